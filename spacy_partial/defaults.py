@@ -1,7 +1,14 @@
 """Settings that configs and experiments share. docs/results.md says how they were chosen."""
 
-LEARN_RATE = {"chunk": 0.25, "srl": 0.15, "temporal": 0.1, "tag": 0.25, "segment": 0.25}
-L2 = {"chunk": 0.0, "srl": 0.0, "temporal": 3.0, "tag": 0.0, "segment": 0.0}
+LEARN_RATE = {
+    "chunk": 0.25,
+    "ner": 0.25,
+    "srl": 0.15,
+    "temporal": 0.1,
+    "tag": 0.25,
+    "segment": 0.25,
+}
+L2 = {"chunk": 0.0, "ner": 0.0, "srl": 0.0, "temporal": 3.0, "tag": 0.0, "segment": 0.0}
 EPOCHS, BATCHES_AN_EPOCH = 6, 250
 DROPOUT = 0.1
 TIME_LIMIT = 5.0  # seconds for one document's temporal relations

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from ..errors import InputError, quote
 
 SOURCES = ("person", "list", "model")  # in order of precedence
+SPAN_TASKS = ("chunk", "ner")
 # A file that names no kind means the first, or with a link the second.
 KINDS_BY_TASK = {
-    "chunk": ("span", "either", "reject", "outside", "complete", "tag"),
+    **dict.fromkeys(SPAN_TASKS, ("span", "either", "reject", "outside", "complete", "tag")),
     "srl": ("predicate", "role", "reject", "outside", "complete"),
     "temporal": ("event", "relation", "reject", "outside", "complete"),
     "tag": ("tag",),
@@ -132,7 +133,7 @@ def check_mark(mark: Mark, task: str, n_characters: int) -> None:
     if mark.link and mark.kind != "relation" and (task != "srl" or mark.kind == "predicate"):
         raise InputError(f"A {mark.kind} mark of the task {task} takes no link. Remove it.")
     plain_labels = mark.kind in kinds_of(task)[:2] or (mark.kind == "reject" and mark.link)
-    takes_label = task == "chunk" or (plain_labels and mark.kind not in ("word", "event"))
+    takes_label = task in SPAN_TASKS or (plain_labels and mark.kind not in ("word", "event"))
     if mark.labels and (
         not takes_label or (mark.kind == "predicate" and _ROLE.fullmatch(mark.labels[0]))
     ):
@@ -158,7 +159,7 @@ def check_mark(mark: Mark, task: str, n_characters: int) -> None:
         raise InputError("A boundary mark has the label yes or no. Give it one.")
     if mark.kind == "tag" and not mark.labels:
         raise InputError("This tag mark has no label. Give one, or leave the token unmarked.")
-    if mark.kind == "tag" and task == "chunk" and not all(map(_TAG.fullmatch, mark.labels)):
+    if mark.kind == "tag" and task in SPAN_TASKS and not all(map(_TAG.fullmatch, mark.labels)):
         tags = quote("|".join(mark.labels))
         raise InputError(f"{tags} is not a tag. Write O, B-LABEL or I-LABEL, or a set with |.")
     if (mark.kind == "either") != bool(mark.options):

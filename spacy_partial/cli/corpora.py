@@ -122,3 +122,6 @@ def mask(
     bought, notes = mask_corpus(docs, corpus, masked, share, scheme.lower(), rng)
     kept = f"the labels of {bought.sum():,} of {len(bought):,} {masked.stages[-1].variables}"
     say([*notes, *write_corpora({output: docs}), f"Wrote {output}, with {kept}."])
+
+
+COMMANDS = [convert, split, mask]

@@ -65,3 +65,6 @@ def information(
         if path:
             write(curve, path)
             say([f"Wrote {path}"])
+
+
+COMMANDS = [information]

@@ -15,6 +15,7 @@ Task = Annotated[
         help="chunk, srl, temporal, tag or segment. Needed only if the data does not tell."
     ),
 ]
+Pipeline = Annotated[str, typer.Argument(help="A trained pipeline's folder or name.")]
 Lang = Annotated[str, typer.Option(help="The spaCy language that tokenises raw text.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the random choices.")]
 Features = Annotated[

@@ -24,3 +24,6 @@ def ask(
     from ..pipeline.questions import ask
 
     say(ask(corpus, terms, encoding, pipeline, count, seed, output))
+
+
+COMMANDS = [ask]

@@ -40,3 +40,6 @@ def sweep(
     study, notes = prepare(paths, corpus_pipeline(lang), task, learner.lower(), templates, seed)
     say(notes)
     say([sweep(study, shares, repeats, output, jobs, scheduler), f"Wrote {output / 'report.html'}"])
+
+
+COMMANDS = [sweep]

@@ -1,6 +1,5 @@
 """The commands before and after `spacy train`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -8,9 +7,7 @@ import typer
 
 from ..files import refuse_overwriting, write_text
 from . import options
-from .options import say
-
-Pipeline = Annotated[str, typer.Argument(help="A trained pipeline's folder or name.")]
+from .options import Pipeline, say
 
 
 def config(
@@ -39,26 +36,6 @@ def config(
     say([f"Wrote {output}. Train with:", f"  python -m spacy train {output} {paths}"])
     if base:
         say(["If you have the corpus that the base learned from, add it as --paths.old."])
-
-
-def evaluate(
-    pipeline: Pipeline,
-    corpus: options.Corpus,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A JSON file for the scores.")
-    ] = None,
-) -> None:
-    """Score a pipeline on what a corpus's marks decide."""
-    from ..pipeline.evaluate import describe, evaluate
-
-    results = evaluate(pipeline, corpus)
-    scores: dict[str, float] = {}
-    for comparison, counts in results.items():
-        say(describe(comparison, counts))
-        scores.update(counts.scores(comparison.name))
-    if output:
-        write_text(output, json.dumps(scores, indent=2) + "\n")
-        say([f"Wrote {output}"])
 
 
 def fill(pipeline: Pipeline, corpus: options.Corpus, output: options.CorpusOutput) -> None:
@@ -91,3 +68,6 @@ def self_train(
         say([f"With no --dev, the scores below are on {initial}, which is training data."])
     self_train_pipeline(config, initial, pool, dev, rounds, output)
     say([f"Wrote {output / 'model-best'}, and the completed pool as {output / 'filled.spacy'}"])
+
+
+COMMANDS = [config, fill, self_train]

@@ -65,7 +65,7 @@ FORMATS = {
         (".txt", ".tsv", ".csv"),
         "O is outside, and _ is unknown",
         UNMARKED,
-        tasks=("chunk", "tag"),
+        tasks=("chunk", "ner", "tag"),
         options=("columns",),
     ),
     "conllu": Format(

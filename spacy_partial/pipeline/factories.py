@@ -41,6 +41,19 @@ def make_chunker(
 
 
 @Language.factory(
+    "partial_entity_recognizer",
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    default_config=_learning("ner"),
+    default_score_weights={"ents_f": 1.0, "ents_coverage": 0.0},
+)
+def make_entity_recognizer(nlp: Language, name: str, model: Model, objective: Any) -> TrainablePipe:
+    from ..tasks.entities import EntityTask
+    from .pipe import PartialPipe
+
+    return PartialPipe(nlp.vocab, EntityTask(), model, objective, name)
+
+
+@Language.factory(
     "partial_srl",
     assigns=["doc._.frames"],
     default_config={**_learning("srl"), "unique_roles": "core"},

@@ -1,6 +1,7 @@
 """Tasks: from Docs and marks to variables and allowed labels, and from labels back."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from spacy.tokens import Doc
 
@@ -9,6 +10,7 @@ from ..errors import InputError
 from .base import Comparison, Encoded, Inputs, Stage, Task
 from .chunk import ChunkTask
 from .counts import Counts
+from .entities import EntityTask
 from .segment import SegmentTask
 from .srl import RoleTask
 from .tag import TagTask
@@ -33,7 +35,14 @@ __all__ = [
 # For commands on corpora, which know no config: any temporal labels pass here.
 TASKS: dict[str, Task] = {
     task.name: task
-    for task in [ChunkTask(), RoleTask(), TemporalTask(table=None), TagTask(), SegmentTask()]
+    for task in [
+        ChunkTask(),
+        EntityTask(),
+        RoleTask(),
+        TemporalTask(table=None),
+        TagTask(),
+        SegmentTask(),
+    ]
 }
 
 
@@ -43,9 +52,12 @@ def get_task(name: str) -> Task:
 
 
 def tasks_held(docs: Sequence[Doc]) -> list[Task]:
-    """Tags count only in a corpus with no other annotation, and tokens only when asked for."""
+    """Tags, or else `doc.ents`, count only in a corpus with no other annotation. Tokens count
+    only when asked for.
+    """
     declared = [task for task in TASKS.values() if any(map(task.declared, docs))]
-    return declared or ([TASKS["tag"]] if any(map(TASKS["tag"].marks, docs)) else [])
+    on_tokens = (TASKS[name] for name in ("tag", "ner") if any(map(TASKS[name].marks, docs)))
+    return declared or list(islice(on_tokens, 1))
 
 
 def infer_task(name: str | None, docs: Sequence[Doc], corpus: object) -> Task:

@@ -3,9 +3,11 @@
 Frames and relations are kept in span groups, so that any DocBin holds them.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc, Span, SpanGroup, Token
@@ -62,6 +64,25 @@ def token_probabilities(doc: Doc, name: str) -> Sequence[float | None]:
     """All None if we wrote none, or the tokens have changed since."""
     stored = doc.user_data.get(f"{PROBABILITIES}{name}", ())
     return stored if len(stored) == len(doc) else [None] * len(doc)
+
+
+def write_entity_probabilities(doc: Doc, entities: list[tuple]) -> None:
+    """Each entity is its start and end characters, its label and its probability."""
+    register_extensions()
+    doc.user_data[f"{PROBABILITIES}ner"] = entities
+
+
+def entity_probabilities(doc: Doc) -> dict[tuple, float] | None:
+    """By start, end and label. None if we have not processed the Doc."""
+    stored = doc.user_data.get(f"{PROBABILITIES}ner")
+    return None if stored is None else {tuple(entity[:3]): entity[3] for entity in stored}
+
+
+def _entity_probability(span: Span) -> float | None:
+    stored, key = span.doc.user_data.get(f"{PROBABILITIES}ner", ()), span.start_char
+    at = bisect_left(stored, key, key=itemgetter(0))
+    is_ours = at < len(stored) and tuple(stored[at][:3]) == (key, span.end_char, span.label_)
+    return stored[at][3] if is_ours else None
 
 
 def _token_probability(name: str, token: Token) -> float | None:
@@ -136,3 +157,5 @@ def register_extensions() -> None:
     for name, token_getter in _TOKEN_GETTERS.items():
         if not Token.has_extension(name):
             Token.set_extension(name, getter=token_getter)
+    if not Span.has_extension("entity_probability"):
+        Span.set_extension("entity_probability", getter=_entity_probability)

@@ -20,6 +20,8 @@ SPANS = _presets(
     syntax="dep dep[-1] dep[1] dep+tag dep[-1]+dep dep+dep[1]",
 )
 
+ENTITIES = SPANS
+
 ARGUMENTS = _presets(
     words="""
         distance predicate.lower+distance predicate.suffix2+distance predicate.lower+side

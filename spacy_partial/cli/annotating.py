@@ -1,0 +1,3 @@
+"""The command that starts the annotation page."""
+
+COMMANDS: list = []
