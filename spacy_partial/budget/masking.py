@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from spacy.tokens import Doc
 
-from ..annotation import Annotation, describe_document
+from ..annotation import Annotation, Mark, describe_document
+from ..annotation.marks import SPAN_TASKS
 from ..errors import InputError
 from ..tasks import Stage, Task
 from ..tasks.corpus import StageCorpus, encode_corpus
 from ..tasks.skipped import SkippedMarks
 from .schemes import buy
+
+SPAN_SCHEMES = ("mentions", "strings")
 
 _COMPLETE_ENOUGH = 0.95  # real gold has a few label sets and gaps
 
@@ -54,3 +57,39 @@ def mask_corpus(
     skipped = SkippedMarks()
     skipped.add(encoded.skipped, docs)
     return bought, skipped.messages()
+
+
+def keep_spans(
+    docs: Sequence[Doc],
+    name: object,
+    task: Task,
+    budget: float,
+    scheme: str,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Keep some span marks and nothing else. Returns whether each span was kept.
+
+    mentions: `budget` per cent of the spans.
+    strings: every mention of that share of their lower-cased strings, as a term list would find.
+    """
+    if task.name not in SPAN_TASKS:
+        raise InputError(
+            f"--scheme {scheme} is for the tasks {' and '.join(SPAN_TASKS)}. For {task.name}, "
+            "give espa or complete."
+        )
+    spans: list[list[Mark]] = [
+        list(dict.fromkeys(mark for mark in task.marks(doc) if mark.kind == "span")) for doc in docs
+    ]
+    texts = (doc.text for doc in docs)
+    strings = [text[m.start : m.end].lower() for text, own in zip(texts, spans) for m in own]
+    if not strings:
+        raise InputError(f"{name} holds no marked span. Give a corpus with some.")
+    numbers = {string: k for k, string in enumerate(dict.fromkeys(strings))}
+    lots = np.array([numbers[s] for s in strings] if scheme == "strings" else range(len(strings)))
+    n_lots = lots.max() + 1
+    kept = rng.permutation(n_lots)[lots] < round(n_lots * budget / 100)
+    verdicts = iter(kept)
+    for doc, own in zip(docs, spans):
+        task.hide(doc)
+        Annotation(doc, task.name).add(mark for mark in own if next(verdicts))
+    return kept

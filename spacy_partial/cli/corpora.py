@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import InputError, quote
 from ..files import refuse_overwriting, unquoted_path
 from . import options
 from .options import say
@@ -100,7 +101,11 @@ def mask(
     budget: Annotated[str, typer.Option(help="Per cent of the labels to keep.")],
     task: options.Task = None,
     scheme: Annotated[
-        str, typer.Option(help="espa keeps some of every structure; complete keeps whole ones.")
+        str,
+        typer.Option(
+            help="espa keeps some of every structure; complete keeps whole ones. mentions keeps "
+            "some spans and nothing else; strings keeps all mentions of some strings."
+        ),
     ] = "espa",
     seed: options.Seed = 0,
     lang: options.Lang = "en",
@@ -108,19 +113,27 @@ def mask(
     """Hide labels of a complete corpus, as if only a budget had been spent."""
     import numpy as np
 
-    from ..budget.masking import mask_corpus
+    from ..budget.masking import SPAN_SCHEMES, keep_spans, mask_corpus
+    from ..budget.schemes import SCHEMES
     from ..budget.shares import per_cent
     from ..formats import corpus_pipeline, read_corpus, write_corpora
     from ..formats.corpus import check_corpus_name, corpus_files
     from ..tasks import infer_task
 
     share, rng = per_cent(budget, "--budget"), np.random.default_rng(seed)
+    if (scheme := scheme.lower()) not in (schemes := (*SCHEMES, *SPAN_SCHEMES)):
+        raise InputError(f"Unknown scheme {quote(scheme)}. Choose from: {', '.join(schemes)}.")
     check_corpus_name(output)
     refuse_overwriting(corpus_files(corpus), output)
     docs = read_corpus(corpus, corpus_pipeline(lang))
     masked = infer_task(task, docs, corpus)
-    bought, notes = mask_corpus(docs, corpus, masked, share, scheme.lower(), rng)
-    kept = f"the labels of {bought.sum():,} of {len(bought):,} {masked.stages[-1].variables}"
+    notes: list[str] = []
+    if scheme in SPAN_SCHEMES:
+        bought = keep_spans(docs, corpus, masked, share, scheme, rng)
+        kept = f"{bought.sum():,} of {len(bought):,} {masked.stages[-1].findings} and nothing else"
+    else:
+        bought, notes = mask_corpus(docs, corpus, masked, share, scheme, rng)
+        kept = f"the labels of {bought.sum():,} of {len(bought):,} {masked.stages[-1].variables}"
     say([*notes, *write_corpora({output: docs}), f"Wrote {output}, with {kept}."])
 
 

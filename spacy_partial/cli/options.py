@@ -12,7 +12,7 @@ FolderOutput = Annotated[Path, typer.Option("--output", "-o", help="A folder.")]
 Task = Annotated[
     str | None,
     typer.Option(
-        help="chunk, srl, temporal, tag or segment. Needed only if the data does not tell."
+        help="chunk, ner, srl, temporal, tag or segment. Needed only if the data does not tell."
     ),
 ]
 Pipeline = Annotated[str, typer.Argument(help="A trained pipeline's folder or name.")]

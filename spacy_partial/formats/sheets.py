@@ -1,0 +1,170 @@
+"""The rows of a spreadsheet, saved as xlsx or as text with any ordinary separator."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections import Counter
+from collections.abc import Collection, Iterator
+from datetime import datetime, time
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError, quote
+from ..files import read_text
+from .base import MAX_CHARACTERS, Notes
+
+WORKBOOKS = (".xlsx", ".xlsm")
+MAX_BYTES = 500_000_000  # of a file, and of a workbook unpacked
+MAX_CELLS = 50_000_000  # of a sheet, with the empty ones before a row's last
+HEADER_WITHIN = 30  # rows that are not empty
+
+_SEPARATORS = "\t;,|"  # a tie goes to the first, which is rarer in text
+_NO_SEPARATOR = "\x1f"
+_DECLARED = re.compile(r'"?sep=(.)"?[\t;,]*\n', re.IGNORECASE)
+_SAMPLE = 1_000  # rows that decide the separator
+
+
+class Row(NamedTuple):
+    """number: from 1, as a spreadsheet or an editor shows it. cells: none is empty at the end."""
+
+    number: int
+    cells: list[str]
+
+
+def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] = ()) -> list[Row]:
+    """The rows that are not empty, with stripped cells. Titles and the header are among them.
+
+    `header` has lower-case names that a header row may hold. Such a row settles the separator.
+    Without one, a separator has to divide most rows, or else each line is one cell.
+    """
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise InputError(f"{path} cannot be read. Save it as .xlsx or as CSV.")
+    _check_size(path, path.stat().st_size)
+    if path.suffix.lower() in WORKBOOKS:
+        return _workbook_rows(path, notes)
+    text = read_text(path, encoding)
+    if declared := _DECLARED.match(text):
+        text, separator = "\n" + text[declared.end() :], declared[1]
+    else:
+        separator = _separator(text, header)
+    try:
+        return list(_text_rows(text, separator, strict=True))
+    except InputError as error:
+        if separator not in ("\t", _NO_SEPARATOR):
+            raise InputError(f"{path}:{error}") from None
+    # Such files are often written with no quoting, and then a quotation mark is text.
+    return _filled(Row(n, line.split(separator)) for n, line in enumerate(text.split("\n"), 1))
+
+
+def header_row(rows: list[Row], names: Collection[str]) -> int | None:
+    """The index of the header that has one of these lower-case names. A title has one cell."""
+    found = [k for k, row in enumerate(rows[:HEADER_WITHIN]) if _names_one(row, names)]
+    return min(found, key=lambda k: len(rows[k].cells) == 1, default=None)
+
+
+def _names_one(row: Row, names: Collection[str]) -> bool:
+    return any(cell.lower() in names for cell in row.cells)
+
+
+def _filled(rows: Iterator[Row]) -> list[Row]:
+    return [row for row in map(_stripped, rows) if row.cells]
+
+
+def _stripped(row: Row) -> Row:
+    cells = [cell.strip() for cell in row.cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return Row(row.number, cells)
+
+
+def _text_rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
+    """Unless `strict`, rows keep their empty cells, which show the separator."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ", strict=strict
+    )
+    number = 1
+    try:
+        for cells in reader:
+            if (row := _stripped(Row(number, cells))).cells:
+                yield row if strict else Row(number, [cell.strip() for cell in cells])
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{number}: the quotation marks of this row do not pair up ({error}). Put the whole "
+            'cell in quotes and write "" for each one inside, or save the file as .xlsx.'
+        ) from None
+
+
+def _separator(text: str, header: Collection[str]) -> str:
+    scores = {}
+    for separator in _SEPARATORS:
+        rows = list(islice(_text_rows(text[:MAX_CHARACTERS], separator, strict=False), _SAMPLE))
+        widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+        named = header_row(rows, header)
+        # Text seldom holds a tab, so ragged rows and long titles are no evidence against one.
+        regular = widths.total() if separator == "\t" else max(widths.values(), default=0)
+        if named is not None and len(rows[named].cells) > 1:
+            scores[separator] = (True, regular)
+        elif named is None and regular * (4 if separator == "\t" else 2) > len(rows):
+            scores[separator] = (False, regular)
+    return max(scores, key=scores.__getitem__, default=_NO_SEPARATOR)
+
+
+def _check_size(path: Path, n_bytes: int) -> None:
+    if n_bytes > MAX_BYTES:
+        raise InputError(
+            f"{path} holds {n_bytes:,} bytes, and the limit is {MAX_BYTES:,}. Divide it."
+        )
+
+
+def _workbook_rows(path: Path, notes: Notes) -> list[Row]:
+    """The first visible sheet that is not empty."""
+    import openpyxl
+
+    rows: list[Row] = []
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _check_size(path, sum(member.file_size for member in archive.infolist()))
+        with path.open("rb") as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about styles and extensions, which are not read
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()  # some programs write wrong ones
+                own = _filled(_sheet_rows(path, sheet.iter_rows(values_only=True)))
+                if own and (rows or sheet.sheet_state != "visible"):
+                    what = "Sheets left out, since only a workbook's first is read"
+                    notes.count(what, f"{path}, sheet {quote(sheet.title)}")
+                elif own:
+                    rows = own
+    except (InputError, PermissionError):
+        raise
+    except Exception as error:  # openpyxl passes on whatever a damaged part causes
+        raise InputError(
+            f"{path} is not an xlsx workbook, or is damaged or has a password ({error}). Save it "
+            "again as .xlsx or as CSV."
+        ) from None
+    return rows
+
+
+def _sheet_rows(path: Path, values: Iterator[tuple[object, ...]]) -> Iterator[Row]:
+    n_cells = 0
+    for number, cells in enumerate(values, start=1):
+        n_cells += len(cells) + 1
+        if n_cells > MAX_CELLS:
+            raise InputError(f"{path} has a sheet of over {MAX_CELLS:,} cells. Divide it.")
+        yield Row(number, list(map(_cell_text, cells)))
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, str):
+        return value.replace("_x000D_", "\r").replace("\r\n", "\n")
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return "" if value is None else str(value)
