@@ -51,9 +51,12 @@ class Learner:
     objective: Objective
     corpus_size: int = 0
 
+    def instructive(self, batch: Batch) -> Batch:
+        return batch if self.objective.reads_unmarked else batch.informative()
+
     def update(self, batch: Batch, dropout: float, weight: float = 1.0) -> float:
         """Gather the batch's gradient for `model.finish_update`, and return its loss."""
-        inputs, allowed = batch.informative()
+        inputs, allowed = self.instructive(batch)
         if not len(allowed.mask):
             return 0.0
         set_dropout_rate(self.model, dropout)
@@ -77,7 +80,7 @@ class Learner:
     def fit(
         self, corpus: Batch, epochs: int, batch_size: int, dropout: float, rng: np.random.Generator
     ) -> None:
-        corpus = corpus.informative()
+        corpus = self.instructive(corpus)
         self.corpus_size, self.model.rng = len(corpus.allowed.mask), rng
         for _ in range(epochs):
             order = rng.permutation(len(corpus.allowed.lengths))
@@ -91,15 +94,15 @@ class Learner:
         return Batch(batch.inputs, batch.allowed.with_mask(mask))
 
     def best(self, batch: Batch) -> np.ndarray:
-        return self.structure.best(self._scores(batch.inputs), batch.allowed)
+        return self.structure.best(self.scores(batch.inputs), batch.allowed)
 
     def decode(self, batch: Batch) -> Decoding:
-        return self.structure.decode(self._scores(batch.inputs), batch.allowed)
+        return self.structure.decode(self.scores(batch.inputs), batch.allowed)
 
     def marginals(self, batch: Batch) -> np.ndarray:
-        return self.structure.sum(self._scores(batch.inputs), batch.allowed).marginals.labels
+        return self.structure.sum(self.scores(batch.inputs), batch.allowed).marginals.labels
 
-    def _scores(self, inputs: Inputs) -> Scores:
+    def scores(self, inputs: Inputs) -> Scores:
         """The structure may have labels that the model lacks. Only a mark makes it choose one."""
         scores, learned = self.model.predict(inputs), self.model.heads[inputs.stage].labels
         if learned == self.structure.labels:

@@ -3,5 +3,13 @@
 from .base import Objective
 from .marginal import MarginalLikelihood
 from .perceptron import Perceptron
+from .unlabelled import ExpectedEntityRatio, PositiveUnlabelled, SpanOnlyLikelihood
 
-__all__ = ["MarginalLikelihood", "Objective", "Perceptron"]
+__all__ = [
+    "ExpectedEntityRatio",
+    "MarginalLikelihood",
+    "Objective",
+    "Perceptron",
+    "PositiveUnlabelled",
+    "SpanOnlyLikelihood",
+]

@@ -10,10 +10,12 @@ class Objective(ABC):
 
     l2: adds `l2 / 2 * |weights|^2` once for the whole corpus.
     averaged: train by steps of one size, and predict with the weights' mean over all steps.
+    reads_unmarked: whether a unit that nothing is said about has a gradient.
     """
 
     l2: float = 0.0
     averaged: bool = False
+    reads_unmarked: bool = False
 
     @abstractmethod
     def __call__(

@@ -28,7 +28,7 @@ class MarginalLikelihood(Objective):
     def __call__(
         self, structure: Structure, scores: Scores, allowed: Allowed
     ) -> tuple[float, Scores]:
-        known = structure.sum(scores, allowed)
+        known = structure.sum(self._given_marks(structure, scores, allowed), allowed)
         require_feasible(known.log_z)
         everything = structure.sum(scores, allowed.unconstrained())
         d_labels, d_transitions = everything.marginals
@@ -38,6 +38,10 @@ class MarginalLikelihood(Objective):
         # Rounding can leave a loss of zero slightly below it.
         loss = max(float(np.sum(everything.log_z - known.log_z)), 0.0)
         return loss, Scores(d_labels, d_transitions)
+
+    def _given_marks(self, structure: Structure, scores: Scores, allowed: Allowed) -> Scores:
+        """The scores, plus the log-probability that a structure would be marked as it is."""
+        return scores
 
     def penalty(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """The L2 term and its gradient, for a model of your own. Add it once an epoch."""

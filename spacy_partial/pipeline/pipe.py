@@ -15,12 +15,13 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
 from ..annotation import Mark, label_set
+from ..annotation.marks import SPAN_TASKS
 from ..errors import InputError
 from ..learning import Batch, Learner
 from ..models import SparseModel
 from ..models.templates import check_templates
 from ..objectives import Objective
-from ..structures import Allowed, Structure
+from ..structures import Allowed, Scores, Structure
 from ..tasks import Comparison, Counts, Encoded, Stage, Task, Tokens, no_annotation
 from ..tasks.corpus import in_batches
 from ..tasks.outputs import register_extensions
@@ -167,19 +168,22 @@ class PartialPipe(TrainablePipe):
         """Process the Docs under these marks, in place of their own."""
         return self.set_annotations(docs, self._find(docs, given, self.task.stages))
 
-    def marginals(self, docs: Sequence[Doc]) -> tuple[Tokens, Encoded, Structure, np.ndarray]:
-        """The probability of each label of each first-stage variable, given the Docs' marks."""
+    def beliefs(
+        self, docs: Sequence[Doc], stage: Stage, marks: Sequence[Sequence[Mark]]
+    ) -> tuple[Tokens, Encoded, Structure, Scores]:
+        """The model's scores for a stage's variables, and what these marks allow them."""
         self._require_training()
         self._require_attributes(docs)
-        stage, marks = self.task.stages[0], [self.task.constraints(doc) for doc in docs]
         tokens, learner = stage.tokens(docs), self._learner_for(stage, marks)
         encoded = stage.encode(tokens, marks, learner.structure)
-        return (
-            tokens,
-            encoded,
-            learner.structure,
-            learner.marginals(self._batch(stage, tokens, encoded)),
-        )
+        scores = learner.scores(self._batch(stage, tokens, encoded).inputs)
+        return tokens, encoded, learner.structure, scores
+
+    def marginals(self, docs: Sequence[Doc]) -> tuple[Tokens, Encoded, Structure, np.ndarray]:
+        """The probability of each label of each first-stage variable, given the Docs' marks."""
+        marks = [self.task.constraints(doc) for doc in docs]
+        tokens, encoded, structure, scores = self.beliefs(docs, self.task.stages[0], marks)
+        return tokens, encoded, structure, structure.sum(scores, encoded.allowed).marginals.labels
 
     def count(self, examples: Iterable[Example]) -> dict[Comparison, Counts]:
         """Compare the predicted Docs with what the references decide.
@@ -210,6 +214,8 @@ class PartialPipe(TrainablePipe):
         scores: dict[str, float] = {}
         for comparison, counts in self.count(examples).items():
             scores.update(counts.scores(comparison.name))
+            if self.task.name in SPAN_TASKS:
+                scores[f"{comparison.name}_merit"] = counts.merit
         return scores
 
     def _find(

@@ -1,10 +1,26 @@
 """Scoring spans against marks that may leave much unknown."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..structures import Allowed, Pattern
 from .counts import Counts
+from .span_evidence import lone_insides, marked_spans
 from .span_tags import SpanTags
+
+
+class Rulings(NamedTuple):
+    """The predicted spans' first and last variables, and whether each is right, or wrong.
+
+    gold: a row for each gold span: its first and last variables, and whether it was found.
+    """
+
+    firsts: np.ndarray
+    lasts: np.ndarray
+    right: np.ndarray
+    wrong: np.ndarray
+    gold: np.ndarray
 
 
 class SpanJudge:
@@ -25,7 +41,7 @@ class SpanJudge:
     ) -> None:
         self._tags, self._gold = tags, gold
         self._about_spans = np.zeros(len(gold.mask), bool) if about_spans is None else about_spans
-        self._possible = tags.possible(gold)
+        self._possible, self._marked = tags.possible(gold), marked_spans(tags, gold)
 
         def surely(prefix: str) -> np.ndarray:
             return ~(self._possible @ (tags.prefixes != prefix))
@@ -39,9 +55,28 @@ class SpanJudge:
         self._next_known[gold.starts[1:][gold.lengths > 0] - 1] = True
 
     def __call__(self, path: np.ndarray) -> Counts:
+        firsts, lasts, right, wrong, gold = self.rulings(path)
+        mask, marked = self._gold.mask, self._marked
+        fits = mask[np.arange(len(path)), path]
+        ends = np.full(len(path), -1)
+        ends[firsts] = lasts
+        matched = (ends[marked.firsts] == marked.lasts) & fits[marked.firsts]
+        return Counts(
+            right=int(right.sum()),
+            wrong=int(wrong.sum()),
+            predicted=len(firsts),
+            gold=len(gold),
+            agreeing=int(fits[self._known].sum()),
+            known=int(self._known.sum()),
+            variables=len(path),
+            marked=len(matched),
+            matched=max(int(matched.sum()), int(right.sum())),  # any alternative will do
+            scattered=int(((mask[:, 0] & self._known) | lone_insides(self._tags, mask)).sum()),
+        )
+
+    def rulings(self, path: np.ndarray) -> Rulings:
         firsts, lasts = self._tags.spans(path)
         fits = self._possible[np.arange(len(path)), path]
-        agreeing = int(self._gold.mask[np.arange(len(path)), path][self._known].sum())
         for unit in self._gold.rules:
             rows = self._gold.rows(unit)
             fits[rows] &= self._tags.possible_runs(self._gold, unit, path[rows])
@@ -53,25 +88,24 @@ class SpanJudge:
         possible = ~anywhere(~fits)
         judged = anywhere(self._about_spans) | (~anywhere(~self._known) & self._next_known[lasts])
         right = possible & self._opens_gold[firsts]
-        n_gold = int(self._opens_gold.sum())
+        whole = self._opens_gold[self._marked.firsts]
+        gold_firsts, gold_lasts = self._marked.firsts[whole], self._marked.lasts[whole]
+        gold = [np.column_stack([gold_firsts, gold_lasts, np.isin(gold_firsts, firsts[right])])]
         for start, patterns in self._alternatives():
-            n_gold += 1
             for pattern in patterns:
                 first, end = self._span_in(pattern)
                 span = np.searchsorted(firsts, start + first)
                 found = span < len(firsts) and firsts[span] == start + first
-                if found and lasts[span] + 1 == start + end and possible[span]:
+                if found := found and lasts[span] + 1 == start + end and possible[span]:
                     right[span] = True
                     break
-        return Counts(
-            right=int(right.sum()),
-            wrong=int((judged & ~possible).sum()),
-            predicted=len(firsts),
-            gold=n_gold,
-            agreeing=agreeing,
-            known=int(self._known.sum()),
-            variables=len(path),
-        )
+            gold.append(np.array([[start + first, start + end - 1, found]]))
+        return Rulings(firsts, lasts, right, judged & ~possible, np.concatenate(gold))
+
+    def labels_at(self, variable: int) -> tuple[str, ...]:
+        """The span labels that the marks leave to a variable."""
+        tags = np.flatnonzero(self._possible[variable]).tolist()
+        return tuple(sorted({self._tags.labels[tag][2:] for tag in tags if tag}))
 
     def _alternatives(self) -> list[tuple[int, tuple[Pattern, ...]]]:
         """The required rules that offer whole spans, none of them gold already, by unit start."""

@@ -13,7 +13,7 @@ from ..structures import Allowed, Decoding, Structure
 from .base import Encoded, Inputs, MarksByDoc, Stage
 from .clauses import Clause, Skipped, constrain
 from .columns import Columns
-from .counts import Counts
+from .counts import Counts, Verdict
 from .span_clauses import SpanClauses
 from .span_judge import SpanJudge
 from .span_tags import SpanTags, labels_of_tags, span_tags
@@ -100,6 +100,35 @@ class SpanStage(Stage):
         predicted: MarksByDoc,
         labels: Iterable[str],
     ) -> Counts:
+        _, _, judge, path = self._trial(references, gold, predicted, labels)
+        return judge(path)
+
+    def verdicts(
+        self,
+        references: Sequence[Doc],
+        gold: MarksByDoc,
+        predicted: MarksByDoc,
+        labels: Iterable[str],
+    ) -> list[Verdict]:
+        """What `count` counts, span by span."""
+        tokens, tags, judge, path = self._trial(references, gold, predicted, labels)
+        firsts, lasts, right, wrong, required = judge.rulings(path)
+        missed = required[required[:, 2] == 0]
+        names = [(tags.labels[tag][2:],) for tag in path[firsts].tolist()]
+        names += map(judge.labels_at, missed[:, 0].tolist())
+        outcomes = np.select([right, wrong], ["right", "wrong"], "unjudged").tolist()
+        firsts, lasts = np.append(firsts, missed[:, 0]), np.append(lasts, missed[:, 1])
+        places = tokens.owners(firsts), tokens.starts[firsts], tokens.ends[lasts]
+        outcomes += ["missed"] * len(missed)
+        return sorted(map(Verdict, *(each.tolist() for each in places), names, outcomes))
+
+    def _trial(
+        self,
+        references: Sequence[Doc],
+        gold: MarksByDoc,
+        predicted: MarksByDoc,
+        labels: Iterable[str],
+    ) -> tuple[Tokens, SpanTags, SpanJudge, np.ndarray]:
         # With tokens divided at every edge of either side, a span that the tokenizer makes
         # impossible is missed, and not excused.
         both = [[*own, *found] for own, found in zip(gold, predicted)]
@@ -118,7 +147,8 @@ class SpanStage(Stage):
                 if mark.kind != "tag":
                     touched = grid.touched(mark.start, mark.end)
                     rows[touched.start : touched.stop] = True
-        return SpanJudge(tags, self.encode(tokens, gold, tags).allowed, about_spans)(path)
+        allowed = self.encode(tokens, gold, tags).allowed
+        return tokens, tags, SpanJudge(tags, allowed, about_spans), path
 
     def answers(self, structure: Structure, mask: np.ndarray) -> np.ndarray:
         """A token's BIO tag, which does not say whether its span ends there."""
