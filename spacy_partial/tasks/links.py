@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..annotation import Mark
 from ..structures import Allowed, Decoding, Structure
 from .anchors import anchors_of
 from .base import Encoded, Stage
-from .counts import Counts
+from .counts import Counts, Verdict
 from .tokens import Grid, Tokens
 
 
@@ -142,6 +142,45 @@ def count_links(
         known=len(known),
         variables=len(gold),
     )
+
+
+def link_verdicts(
+    gold: Mapping, predicted: Mapping, nothing: object = None, impossible: Iterable = ()
+) -> Iterator[tuple[Any, tuple[str, ...], str]]:
+    """What `count_links` counts: each link, with its labels and the outcome of a `Verdict`."""
+    refuted = set(impossible)
+    for link, label in predicted.items():
+        if label != nothing:
+            labels = gold.get(link, ())
+            otherwise = "wrong" if labels or link in refuted else "unjudged"
+            yield link, (label,), "right" if label in labels else otherwise
+    for link, labels in gold.items():
+        if labels and nothing not in labels and predicted.get(link) not in labels:
+            yield link, tuple(sorted(labels)), "missed"
+
+
+class LinkTrial(NamedTuple):
+    """One Doc's tokens, and the arguments of `count_links` for it."""
+
+    grid: Grid
+    gold: Mapping
+    predicted: Mapping
+    nothing: object
+    impossible: Sequence[Link]
+
+
+def count_trials(trials: Iterable[LinkTrial]) -> Counts:
+    return sum((count_links(*trial[1:]) for trial in trials), Counts())
+
+
+def trial_verdicts(trials: Iterable[LinkTrial]) -> list[Verdict]:
+    verdicts = []
+    for doc, trial in enumerate(trials):
+        starts, ends = trial.grid
+        for link, labels, outcome in link_verdicts(*trial[1:]):
+            linked = starts[link.linked_first], ends[link.linked_last]
+            verdicts.append(Verdict(doc, starts[link.first], ends[link.last], labels, outcome, linked))
+    return verdicts
 
 
 def denied(marks: Sequence[Mark], grid: Grid, spans: Iterable[range]) -> Callable[[int, int], bool]:
