@@ -51,8 +51,13 @@ class PositiveUnlabelled(SpanOnlyLikelihood):
         if not self.assumed:
             return scores
         chain, unmarked = cast(Chain, structure), allowed.mask[:, 0]
-        rates = np.array([self.assumed.get(tag[2:], 0.0) for tag in chain.labels])
+        names = np.array([tag[2:] for tag in chain.labels])
+        rates = np.array([self.assumed.get(name, 0.0) for name in names])
         labels = scores.labels + np.outer(unmarked, np.log1p(-rates) * chain.opens)
+        # Where some of a label's tags are ruled out, a mark has spoken of it.
+        partly = np.flatnonzero(unmarked & ~allowed.mask.all(axis=1))
+        spoken_of = ~allowed.mask[partly] @ (names[:, None] == names)
+        labels[partly] = np.where(spoken_of, scores.labels[partly], labels[partly])
         # A column file's `B-X _` does not say where the span ends, but its writer meant there.
         after_mark = np.flatnonzero(~unmarked[:-1] & unmarked[1:]) + 1
         labels[after_mark] += _RUNNING_ON * (~chain.opens & (rates > 0))

@@ -186,18 +186,24 @@ class PartialPipe(TrainablePipe):
         return tokens, encoded, structure, structure.sum(scores, encoded.allowed).marginals.labels
 
     def count(self, examples: Iterable[Example]) -> dict[Comparison, Counts]:
-        """Compare the predicted Docs with what the references decide.
+        """Compare the predicted Docs with what the references decide."""
+        totals = dict.fromkeys(self.task.comparisons, Counts())
+        for comparison, *compared in self.trials(examples):
+            totals[comparison] += comparison.compare(*compared)
+        return totals
+
+    def trials(self, examples: Iterable[Example]) -> Iterator[tuple]:
+        """Each comparison and what it compares, a batch at a time.
 
         To score a later stage on gold inputs, predict again from there.
         """
         examples = [example for example in examples if len(example.reference)]
-        totals = dict.fromkeys(self.task.comparisons, Counts())
         for batch in in_batches([example.reference for example in examples]):
             docs = [example.predicted for example in examples[batch]]
             references = [example.reference for example in examples[batch]]
             gold = [self.task.marks(reference) for reference in references]
             found = {}
-            for first in {comparison.first_stage for comparison in totals}:
+            for first in {comparison.first_stage for comparison in self.task.comparisons}:
                 if first:
                     asked = [self.task.questions(own, first) for own in gold]
                     given = list(map(carry, asked, references, docs))
@@ -205,10 +211,9 @@ class PartialPipe(TrainablePipe):
                 else:
                     marks = list(map(self.task.output, docs))
                 found[first] = list(map(carry, marks, docs, references))
-            for comparison in totals:
+            for comparison in self.task.comparisons:
                 predicted, labels = found[comparison.first_stage], self._labels(comparison.stage)
-                totals[comparison] += comparison.compare(references, gold, predicted, labels)
-        return totals
+                yield comparison, references, gold, predicted, labels
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, float]:
         scores: dict[str, float] = {}

@@ -13,7 +13,7 @@ from ..annotation import Annotation, Mark
 from ..structures import Allowed, Decoding, Structure
 from .clauses import Skipped
 from .columns import Columns
-from .counts import Counts
+from .counts import Counts, Verdict
 from .tokens import Tokens
 
 MarksByDoc = Sequence[Sequence[Mark]]
@@ -137,6 +137,16 @@ class Stage(ABC):
     def judge(self, structure: Structure, gold: Allowed) -> Callable[[np.ndarray], Counts]:
         """A function that compares a label for each variable with `gold`."""
 
+    def verdicts(
+        self,
+        references: Sequence[Doc],
+        gold: MarksByDoc,
+        predicted: MarksByDoc,
+        labels: Sequence[str],
+    ) -> list[Verdict]:
+        """What a comparison counts, finding by finding."""
+        raise NotImplementedError
+
     def answers(self, structure: Structure, mask: np.ndarray) -> np.ndarray:
         """What an annotator who knows `mask` tells us when asked about each variable alone."""
         return mask
@@ -155,6 +165,12 @@ class Stage(ABC):
         """A warning about the labels of a corpus."""
         return None
 
+    def assumption(
+        self, structure: Structure, gold: Allowed, opens_context: np.ndarray
+    ) -> str | None:
+        """What default training on `gold` assumes beyond it."""
+        return None
+
     def advice(self, structure: Structure, gold: Allowed) -> str | None:
         """A warning, if training on `gold` is bound to disappoint."""
         return None
@@ -167,6 +183,7 @@ class Comparison(NamedTuple):
     stage: the stage whose findings are compared.
     first_stage: where prediction begins. What earlier stages would find is taken from the gold.
     compare: counts, from Docs, their gold and predicted marks, and the stage's labels.
+    verdicts: the same, finding by finding, if the stage's own will not do.
     """
 
     name: str
@@ -174,6 +191,9 @@ class Comparison(NamedTuple):
     stage: Stage
     first_stage: int
     compare: Callable[[Sequence[Doc], MarksByDoc, MarksByDoc, Sequence[str]], Counts]
+    verdicts: (
+        Callable[[Sequence[Doc], MarksByDoc, MarksByDoc, Sequence[str]], list[Verdict]] | None
+    ) = None
 
 
 class Task(ABC):

@@ -14,6 +14,7 @@ class Verdict(NamedTuple):
     end: int
     labels: tuple[str, ...]
     outcome: str
+    link: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..annotation import Mark
+from ..annotation.marks import SPAN_TASKS
 from ..errors import listing
 from ..structures import Allowed, Decoding, Structure
 from .base import Encoded, Inputs, MarksByDoc, Stage
@@ -15,6 +16,7 @@ from .clauses import Clause, Skipped, constrain
 from .columns import Columns
 from .counts import Counts, Verdict
 from .span_clauses import SpanClauses
+from .span_evidence import weigh_evidence
 from .span_judge import SpanJudge
 from .span_tags import SpanTags, labels_of_tags, span_tags
 from .tokens import Grid, Tokens
@@ -172,6 +174,20 @@ class SpanStage(Stage):
         tag_like = [label for label in labels if label[:2] in ("B-", "I-")]
         advice = "A span's label has no prefix; for one token's BIO tag, use a tag mark."
         return f"The span labels {listing(tag_like)} look like tags. {advice}" if tag_like else None
+
+    def assumption(
+        self, structure: Structure, gold: Allowed, opens_context: np.ndarray
+    ) -> str | None:
+        if self.name not in SPAN_TASKS:
+            return self.advice(structure, gold)
+        if not (labels := weigh_evidence(cast(SpanTags, structure), gold, opens_context).span_only):
+            return None
+        return (
+            f"The marks for {listing(labels, 30)} are on spans only, and say little of where "
+            f"{self.findings} are not. Training takes unmarked text to hold fewer of them, and "
+            "chooses how many fewer on held-out marks. That counts documents with no marks too, "
+            "so leave out those that nobody has read."
+        )
 
     def advice(self, structure: Structure, gold: Allowed) -> str | None:
         if (gold.mask[:, 0] & ~gold.mask.all(axis=1)).any():
