@@ -19,3 +19,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # numba has nowhere to write its cache
         return numba.njit(**_OPTIONS)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A part of a kernel's inner loop, where a call would cost more than the work."""
+    return numba.njit(forceinline=True, **_OPTIONS)(function)

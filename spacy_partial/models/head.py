@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..padding import padded, padded_zeros
 from ..structures import Scores
 from ..tasks import Inputs
+from .packing import pack, unpack
 from .table import WeightTable
 from .templates import Features
 
@@ -16,6 +18,7 @@ from .templates import Features
 _SMALLEST_UPDATE = 0.01
 _SMALLEST_FOR_NEW_ROWS = 0.1
 _DECAY_TOLERANCE = 0.25  # how far rows that are read but not updated may fall behind on L2
+_GRAINS_A_STEP = 64  # how finely weights are kept, beside the largest step that one can take
 
 
 class SparseHead:
@@ -41,26 +44,32 @@ class SparseHead:
         if has_transitions:
             self.transitions.add(np.arange(1, n_labels + 1, dtype=np.uint64))
             self.transitions.squares[:] = 1.0
+        # Predictions use the weights as they will be saved. A power of two scales without error.
+        self.grain = float(2 ** np.floor(np.log2(learn_rate))) / _GRAINS_A_STEP
         self.averaged = False  # as the objective asks
-        self._pending: list[tuple[np.ndarray, Scores]] = []
+        self._pending: list[tuple[np.ndarray, Scores, float]] = []
 
     def predict(self, inputs: Inputs) -> Scores:
-        weights, transitions = self.table.final_weights(), self.transitions.final_weights()
-        return self._scores(self.features.keys(inputs), weights, transitions)
+        labels = self.table.scores(self.features.keys(inputs), True, self.grain)
+        return _scores(labels, self.transitions.final_weights())
 
     def begin_update(
-        self, inputs: Inputs, dropout: float, rng: np.random.Generator
+        self, inputs: Inputs, dropout: float, word_dropout: float, rng: np.random.Generator
     ) -> tuple[Scores, Callable[[Scores], None]]:
+        """`word_dropout` is the share of variables that pass for words never seen."""
         self.table.settle(_DECAY_TOLERANCE)
         keys, scale = self.features.keys(inputs), 1 / (1 - dropout)
         if dropout:
             keys *= rng.random(keys.shape, dtype=np.float32) >= dropout
+        if word_dropout:
+            draws = rng.random((len(keys), 1), dtype=np.float32)
+            keys *= draws >= self.features.giveaways * word_dropout
         self.transitions.settle()
-        scores = self._scores(keys, self.table.weights, self.transitions.weights)
+        scores = _scores(self.table.scores(keys, False), self.transitions.weights)
         np.multiply(scores.labels, scale, out=scores.labels)
 
         def backprop(d_scores: Scores) -> None:
-            self._pending.append((keys, d_scores._replace(labels=d_scores.labels * scale)))
+            self._pending.append((keys, d_scores, scale))
 
         return scores, backprop
 
@@ -69,22 +78,14 @@ class SparseHead:
         self.transitions.decay(strength)
 
     def finish_update(self) -> None:
-        from .sparse_kernels import share_gradient
-
         if not self._pending:
             return
-        keys = np.concatenate([keys for keys, _ in self._pending])
-        d_labels = np.concatenate([gradient.labels for _, gradient in self._pending])
-        sizes = np.abs(d_labels).sum(axis=1)
-        self.table.add(keys[sizes > _SMALLEST_FOR_NEW_ROWS])
-        active = sizes > _SMALLEST_UPDATE
-        shared = np.zeros((active.sum(), len(self.labels)), dtype=np.float32)
-        share_gradient(d_labels[active], self._sharing, shared)
+        keys, shared = map(np.concatenate, zip(*(self._shared(*own) for own in self._pending)))
         step = WeightTable.averaged_step if self.averaged else WeightTable.step
-        step(self.table, *self.table.gradient(keys[active], shared))
-        if d_transitions := [d.transitions for _, d in self._pending if d.transitions is not None]:
+        step(self.table, *self.table.gradient(keys, shared))
+        if d_pairs := [d.transitions for _, d, _ in self._pending if d.transitions is not None]:
             rows = np.arange(len(self.labels), dtype=np.int32)
-            step(self.transitions, rows, np.sum(d_transitions, axis=0).astype(np.float32))
+            step(self.transitions, rows, padded(np.sum(d_pairs, axis=0), dtype=np.float32))
         self._pending.clear()
 
     def trust(self, column: str, values: Sequence[int], weight: float) -> None:
@@ -110,14 +111,16 @@ class SparseHead:
         return {
             "templates": self.features.templates,
             "parts": list(self.parts.items()),
-            "table": self.table.state(),
+            "grain": self.grain,
+            "table": pack(self.table.state(), self.grain) if self.grain else self.table.state(),
             "transitions": self.transitions.state(),
         }
 
     @classmethod
     def from_state(cls, state: dict[str, Any], learn_rate: float, max_rows: int) -> "SparseHead":
         head = cls(state["templates"], dict(state["parts"]), False, learn_rate, max_rows)
-        head.table.load(state["table"])
+        head.grain, table = state.get("grain", 0.0), state["table"]  # version 1 rounds nothing
+        head.table.load(unpack(table, len(head.labels), head.grain) if head.grain else table)
         head.transitions.load(state["transitions"])
         return head
 
@@ -125,7 +128,22 @@ class SparseHead:
     def _sharing(self) -> np.ndarray:
         parts = [set(own) for own in self.parts.values()]
         shared = [[len(a & b) / (len(a) * len(b)) ** 0.5 for b in parts] for a in parts]
-        return np.array(shared, dtype=np.float32)
+        return padded(np.array(shared), dtype=np.float32)
 
-    def _scores(self, keys: np.ndarray, weights: np.ndarray, transitions: np.ndarray) -> Scores:
-        return Scores(self.table.scores(keys, weights), transitions if len(transitions) else None)
+    def _shared(
+        self, keys: np.ndarray, d_scores: Scores, scale: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The keys and the gradient of the variables worth a step. Makes their new rows."""
+        from .sparse_kernels import gradient_sizes, share_gradient
+
+        d_labels, sizes = np.ascontiguousarray(d_scores.labels), np.empty(len(keys))
+        gradient_sizes(d_labels, sizes)
+        self.table.add(keys[sizes > _SMALLEST_FOR_NEW_ROWS / scale])
+        active = np.flatnonzero(sizes > _SMALLEST_UPDATE / scale)
+        shared = padded_zeros(len(active), len(self.labels), np.float32)
+        share_gradient(d_labels, active, self._sharing, shared)
+        return keys[active], shared * np.float32(scale)
+
+
+def _scores(labels: np.ndarray, transitions: np.ndarray) -> Scores:
+    return Scores(labels, transitions if len(transitions) else None)

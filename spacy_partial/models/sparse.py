@@ -17,7 +17,7 @@ from .head import SparseHead
 from .table import MAX_ROWS
 from .templates import Features, expand
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class SparseModel(Model[Inputs, Scores]):
@@ -26,7 +26,11 @@ class SparseModel(Model[Inputs, Scores]):
     The saved model holds its expanded templates, so it outlives any change to a preset.
     """
 
-    def __init__(self, templates: Sequence[str], learn_rate: float, max_rows: int) -> None:
+    def __init__(
+        self, templates: Sequence[str], learn_rate: float, max_rows: int, word_dropout: float = 0.0
+    ) -> None:
+        if not 0 <= word_dropout < 1:
+            raise InputError(f"word_dropout is {word_dropout}. Give a rate from 0 up to 1.")
         if not templates or not 0 < learn_rate < np.inf or not 0 < max_rows <= MAX_ROWS:
             raise InputError(
                 f"The sparse model got templates={list(templates)}, learn_rate={learn_rate} and "
@@ -35,6 +39,7 @@ class SparseModel(Model[Inputs, Scores]):
             )
         super().__init__("sparse", _forward, attrs={"dropout_rate": 0.0}, ops=NumpyOps())
         self.templates, self.learn_rate, self.max_rows = list(templates), learn_rate, max_rows
+        self.word_dropout = word_dropout
         self.heads: dict[str, SparseHead] = {}
         self.rng = np.random.default_rng(0)
 
@@ -91,4 +96,4 @@ def _forward(model: SparseModel, inputs: Inputs, is_train: bool) -> tuple[Scores
     dropout = model.attrs["dropout_rate"]
     if not 0 <= dropout < 1:
         raise InputError(f"The dropout is {dropout}. Give a rate from 0 up to 1, such as 0.1.")
-    return head.begin_update(inputs, dropout, model.rng)
+    return head.begin_update(inputs, dropout, model.word_dropout, model.rng)

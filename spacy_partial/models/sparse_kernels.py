@@ -2,11 +2,14 @@
 
 `slots` is an open-addressing table whose size is a power of two. An entry holds a key's high bits
 and, below them, its row plus one. Saved models depend on how `hash_features` mixes.
+Weights and gradients are padded float32. Rows lie all over memory, so they are fetched ahead.
 """
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inlined, kernel
+from ..lanes import load, prefetch, rounded, spread, store, total
+from ..padding import LANES
 
 _ROW_BITS = np.uint64(2**26 - 1)
 _KEY_BITS = ~_ROW_BITS
@@ -14,27 +17,42 @@ _NOTHING, _ONE = np.uint64(0), np.uint64(1)
 _MULTIPLIER, _FOLD = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 _BEYOND_CONTEXT = np.uint64(2**64 - 1)
 _TOP_BIT = np.uint64(2**63)
+_ZERO = np.float32(0.0)
+_AHEAD = 16  # keys, or rows
+
+
+@inlined
+def _prefetch_row(weights: np.ndarray, row: int) -> None:
+    for at in range(0, weights.shape[1], 2 * LANES):  # a cache line
+        prefetch(weights, row * weights.shape[1] + at)
 
 
 @kernel
 def hash_features(
     columns: np.ndarray,
-    contexts: np.ndarray,
+    opens_context: np.ndarray,
     parts: np.ndarray,
     limits: np.ndarray,
     seeds: np.ndarray,
     keys: np.ndarray,
 ) -> None:
     """Template `f` joins the (column, offset) pairs in `parts[limits[f]:limits[f + 1]]`."""
+    start = end = 0  # of the variable's context
     for variable in range(len(keys)):
+        if variable == end:
+            start, end = end, end + 1
+            while end < len(keys) and not opens_context[end]:
+                end += 1
+        part = _NOTHING  # unsigned, so that numba leaves out the check for negative indices
         for f in range(len(seeds)):
             key = seeds[f]
-            for part in range(limits[f], limits[f + 1]):
-                other = variable + parts[part, 1]
-                inside = 0 <= other < len(keys) and contexts[other] == contexts[variable]
-                key ^= columns[other, parts[part, 0]] if inside else _BEYOND_CONTEXT
+            while part < limits[f + 1]:
+                other, column = variable + parts[part, 1], np.uint64(parts[part, 0])
+                inside = start <= other < end
+                key ^= columns[np.uint64(other), column] if inside else _BEYOND_CONTEXT
                 key *= _MULTIPLIER
                 key ^= key >> _FOLD
+                part += _ONE
             keys[variable, f] = key | _TOP_BIT
 
 
@@ -43,6 +61,8 @@ def find_rows(keys: np.ndarray, slots: np.ndarray, rows: np.ndarray) -> None:
     """Fill `rows`, with -1 for a key that is absent or zero. Both arrays are flat."""
     wrap = np.uint64(len(slots) - 1)
     for k in range(len(keys)):
+        if k + _AHEAD < len(keys):
+            prefetch(slots, np.int64(keys[k + _AHEAD] & wrap))
         slot = keys[k] & wrap
         while slots[slot] != _NOTHING and (slots[slot] ^ keys[k]) & _KEY_BITS != _NOTHING:
             slot = (slot + _ONE) & wrap
@@ -53,7 +73,9 @@ def find_rows(keys: np.ndarray, slots: np.ndarray, rows: np.ndarray) -> None:
 def add_keys(keys: np.ndarray, slots: np.ndarray, row_keys: np.ndarray, n_rows: int) -> int:
     """Give each new key the next row, while `row_keys` has room. Returns the number of rows."""
     wrap = np.uint64(len(slots) - 1)
-    for key in keys:
+    for k, key in enumerate(keys):
+        if k + _AHEAD < len(keys):
+            prefetch(slots, np.int64(keys[k + _AHEAD] & wrap))
         slot = key & wrap
         while slots[slot] != _NOTHING and (slots[slot] ^ key) & _KEY_BITS != _NOTHING:
             slot = (slot + _ONE) & wrap
@@ -65,28 +87,49 @@ def add_keys(keys: np.ndarray, slots: np.ndarray, row_keys: np.ndarray, n_rows: 
 
 
 @kernel
-def sum_rows(rows: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> None:
-    total = np.empty(weights.shape[1], dtype=np.float32)
+def sum_rows(rows: np.ndarray, weights: np.ndarray, grain: float, scores: np.ndarray) -> None:
+    """Unless `grain` is zero, each weight is first rounded to a multiple of it."""
+    present = np.empty(rows.shape[1], dtype=np.uint32)
+    sums = np.empty((1, weights.shape[1]), dtype=np.float32)
+    unit = grain if grain else 1.0
+    per_unit = spread(np.float32(1 / unit))
     for variable in range(len(rows)):
-        for label in range(len(total)):
-            total[label] = 0.0
+        count = 0
         for f in range(rows.shape[1]):
-            if rows[variable, f] >= 0:
-                row = weights[rows[variable, f]]
-                for label in range(len(total)):
-                    total[label] += row[label]
-        for label in range(len(total)):
-            scores[variable, label] = total[label]
+            _prefetch_row(weights, max(rows[min(variable + 2, len(rows) - 1), f], 0))
+            present[count] = rows[variable, f]
+            count += rows[variable, f] >= 0
+        for at in range(0, weights.shape[1], LANES):
+            block = spread(_ZERO)
+            for f in range(count):
+                own = load(weights, present[f], at)
+                block = block + (rounded(own * per_unit) if grain else own)
+            store(sums, 0, at, block)
+        for label in range(scores.shape[1]):
+            scores[variable, label] = sums[0, label] * unit
 
 
 @kernel
-def share_gradient(d_scores: np.ndarray, sharing: np.ndarray, shared: np.ndarray) -> None:
-    """Add `d_scores @ sharing` to `shared`, on this thread, which BLAS would not promise."""
+def gradient_sizes(d_scores: np.ndarray, sizes: np.ndarray) -> None:
     for variable in range(len(d_scores)):
-        for source in range(len(sharing)):
-            d_score = np.float32(d_scores[variable, source])
-            for label in range(len(sharing)):
-                shared[variable, label] += d_score * sharing[source, label]
+        size = 0.0
+        for label in range(d_scores.shape[1]):
+            size += abs(d_scores[variable, label])
+        sizes[variable] = size
+
+
+@kernel
+def share_gradient(
+    d_scores: np.ndarray, variables: np.ndarray, sharing: np.ndarray, shared: np.ndarray
+) -> None:
+    """`shared = d_scores[variables] @ sharing`, on this thread, which BLAS would not promise."""
+    for place, variable in enumerate(variables):
+        for at in range(0, sharing.shape[1], LANES):
+            block = spread(_ZERO)
+            for source in range(len(sharing)):
+                d_score = spread(np.float32(d_scores[variable, source]))
+                block = block + d_score * load(sharing, source, at)
+            store(shared, place, at, block)
 
 
 @kernel
@@ -109,13 +152,13 @@ def gather_gradient(
                 continue
             if places[row] == 0:
                 touched[n_touched] = row
-                for label in range(d_scores.shape[1]):
-                    gradient[n_touched, label] = 0.0
+                for at in range(0, gradient.shape[1], LANES):
+                    store(gradient, n_touched, at, spread(_ZERO))
                 n_touched += 1
                 places[row] = n_touched
-            total = gradient[places[row] - 1]
-            for label in range(len(total)):
-                total[label] += d_scores[variable, label]
+            place = places[row] - 1
+            for at in range(0, gradient.shape[1], LANES):
+                store(gradient, place, at, load(gradient, place, at) + load(d_scores, variable, at))
     for place in range(n_touched):
         places[touched[place]] = 0
     return n_touched
@@ -130,12 +173,14 @@ def adagrad(
     learn_rate: float,
 ) -> None:
     """One step on each touched row, with one sum of squared gradients for the row."""
-    for place in range(len(touched)):
-        row, own = weights[touched[place]], gradient[place]
-        square = np.float32(0.0)
-        for label in range(len(row)):
-            square += own[label] * own[label]
-        squares[touched[place]] += square
-        step = np.float32(learn_rate / np.sqrt(squares[touched[place]]))
-        for label in range(len(row)):
-            row[label] -= step * own[label]
+    for place, row in enumerate(touched):
+        later = touched[min(place + _AHEAD, len(touched) - 1)]
+        _prefetch_row(weights, later)
+        prefetch(squares, later)
+        square = spread(_ZERO)
+        for at in range(0, weights.shape[1], LANES):
+            square = square + load(gradient, place, at) * load(gradient, place, at)
+        squares[row] += total(square)
+        step = spread(np.float32(learn_rate / np.sqrt(squares[row])))
+        for at in range(0, weights.shape[1], LANES):
+            store(weights, row, at, load(weights, row, at) - step * load(gradient, place, at))

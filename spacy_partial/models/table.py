@@ -4,20 +4,22 @@ from typing import Any
 
 import numpy as np
 
+from ..padding import padded, padded_zeros
+
 _INITIAL_SQUARES = 0.01  # keeps a row's first step small when its gradient is
 MAX_ROWS = 2**26 - 2  # what a slot can address
 
 
 class WeightTable:
     """Rows are found by the feature's whole hash, so features do not share weights, and an unseen
-    feature adds nothing. The table grows as needed, up to `max_rows`.
+    feature adds nothing. The table grows as needed, up to `max_rows`. Gradients are padded.
     """
 
     def __init__(self, n_labels: int, learn_rate: float, max_rows: int) -> None:
-        self.learn_rate, self.max_rows = learn_rate, max_rows
+        self.n_labels, self.learn_rate, self.max_rows = n_labels, learn_rate, max_rows
         self.n_rows = 0
         self.keys = np.zeros(0, dtype=np.uint64)
-        self.weights = np.zeros((0, n_labels), dtype=np.float32)
+        self._cells = padded_zeros(0, n_labels, np.float32)
         self.squares = np.zeros(0, dtype=np.float32)
         self._slots: np.ndarray | None = None  # built on first use: loading needs no kernel
         self._places = np.zeros(0, dtype=np.int32)
@@ -26,8 +28,12 @@ class WeightTable:
         self._decay_paid = np.zeros(0)
         # The mean of the weights over `_n_steps` is `weights - _lag / _n_steps`.
         self._n_steps = 0
-        self._lag = np.zeros((0, n_labels), dtype=np.float32)
+        self._lag = padded_zeros(0, n_labels, np.float32)
         self._mean: np.ndarray | None = None
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self._cells[:, : self.n_labels]
 
     def rows(self, keys: np.ndarray) -> np.ndarray:
         from .sparse_kernels import find_rows
@@ -38,18 +44,14 @@ class WeightTable:
 
     def final_weights(self) -> np.ndarray:
         """The weights to predict with."""
-        self.settle()
-        if not self._n_steps:
-            return self.weights
-        if self._mean is None:
-            self._mean = self.weights[: self.n_rows] - self._lag[: self.n_rows] / self._n_steps
-        return self._mean
+        return self._final_cells()[:, : self.n_labels]
 
-    def scores(self, keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def scores(self, keys: np.ndarray, final: bool, grain: float = 0.0) -> np.ndarray:
+        """Sums of the final or the present weights, each rounded to a multiple of `grain`."""
         from .sparse_kernels import sum_rows
 
-        scores = np.empty((len(keys), self.weights.shape[1]))
-        sum_rows(self.rows(keys), weights, scores)
+        scores = np.empty((len(keys), self.n_labels))
+        sum_rows(self.rows(keys), self._final_cells() if final else self._cells, grain, scores)
         return scores
 
     def add(self, keys: np.ndarray) -> None:
@@ -65,7 +67,7 @@ class WeightTable:
         from .sparse_kernels import gather_gradient
 
         touched = np.empty(min(keys.size, self.n_rows), dtype=np.int32)
-        gradient = np.empty((len(touched), self.weights.shape[1]), dtype=np.float32)
+        gradient = np.empty((len(touched), self._cells.shape[1]), dtype=np.float32)
         count = gather_gradient(self.rows(keys), d_scores, self._places, touched, gradient)
         return touched[:count], gradient[:count]
 
@@ -73,13 +75,13 @@ class WeightTable:
         from .sparse_kernels import adagrad
 
         self._pay_decay(rows)
-        adagrad(rows, gradient, self.weights, self.squares, self.learn_rate)
+        adagrad(rows, gradient, self._cells, self.squares, self.learn_rate)
 
     def averaged_step(self, rows: np.ndarray, gradient: np.ndarray) -> None:
         if len(self._lag) < len(self.weights):
             self._lag = self._grown(self._lag, len(self.weights))
         change = gradient * np.float32(-self.learn_rate)
-        self.weights[rows] += change
+        self._cells[rows] += change
         self._lag[rows] += change * self._n_steps
         self._n_steps, self._mean = self._n_steps + 1, None
 
@@ -102,25 +104,38 @@ class WeightTable:
         }
 
     def load(self, state: dict[str, Any]) -> None:
-        self.keys, self.weights, self.squares = state["keys"], state["weights"], state["squares"]
+        self.keys, self.squares = state["keys"].copy(), state["squares"].copy()
+        self._cells = padded(state["weights"], dtype=np.float32)
         self.n_rows = len(self.keys)
         self.max_rows = max(self.max_rows, self.n_rows)
-        self._reserve(self.n_rows)
+        self._places = np.zeros(self.n_rows, dtype=np.int32)
+        self._decay_paid, self._slots = np.zeros(self.n_rows), None
+
+    def _final_cells(self) -> np.ndarray:
+        self.settle()
+        if not self._n_steps:
+            return self._cells
+        if self._mean is None:
+            self._mean = self._cells[: self.n_rows] - self._lag[: self.n_rows] / self._n_steps
+        return self._mean
 
     def _pay_decay(self, rows: np.ndarray | slice) -> None:
         if self._decay:
             owed = self._decay - self._decay_paid[rows]
             shrink = np.exp(-owed * self.learn_rate / np.sqrt(self.squares[rows]))
-            self.weights[rows] *= shrink.astype(np.float32)[:, None]
+            self._cells[rows] *= shrink.astype(np.float32)[:, None]
             self._decay_paid[rows] = self._decay
 
     def _grown(self, values: np.ndarray, capacity: int) -> np.ndarray:
-        larger = np.zeros((capacity, *values.shape[1:]), dtype=values.dtype)
+        if values.ndim == 1:
+            larger = np.zeros(capacity, dtype=values.dtype)
+        else:
+            larger = padded_zeros(capacity, self.n_labels, values.dtype)
         larger[: min(self.n_rows, len(values))] = values[: self.n_rows]
         return larger
 
     def _reserve(self, capacity: int) -> None:
-        for name in ("keys", "weights", "squares", "_places", "_decay_paid"):
+        for name in ("keys", "_cells", "squares", "_places", "_decay_paid"):
             setattr(self, name, self._grown(getattr(self, name), capacity))
         self.squares[self.n_rows :] = _INITIAL_SQUARES
         self._slots = None

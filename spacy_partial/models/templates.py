@@ -12,6 +12,12 @@ from ..tasks import Inputs, Stage
 _PART = re.compile(r"([\w.]+)(?:\[([+-]?\d{1,2})\])?")
 _TEMPLATE = re.compile(rf"{_PART.pattern}(\+{_PART.pattern})*")
 _PLACE_NUMBER = re.compile(r"\d+\.")
+# How surely an attribute tells which word this is
+_GIVEAWAYS = {"word": 1.0, "lower": 1.0} | {
+    f"{affix}{size}": 0.5 if size == 3 else 1.0
+    for affix in ("prefix", "suffix")
+    for size in range(3, 10)
+}
 
 
 def _meaning(entry: str, stage: Stage) -> Sequence[str]:
@@ -47,16 +53,18 @@ class Features:
         self.columns = sorted({name for parts in parsed for name, _ in parts})
         parts = [(self.columns.index(name), int(at or 0)) for parts in parsed for name, at in parts]
         self._parts = np.array(parts, dtype=np.int64).reshape(-1, 2)
-        self._limits = np.cumsum([0, *map(len, parsed)])
+        self._limits = np.cumsum([0, *map(len, parsed)], dtype=np.uint64)
         # Numbered places, such as gap1 and gap2, share their weights: they are a bag of words.
         names = [[(_PLACE_NUMBER.sub(".", name), int(at or 0)) for name, at in p] for p in parsed]
         self._seeds = np.array([hash_string(repr(name)) for name in names], dtype=np.uint64)
+        own = [[_GIVEAWAYS.get(name, 0) for name, at in p if not int(at or 0)] for p in parsed]
+        self.giveaways = np.array([max(levels, default=0) for levels in own], dtype=np.float32)
 
     def keys(self, inputs: Inputs) -> np.ndarray:
         """uint64 (n_variables, n_templates + 1), never zero."""
         from .sparse_kernels import hash_features
 
         keys = np.empty((len(inputs.columns), len(self._seeds)), dtype=np.uint64)
-        contexts = inputs.opens_context.cumsum()
-        hash_features(inputs.columns, contexts, self._parts, self._limits, self._seeds, keys)
+        problem = (inputs.columns, inputs.opens_context, self._parts, self._limits, self._seeds)
+        hash_features(*problem, keys)
         return keys

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
+from ..padding import LANES, padded, padded_zeros
 from .base import (
     Allowed,
     Decoding,
@@ -62,10 +63,8 @@ class Chain(Structure):
         self.first = np.full(n_labels, first, dtype=bool)
         self.last = np.full(n_labels, last, dtype=bool)
         self.opens = np.full(n_labels, opens, dtype=bool)
-        # Unsigned, so that numba leaves out the check for negative indices.
-        low = self.legal.argmax(axis=1).astype(np.uint64)
-        high = (n_labels - self.legal[:, ::-1].argmax(axis=1)).astype(np.uint64)
-        self._shape = (low, high, self.first, self.last)
+        self._edges = np.where([self.first, self.last], 0.0, -np.inf)
+        self._sources, self._targets = _by_block(self.legal), _by_block(self.legal.T)
 
     @classmethod
     def from_tags(cls, tags: Iterable[str]) -> "Chain":
@@ -91,7 +90,7 @@ class Chain(Structure):
 
     def sum(self, scores: Scores, allowed: Allowed) -> Sums:
         values, transitions = self._prepared(scores, allowed)
-        sums, _, left_over = self._scaled_sum(values, transitions, allowed, _NO_PATH)
+        sums, left_over = self._scaled_sum(values, transitions, allowed, _NO_PATH)
         marginals, pairs = sums.marginals
         for unit in left_over:
             swept = self._sweep(values, transitions, allowed, unit, maximise=False)
@@ -104,7 +103,7 @@ class Chain(Structure):
 
     def possible(self, allowed: Allowed) -> np.ndarray:
         values, transitions = self._zeros(allowed)
-        sums, _, left_over = self._scaled_sum(values, transitions, allowed, _NO_PATH)
+        sums, left_over = self._scaled_sum(values, transitions, allowed, _NO_PATH)
         possible = sums.marginals.labels > 0
         # Paths that few of very many share have a probability too small for a float.
         long = np.flatnonzero(allowed.lengths * np.log10(len(self.labels)) > 300)
@@ -118,11 +117,8 @@ class Chain(Structure):
         values, transitions = self._prepared(scores, allowed)
         path, totals = self._viterbi(values, transitions, allowed)
         require_feasible(totals)
-        sums, steps, left_over = self._scaled_sum(values, transitions, allowed, path)
-        opening = self.opens[path]
-        opening[allowed.starts[:-1][allowed.lengths > 0]] = True
-        steps[opening] = sums.marginals.labels[opening, path[opening]]
-        probabilities = _products_within_runs(steps, opening)
+        sums, left_over = self._scaled_sum(values, transitions, allowed, path)
+        probabilities = sums.marginals.labels[:, 0]
         for unit in left_over:
             swept = self._sweep(values, transitions, allowed, unit, maximise=False)
             rows = allowed.rows(unit)
@@ -144,7 +140,7 @@ class Chain(Structure):
         return self._prepared(Scores(np.zeros(allowed.mask.shape)), allowed)
 
     def _scratch(self, allowed: Allowed) -> np.ndarray:
-        return np.empty((allowed.lengths.max(initial=0), len(self.labels)))
+        return padded_zeros(allowed.lengths.max(initial=0), len(self.labels))
 
     def _viterbi(
         self, values: np.ndarray, transitions: np.ndarray, allowed: Allowed
@@ -152,8 +148,9 @@ class Chain(Structure):
         from . import chain_kernels, lattice_kernels
 
         path, totals = np.zeros(len(values), dtype=np.int64), np.zeros(len(allowed.lengths))
-        problem = (values, allowed.mask, allowed.starts, transitions, *self._shape)
-        chain_kernels.viterbi(*problem, self._scratch(allowed), path, totals)
+        problem = (values, allowed.mask, allowed.starts, self._edges)
+        onward = (padded(transitions, -np.inf), *self._sources)
+        chain_kernels.viterbi(*problem, *onward, self._scratch(allowed), path, totals)
         for unit in allowed.rules:
             swept = self._sweep(values, transitions, allowed, unit, maximise=True)
             totals[unit] = swept.total
@@ -165,8 +162,11 @@ class Chain(Structure):
 
     def _scaled_sum(
         self, values: np.ndarray, transitions: np.ndarray, allowed: Allowed, path: np.ndarray
-    ) -> tuple[Sums, np.ndarray, np.ndarray]:
-        """The fast pass. Also gives the path's steps, and the units that need log space."""
+    ) -> tuple[Sums, np.ndarray]:
+        """The fast pass, and the units that it leaves to log space.
+
+        With a path, the marginals are one column: the probability of each run so far.
+        """
         from . import chain_kernels
 
         finite = transitions > -np.inf
@@ -175,14 +175,17 @@ class Chain(Structure):
         in_range = (factors[finite] >= chain_kernels.SMALLEST_FACTOR).all()
         exact = in_range | (allowed.lengths == 0)
         exact[list(allowed.rules)] = False
-        log_z, marginals = np.zeros(len(exact)), np.zeros(values.shape)
-        pairs, steps = np.zeros(factors.shape), np.zeros(len(path))
-        problem = (values, allowed.mask, allowed.starts, factors, *self._shape, path)
+        log_z, pairs = np.zeros(len(exact)), padded_zeros(*factors.shape)
+        marginals = np.zeros((len(path), 1) if len(path) else values.shape)
         chain_kernels.forward_backward(
-            *problem, self._scratch(allowed), exact, log_z, marginals, pairs, steps
+            *(values, allowed.mask, allowed.starts, self._edges),
+            *(padded(factors), *self._sources, padded(factors.T), *self._targets),
+            *(self._scratch(allowed), self._scratch(allowed), path, self.opens),
+            *(exact, log_z, marginals, pairs),
         )
         log_z += top * np.maximum(allowed.lengths - 1, 0)
-        return Sums(log_z, Scores(marginals, pairs * factors)), steps, np.flatnonzero(~exact)
+        counts = pairs[:, : len(factors)] * factors
+        return Sums(log_z, Scores(marginals, counts)), np.flatnonzero(~exact)
 
     def _sweep(
         self,
@@ -220,11 +223,8 @@ def _lattice(chain: Chain, length: int, rules: tuple[Rule, ...]) -> Lattice:
     return build_lattice(np.vstack([chain.legal, chain.first]), length, rules)
 
 
-def _products_within_runs(factors: np.ndarray, opening: np.ndarray) -> np.ndarray:
-    """Cumulative products that start afresh wherever `opening` is true."""
-    products = factors.copy()
-    continuing = np.append(~opening, False)
-    frontier = np.flatnonzero(opening)
-    while len(frontier := frontier[continuing[frontier + 1]] + 1):
-        products[frontier] *= products[frontier - 1]
-    return products
+def _by_block(legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that are legal somewhere in each block of columns, end to end, and their limits."""
+    used = padded(legal, dtype=bool).reshape(len(legal), -1, LANES).any(axis=2).T
+    # Unsigned, so that numba leaves out the check for negative indices.
+    return used.nonzero()[1].astype(np.uint64), np.cumsum([0, *used.sum(axis=1)]).astype(np.uint64)

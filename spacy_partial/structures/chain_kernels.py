@@ -1,16 +1,65 @@
 """Viterbi and scaled forward-backward over a batch of chains that have masks but no rules.
 
-Label `i` may only be followed by labels `low[i]` to `high[i] - 1`, which skips most of a BILUO
-table. `first` and `last` say which labels may begin and end a chain.
+Labels are handled in blocks of `LANES`. Only `sources[limits[b]:limits[b + 1]]` may precede a
+label of block `b`, which skips most of a BILUO table. Transitions and scratch space are padded.
+`edges` has a row for the first variable, and one for the last: 0 if a label may stand there, and
+otherwise -inf.
 """
+
+import math
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import inlined, kernel
+from ..lanes import (
+    if_above,
+    larger,
+    largest,
+    load,
+    power_of_two,
+    rounded,
+    smaller,
+    smallest,
+    spread,
+    store,
+    total,
+)
+from ..padding import LANES
 
 # Scaled sums are exact while no product underflows: 1e-200 * 1e-50 * 1e-50 does not.
 SMALLEST_FACTOR = 1e-50
 _SMALLEST_FORWARD = 1e-200
+_SMALLEST_EXPONENT = math.log(SMALLEST_FACTOR)
+_LN_2 = math.log(2)
+_SERIES = tuple(_LN_2**k / math.factorial(k) for k in range(12, -1, -1))  # of 2 ** x, to 2e-16
+
+
+@inlined
+def _exp(exponents: np.ndarray) -> np.ndarray:
+    """Of lanes from -700 to 700."""
+    binary = exponents * spread(1 / _LN_2)
+    whole = rounded(binary)
+    fraction, series = binary - whole, spread(0.0)
+    for coefficient in _SERIES:
+        series = series * fraction + spread(coefficient)
+    return series * power_of_two(whole)
+
+
+@inlined
+def _copy_allowed(
+    scores: np.ndarray, mask: np.ndarray, start: int, length: int, edges: np.ndarray, to: np.ndarray
+) -> None:
+    """A unit's scores, with -inf for the padding and for each label that is ruled out."""
+    n_labels = scores.shape[1]
+    for t in range(length):
+        store(to, t, to.shape[1] - LANES, spread(-np.inf))
+        row, own = np.uint64(start + t), np.uint64(t)  # unsigned, to need no check for negatives
+        for j in range(np.uint64(n_labels)):
+            score = scores[row, j]
+            to[own, j] = score if mask[row, j] else -np.inf
+    for j in range(n_labels):
+        to[0, j] += edges[0, j]
+        to[length - 1, j] += edges[1, j]
 
 
 @kernel
@@ -18,46 +67,99 @@ def viterbi(
     scores: np.ndarray,
     mask: np.ndarray,
     starts: np.ndarray,
+    edges: np.ndarray,
     transitions: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    first: np.ndarray,
-    last: np.ndarray,
+    sources: np.ndarray,
+    limits: np.ndarray,
     best: np.ndarray,
     path: np.ndarray,
     totals: np.ndarray,
 ) -> None:
     """Fill `path` and each unit's best score. `best` is scratch space for the longest unit."""
-    n_labels = scores.shape[1]
     for unit in range(len(starts) - 1):
         start = starts[unit]
         length = starts[unit + 1] - start
         if length == 0:
             continue
-        for t in range(length):
-            for j in range(n_labels):
-                best[t, j] = 0.0 if t == 0 and first[j] else -np.inf
-            for i in range(n_labels if t else 0):
-                before = best[t - 1, i]
-                if before > -np.inf:
-                    for k in range(low[i], high[i]):
-                        through = before + transitions[i, k]
-                        best[t, k] = through if through > best[t, k] else best[t, k]
-            for j in range(n_labels):
-                best[t, j] += scores[start + t, j] if mask[start + t, j] else -np.inf
+        _copy_allowed(scores, mask, start, length, edges, best)
+        for t in range(1, length):
+            before = np.uint64(t - 1)
+            for block in range(len(limits) - 1):
+                at, tops = block * LANES, spread(-np.inf)
+                for k in range(limits[block], limits[block + 1]):
+                    i = sources[k]
+                    tops = larger(spread(best[before, i]) + load(transitions, i, at), tops)
+                store(best, t, at, load(best, t, at) + tops)
+        following = np.argmax(best[length - 1])
+        path[start + length - 1], totals[unit] = following, best[length - 1, following]
         # Finding the argmax again on the way back is cheaper than storing backpointers.
-        following = -1
-        for t in range(length - 1, -1, -1):
-            top, choice = -np.inf, 0
-            for i in range(n_labels):
-                onward = transitions[i, following] if following >= 0 else -np.inf
-                if following < 0 and last[i]:
-                    onward = 0.0
-                if best[t, i] + onward > top:
-                    top, choice = best[t, i] + onward, i
-            if following < 0:
-                totals[unit] = top
+        for t in range(length - 2, -1, -1):
+            top, choice, block = -np.inf, 0, following // LANES
+            for k in range(limits[block], limits[block + 1]):
+                through = best[t, sources[k]] + transitions[sources[k], following]
+                if through > top:
+                    top, choice = through, np.int64(sources[k])
             path[start + t] = following = choice
+
+
+@inlined
+def _product(
+    vectors: np.ndarray,
+    row: int,
+    matrix: np.ndarray,
+    sources: np.ndarray,
+    limits: np.ndarray,
+    block: int,
+) -> np.ndarray:
+    """One block of `vectors[row] @ matrix`."""
+    sums = spread(0.0)
+    for k in range(limits[block], limits[block + 1]):
+        i = sources[k]
+        sums = sums + spread(vectors[np.uint64(row), i]) * load(matrix, i, block * LANES)
+    return sums
+
+
+@kernel
+def _forward(
+    length: int,
+    factors: np.ndarray,
+    sources: np.ndarray,
+    limits: np.ndarray,
+    emissions: np.ndarray,
+    forward: np.ndarray,
+) -> float:
+    """Turn the scores in `emissions` into scaled factors. Returns log Z, or NaN if mass is lost."""
+    zero, one, never = spread(0.0), spread(1.0), spread(-np.inf)
+    log_z, width = 0.0, forward.shape[1]
+    for t in range(length):
+        tops, lows = never, spread(np.inf)
+        for block in range(len(limits) - 1):
+            at = block * LANES
+            reached = _product(forward, t - 1, factors, sources, limits, block) if t else one
+            scores = if_above(reached, zero, load(emissions, t, at), never)
+            tops, lows = larger(scores, tops), smaller(if_above(scores, never, scores, lows), lows)
+            store(forward, t, at, reached)
+            store(emissions, t, at, scores)
+        top, sums = largest(tops), zero
+        if top == -np.inf or smallest(lows) - top < _SMALLEST_EXPONENT:
+            return np.nan
+        for at in range(0, width, LANES):
+            scores = load(emissions, t, at)
+            emitted = _exp(larger(scores - spread(top), spread(_SMALLEST_EXPONENT)))
+            emitted = if_above(scores, never, emitted, zero)
+            sums = sums + emitted * load(forward, t, at)
+            store(emissions, t, at, emitted)
+        scale, lows = total(sums), one
+        log_z += top + np.log(scale)
+        for at in range(0, width, LANES):
+            emitted = load(emissions, t, at) * spread(1.0 / scale)
+            shares = emitted * load(forward, t, at)
+            lows = smaller(if_above(shares, zero, shares, one), lows)
+            store(emissions, t, at, emitted)
+            store(forward, t, at, shares)
+        if smallest(lows) < _SMALLEST_FORWARD:
+            return np.nan
+    return log_z
 
 
 @kernel
@@ -65,90 +167,67 @@ def forward_backward(
     scores: np.ndarray,
     mask: np.ndarray,
     starts: np.ndarray,
+    edges: np.ndarray,
     factors: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    first: np.ndarray,
-    last: np.ndarray,
+    sources: np.ndarray,
+    limits: np.ndarray,
+    transposed: np.ndarray,
+    targets: np.ndarray,
+    target_limits: np.ndarray,
+    onward: np.ndarray,
+    forward: np.ndarray,
     path: np.ndarray,
-    emissions: np.ndarray,
+    opens: np.ndarray,
     exact: np.ndarray,
     log_z: np.ndarray,
     marginals: np.ndarray,
     pairs: np.ndarray,
-    steps: np.ndarray,
 ) -> None:
     """Sum over the units flagged in `exact`, and clear the flag where scaling would lose mass.
 
-    `factors` are exponentiated transitions, and `emissions` is scratch space. With an empty
-    `path`, `pairs * factors` gains the expected transition counts. With a path, `steps[t]` gets
-    the probability of its label at `t` given its label at `t - 1`.
+    `factors` are exponentiated transitions; `onward` and `forward` are scratch space. With an
+    empty `path`, `pairs * factors` gains the expected transition counts. With a path, `marginals`
+    has one column, for the probability of the path's run so far.
     """
-    n_labels = scores.shape[1]
-    backward = np.empty(n_labels)
-    onward = np.empty(n_labels)
+    zero, one = spread(0.0), spread(1.0)
     for unit in range(len(starts) - 1):
         start = starts[unit]
         length = starts[unit + 1] - start
         if length == 0 or not exact[unit]:
             continue
-        forward = marginals[start : start + length]
-        total = 0.0
-        for t in range(length):
-            for j in range(n_labels):
-                forward[t, j] = 1.0 if t == 0 and first[j] else 0.0
-            for i in range(n_labels if t else 0):
-                before = forward[t - 1, i]
-                if before > 0.0:
-                    for k in range(low[i], high[i]):
-                        forward[t, k] += before * factors[i, k]
-            top = -np.inf
-            for j in range(n_labels):
-                if not mask[start + t, j] or (t == length - 1 and not last[j]):
-                    forward[t, j] = 0.0
-                elif forward[t, j] > 0.0 and scores[start + t, j] > top:
-                    top = scores[start + t, j]
-            scale = 0.0
-            for j in range(n_labels):
-                emission = 0.0
-                if forward[t, j] > 0.0 and scores[start + t, j] > -np.inf:
-                    emission = np.exp(scores[start + t, j] - top)
-                    if emission < SMALLEST_FACTOR or forward[t, j] < _SMALLEST_FORWARD:
-                        exact[unit] = False
-                emissions[t, j] = emission
-                forward[t, j] *= emission
-                scale += forward[t, j]
-            if scale == 0.0 or not exact[unit]:
-                exact[unit] = False
-                break
-            total += top + np.log(scale)
-            for j in range(n_labels):
-                forward[t, j] *= 1.0 / scale
-                emissions[t, j] *= 1.0 / scale
-                if 0.0 < forward[t, j] < _SMALLEST_FORWARD:
-                    exact[unit] = False
-        if not exact[unit]:
+        _copy_allowed(scores, mask, start, length, edges, onward)
+        log_z[unit] = _forward(length, factors, sources, limits, onward, forward)
+        if np.isnan(log_z[unit]):
+            exact[unit] = False
             continue
-        log_z[unit] = total
-        for j in range(n_labels):
-            backward[j] = 1.0
-        for t in range(length - 1, -1, -1):
-            for j in range(n_labels):
-                onward[j] = emissions[t, j] * backward[j]
-                forward[t, j] *= backward[j]
-            if t == 0:
-                break
-            for i in range(n_labels):
-                before = forward[t - 1, i]
-                ahead = 0.0
-                if before > 0.0:
-                    for k in range(low[i], high[i]):
-                        ahead += factors[i, k] * onward[k]
-                    if len(path) == 0:
-                        for k in range(low[i], high[i]):
-                            pairs[i, k] += before * onward[k]
-                backward[i] = ahead
+        if len(path):
+            weight = 0.0
+            for t in range(length):
+                label = path[start + t]
+                if t == 0 or opens[label]:
+                    weight = forward[t, label]
+                else:
+                    weight *= factors[path[start + t - 1], label] * onward[t, label]
+                # For now, the run's share of all that reaches its last label.
+                marginals[start + t, 0] = weight / forward[t, label]
+        for t in range(length - 2, -1, -1):
+            for block in range(0 if len(path) else len(limits) - 1):
+                at = block * LANES
+                ahead = load(onward, t + 1, at)
+                for k in range(limits[block], limits[block + 1]):
+                    i = sources[k]
+                    count = spread(forward[np.uint64(t), i]) * ahead
+                    store(pairs, i, at, load(pairs, i, at) + count)
+            for block in range(len(limits) - 1):
+                at = block * LANES
+                backward = _product(onward, t + 1, transposed, targets, target_limits, block)
+                backward = if_above(load(forward, t, at), zero, backward, one)
+                store(onward, t, at, load(onward, t, at) * backward)
+                store(forward, t, at, load(forward, t, at) * backward)
+        for t in range(np.uint64(length)):
+            row = np.uint64(start) + t
             if len(path):
-                source, target = path[start + t - 1], path[start + t]
-                if backward[source] > 0.0:
-                    steps[start + t] = factors[source, target] * onward[target] / backward[source]
+                marginals[row, 0] *= forward[t, path[row]]
+            else:
+                for j in range(np.uint64(scores.shape[1])):
+                    marginals[row, j] = forward[t, j]

@@ -43,7 +43,7 @@ def learner_for(batch, parts=None, l2=0.0, rate=RATE):
 
 
 def loss(learner, batch):
-    return learner.objective(CHAIN, learner.model.predict(batch.inputs), batch.allowed)[0]
+    return learner.objective(CHAIN, learner.model.begin_update(batch.inputs)[0], batch.allowed)[0]
 
 
 def finite_differences(learner, batch, table, step=1e-2):
@@ -127,7 +127,37 @@ def test_a_loaded_model_learns_on_as_the_original_does():
     loaded.model.from_bytes(learner.model.to_bytes())
     for each in (learner, loaded):
         each.fit(problem(seed=1, first_word=2), 2, 2, 0.1, np.random.default_rng(0))
-    assert loss(loaded, batch) == pytest.approx(loss(learner, batch), rel=1e-5)
+    assert loss(loaded, batch) == pytest.approx(loss(learner, batch), rel=1e-3)
+
+
+def test_saving_changes_no_score_and_leaves_out_rows_that_add_nothing():
+    rng, chain = np.random.default_rng(0), Chain("ABCDEFGHIJK")
+    model, loaded = (SparseModel(["lower"], RATE, 1000) for _ in range(2))
+    model.start_stage(Stage({}), chain)
+    head, words = model.heads["toy"], np.arange(1, 300, dtype=np.uint64)[:, None]
+    inputs = Inputs("toy", words, np.ones(len(words), dtype=bool))
+    head.table.add(head.features.keys(inputs))
+    weights = rng.normal(size=(300, 11)) * np.repeat([1e-5, 0.01, 1000], 100)[:, None]
+    weights[100, :4] = np.array([-128, -127, 127, 128]) * head.grain
+    head.table.weights[:300] = weights
+    loaded.from_bytes(model.to_bytes())
+    assert loaded.heads["toy"].table.n_rows == 200
+    assert np.array_equal(loaded.predict(inputs).labels, model.predict(inputs).labels)
+    assert model.predict(inputs).labels == pytest.approx(weights[1:], abs=head.grain)
+
+
+def test_word_dropout_hides_all_that_gives_a_word_away_at_once():
+    templates = ["lower", "lower[-1]+suffix4", "suffix3", "suffix2", "lower[1]"]
+    model = SparseModel(templates, RATE, 1000, word_dropout=0.4)
+    model.start_stage(Stage({}), CHAIN)
+    head = model.heads["toy"]
+    inputs = Inputs("toy", np.ones((2000, 4), dtype=np.uint64), np.ones(2000, dtype=bool))
+    head.table.add(head.features.keys(inputs))
+    head.table.weights[:6, 0] = 2 ** np.arange(6)
+    sums, counts = np.unique(model.begin_update(inputs)[0].labels[:, 0], return_counts=True)
+    assert sums.tolist() == [63 - 2 - 4 - 8, 63 - 2 - 4, 63]
+    assert counts / 2000 == pytest.approx([0.2, 0.2, 0.6], abs=0.03)
+    assert set(model.predict(inputs).labels[:, 0]) == {63}
 
 
 def test_features_do_not_look_into_another_context():

@@ -1,0 +1,36 @@
+"""A table as it is saved: a bit for each weight, and a byte for most that are not zero.
+
+Prediction rounds weights to multiples of a *grain*, so a loaded model gives the very same scores.
+"""
+
+from typing import Any
+
+import numpy as np
+
+_LARGE = -128  # stands for the next of the weights that a byte cannot hold
+
+
+def pack(state: dict[str, Any], grain: float) -> dict[str, Any]:
+    """Rows that round to nothing are left out."""
+    grains = state["weights"] * np.float32(1 / grain)
+    nonzero = np.rint(grains, out=grains) != 0
+    kept, values = nonzero.any(axis=1), np.compress(nonzero.ravel(), grains)
+    large = ~(np.abs(values) < -_LARGE)
+    large_values = values[large]
+    values[large] = _LARGE
+    return {
+        "keys": state["keys"][kept],
+        "squares": state["squares"][kept],
+        "nonzero": np.packbits(nonzero[kept]),
+        "small": values.astype(np.int8),
+        "large": large_values,
+    }
+
+
+def unpack(packed: dict[str, Any], n_labels: int, grain: float) -> dict[str, Any]:
+    values = packed["small"].astype(np.float32)
+    values[packed["small"] == _LARGE] = packed["large"]
+    weights = np.zeros((len(packed["keys"]), n_labels), dtype=np.float32)
+    nonzero = np.unpackbits(packed["nonzero"], count=weights.size).view(bool)
+    weights.ravel()[np.flatnonzero(nonzero)] = values * np.float32(grain)
+    return {"keys": packed["keys"], "squares": packed["squares"], "weights": weights}
