@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..files import unquoted_path, write_text
+from ..errors import InputError
+from ..files import refuse_overwriting, unquoted_path, write_text
 from . import options
 from .options import Pipeline, say
 
@@ -37,24 +38,56 @@ def match(
     say([*lines, *write_corpora({output: docs}), f"Wrote {output}"])
 
 
+def check(
+    corpus: options.Corpus,
+    task: Annotated[str | None, typer.Option(help="Default: all that the corpus holds.")] = None,
+    lang: options.Lang = "en",
+    table: Annotated[
+        str | None, typer.Option(help="For temporal relations: the table that the config has.")
+    ] = None,
+) -> None:
+    """Say what a corpus holds and what training will assume. Fails where training would."""
+    from ..pipeline.check import check
+
+    lines, faults = check(unquoted_path(corpus), task, lang, table)
+    say(lines)
+    if faults:
+        raise InputError("\n".join(["Training on this corpus would fail.", *faults]))
+    say(["", "Training can use this corpus."])
+
+
 def evaluate(
     pipeline: Pipeline,
     corpus: options.Corpus,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A JSON file for the scores.")
     ] = None,
+    terms: Annotated[
+        Path | None, typer.Option(help="A term list, to score beside the pipeline.")
+    ] = None,
+    all_errors: Annotated[
+        bool, typer.Option("--all-errors", help="List every error, and not only a few.")
+    ] = False,
+    encoding: Annotated[str, typer.Option(help="The encoding of the term list.")] = "utf-8",
 ) -> None:
     """Score a pipeline on what a corpus's marks decide."""
-    from ..pipeline.evaluate import describe, evaluate
+    from ..formats.base import Notes
+    from ..formats.corpus import corpus_files
+    from ..formats.terms import read_terms
+    from ..pipeline.evaluate import review
 
-    results = evaluate(pipeline, corpus)
+    notes, terms = Notes(), terms and unquoted_path(terms)
+    listed = read_terms(terms, encoding, notes) if terms else []
+    if output:
+        refuse_overwriting([*corpus_files(corpus), *filter(None, [terms])], output)
     scores: dict[str, float] = {}
-    for comparison, counts in results.items():
-        say(describe(comparison, counts))
-        scores.update(counts.scores(comparison.name))
+    for report in review(pipeline, corpus, listed):
+        say(report.lines(all_errors))
+        scores.update(report.scores())
+    say(notes.lines())
     if output:
         write_text(output, json.dumps(scores, indent=2) + "\n")
         say([f"Wrote {output}"])
 
 
-COMMANDS = [match, evaluate]
+COMMANDS = [match, check, evaluate]

@@ -1,41 +1,30 @@
 """Checking a corpus for contradictions, and saying what it holds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from unicodedata import normalize
 
 from spacy.tokens import Doc
 
-from ..annotation import Annotation, Mark
+from ..annotation import SOURCES, Annotation, Mark
 from ..annotation.marks import CLAIMS
 from ..annotation.origin import origin_of
 from ..errors import listing
-from ..tasks import TASKS, tasks_held
+from ..tasks import TASKS, Stage, Task, tasks_held
+from ..tasks.base import MarksByDoc
 from ..tasks.clauses import ClashingMarks
-from ..tasks.corpus import encode_corpus, encode_in_batches, structure_for
+from ..tasks.corpus import StageCorpus, encode_corpus, encode_in_batches, in_batches, structure_for
 from ..tasks.skipped import SkippedMarks
 
 
 def check_and_describe(docs: Sequence[Doc]) -> list[str]:
     """Raises `Contradiction` for marks that cannot all be true."""
-    lines = [f"{len(docs):,} documents, {sum(map(len, docs)):,} tokens."]
-    skipped = SkippedMarks()
+    lines, skipped = [describe_size(docs)], SkippedMarks()
     for task in tasks_held(docs):
         marks = [task.marks(doc) for doc in docs]
-        kinds = Counter(mark.kind for own in marks for mark in own)
-        lines.append(f"{task.name} marks: {listing(f'{n:,} {kind}' for kind, n in kinds.items())}.")
+        lines.append(describe_marks(task, marks))
         for stage in task.stages:
-            known = total = 0
-            for tokens, _, encoded in encode_in_batches(stage, docs, marks):
-                skipped.add(encoded.skipped, tokens.docs)
-                known += int((~encoded.allowed.mask.all(axis=1)).sum())
-                total += len(encoded.allowed.mask)
-            labels = sorted(stage.labels(mark for own in marks for mark in own))
-            lines.append(
-                f"{stage.findings.capitalize()}: something is known about {known:,} of {total:,} "
-                f"{stage.variables}." + (f" Labels: {listing(labels, 30)}." if labels else "")
-            )
-            lines += filter(None, [*_case_warnings(labels), stage.doubt(labels)])
+            lines += describe_stage(stage, marks, encode_in_batches(stage, docs, marks), skipped)
     if len(lines) > 1:
         return lines + skipped.messages()
     if groups := sorted({key for doc in docs for key, group in doc.spans.items() if group}):
@@ -46,31 +35,93 @@ def check_and_describe(docs: Sequence[Doc]) -> list[str]:
     return [*lines, "None is annotated."]
 
 
+def describe_size(docs: Sequence[Doc]) -> str:
+    return f"{len(docs):,} documents, {sum(map(len, docs)):,} tokens."
+
+
+def describe_marks(task: Task, marks: MarksByDoc) -> str:
+    kinds = Counter(mark.kind for own in marks for mark in own)
+    return f"{task.name} marks: {listing(f'{n:,} {kind}' for kind, n in kinds.items())}."
+
+
+def describe_stage(
+    stage: Stage, marks: MarksByDoc, batches: Iterable[StageCorpus], skipped: SkippedMarks
+) -> list[str]:
+    known = total = 0
+    for tokens, _, encoded in batches:
+        skipped.add(encoded.skipped, tokens.docs)
+        known += int((~encoded.allowed.mask.all(axis=1)).sum())
+        total += len(encoded.allowed.mask)
+    labels = sorted(stage.labels(mark for own in marks for mark in own))
+    return [
+        f"{stage.findings.capitalize()}: something is known about {known:,} of {total:,} "
+        f"{stage.variables}." + (f" Labels: {listing(labels, 30)}." if labels else ""),
+        *filter(None, [*_case_warnings(labels), stage.doubt(labels)]),
+    ]
+
+
+def doubt_as_gold(sources: Counter[str]) -> str | None:
+    """A warning against scoring on marks that no person made, given their count by source."""
+    if not (others := [source for source in SOURCES[1:] if sources[source]]):
+        return None
+    whose = " or ".join(f"a {source}" for source in others)
+    return (
+        f"Warning: {sources.total() - sources['person']:,} of {sources.total():,} marks come from "
+        f"{whose}. As a dev or test set, this corpus measures agreement with {whose}, mistakes "
+        "included, and says nothing of what was missed. Report scores on marks that a person made."
+    )
+
+
 def remove_contradictions(docs: Sequence[Doc]) -> list[str]:
     """Remove each smallest set of marks that cannot all be true, and say which they were."""
     lines = []
     for task in TASKS.values():
         by_doc = [task.declared(doc) for doc in docs]
-        # What clashes depends on the labels of the whole corpus.
-        structures = [structure_for(stage, by_doc) for stage in task.stages]
-        for doc, own in zip(docs, by_doc):
-            marks = own
-            while marks:
-                try:
-                    for stage, structure in zip(task.stages, structures):
-                        encode_corpus(stage, [doc], [marks], structure)
-                    break
-                except ClashingMarks as clash:
-                    clashing = [m for m in marks if any(_stems_from(c, m) for c in clash.marks)]
-                    if not clashing:
-                        raise
-                    marks, text = _without(marks, clashing), doc.text
-                    shown = " and ".join(mark.describe(text) for mark in clashing)
-                    lines.append(f"{origin_of(doc)}: dropped {shown}")
-            if marks is not own:
-                task.clear(doc)
-                Annotation(doc, task.name).add(marks)
+        for k, clashes, marks in contradictions(task, docs, by_doc):
+            doc, text = docs[k], docs[k].text
+            for clash in clashes:
+                shown = " and ".join(mark.describe(text) for mark in clash)
+                lines.append(f"{origin_of(doc)}: dropped {shown}")
+            task.clear(doc)
+            Annotation(doc, task.name).add(marks)
     return [*lines, f"Contradictions dropped: {len(lines):,}."]
+
+
+def contradictions(
+    task: Task, docs: Sequence[Doc], by_doc: MarksByDoc, thorough: bool = False
+) -> Iterator[tuple[int, list[list[Mark]], list[Mark]]]:
+    """For each Doc that has any: its index, the smallest sets of marks that cannot all be true,
+    and the other marks. `thorough` adds the sets that share a mark with one of those.
+    """
+    # What clashes depends on the labels of the whole corpus.
+    structures = [structure_for(stage, by_doc) for stage in task.stages]
+
+    def first_clash(some: Sequence[Doc], marks: MarksByDoc) -> ClashingMarks | None:
+        try:
+            for stage, structure in zip(task.stages, structures):
+                encode_corpus(stage, some, marks, structure)
+        except ClashingMarks as clash:
+            return clash
+        return None
+
+    def peel(doc: Doc, marks: list[Mark], kept: Mark | None) -> tuple[list[list[Mark]], list[Mark]]:
+        clashes = []
+        while clash := first_clash([doc], [marks]):
+            clashing = [m for m in marks if any(_stems_from(c, m) for c in clash.marks)]
+            if not clashing:
+                raise clash
+            clashes.append(clashing)
+            marks = _without(marks, [mark for mark in clashing if mark != kept] or clashing)
+        return clashes, marks
+
+    for batch in in_batches(docs):
+        suspect = any(by_doc[batch]) and first_clash(docs[batch], by_doc[batch])
+        for k in range(batch.start, batch.stop) if suspect else ():
+            clashes, rest = peel(docs[k], list(by_doc[k]), None)
+            for mark in [mark for clash in clashes for mark in clash] if thorough else ():
+                clashes += peel(docs[k], [*rest, mark], mark)[0]
+            if clashes:
+                yield k, list({frozenset(clash): clash for clash in clashes}.values()), rest
 
 
 def _without(marks: list[Mark], dropped: list[Mark]) -> list[Mark]:

@@ -71,7 +71,7 @@ def _ruler_terms(path: Path, encoding: str, notes: Notes) -> Iterator[Term]:
             if not (pattern and isinstance(label, str) and (by_tokens or isinstance(pattern, str))):
                 raise InputError(
                     f"{quote(line)} is no entity_ruler pattern. Write one a line, as "
-                    '{"label": "DRUG", "pattern": "aspirin"}. The term list comes before the corpus.'
+                    '{"label": "DRUG", "pattern": "aspirin"}. TERMS comes before CORPUS.'
                 )
             text = json.dumps(pattern, ensure_ascii=False) if by_tokens else pattern
             yield Term(text, _labels(label), f"{path}:{number}", tuple(pattern) * by_tokens)
@@ -139,10 +139,12 @@ def _header(rows: Sequence[Row]) -> tuple[int, int, int | None] | None:
             if term is None:
                 return k + 1, other, label
             return k + 1, term, other if _columns(Path(), rows[k + 1 :]) == (term, other) else None
-        whole_name = term is not None and row.cells[term].lower().rstrip("s") in _TERM_NAMES
-        if term is not None and whole_name:
-            if len(filled) > 1 or all(_width(below) == 1 for below in rows[k:]):
-                return k + 1, term, None
+        if (
+            term is not None
+            and row.cells[term].lower().removesuffix("s") in _TERM_NAMES
+            and (len(filled) > 1 or all(_width(below) == 1 for below in rows[k:]))
+        ):
+            return k + 1, term, None
     return None
 
 

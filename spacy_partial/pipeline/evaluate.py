@@ -1,17 +1,26 @@
 """Scoring a saved pipeline on a corpus."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 from spacy.language import Language
 from spacy.training import Example
 
-from ..errors import InputError
+from ..annotation import Mark
+from ..annotation.marks import SPAN_TASKS
+from ..errors import InputError, listing
+from ..formats.matching import Match, TermMatcher
+from ..formats.summary import doubt_as_gold
+from ..formats.terms import Term
 from ..progress import progress
 from ..tasks import Comparison, Counts
+from ..tasks.corpus import in_batches
 from .corpus import Corpus, partial_pipes
 from .neighbours import load
 from .pipe import PartialPipe
+from .report import Report
+from .tally import Tally
 
 logger = logging.getLogger("spacy")
 
@@ -24,71 +33,106 @@ def load_pipeline(pipeline: str) -> Language:
 
 
 def evaluate(pipeline: str, corpus: Path) -> dict[Comparison, Counts]:
+    return {report.comparison: report.counts for report in review(pipeline, corpus)}
+
+
+def review(pipeline: str, corpus: Path, terms: Sequence[Term] = ()) -> list[Report]:
     """The pipeline sees the corpus's text, and none of its marks.
 
-    For one that adapts a base, scores that begin with `before_` are the base's.
+    Scores that begin with `before_` are those of the base that it adapts, and `terms_` the list's.
     """
     nlp = load_pipeline(pipeline)
-    results = _scores(nlp, partial_pipes(nlp), corpus)
+    pipes = partial_pipes(nlp)
+    listed = _of_terms(nlp, pipes, corpus, terms) if terms else []
+    reports = _reports(nlp, pipes, corpus)
+    if doubt := doubt_as_gold(reports[0].tally.sources):
+        logger.warning("%s", doubt)
     if not (base := nlp.config["paths"].get("base")):
-        return results
+        return reports + listed
     try:
         earlier = load(base)
     except InputError:
         logger.warning("The base pipeline, %s, is gone, so there are no scores from before.", base)
-        return results
+        return reports + listed
     # A correcting component can judge the base's tags, which lie where it writes its own.
-    judges = {p.name: p for p in partial_pipes(nlp) if p.task.stages[0].corrected_column}
+    judges = {p.name: p for p in pipes if p.task.stages[0].corrected_column}
     judges.update({pipe.name: pipe for pipe in partial_pipes(earlier)})
-    before = _scores(earlier, list(judges.values()), corpus)
-    return _renamed(before, "before_{}", "{}, before adapting") | results
+    before = _reports(earlier, list(judges.values()), corpus)
+    return _renamed(before, "before_{}", "{}, before adapting") + reports + listed
 
 
-def _scores(nlp: Language, pipes: list[PartialPipe], corpus: Path) -> dict[Comparison, Counts]:
+def _reports(nlp: Language, pipes: list[PartialPipe], corpus: Path) -> list[Report]:
     """A tagger is scored on the corpus's tokens, and again on the tokenizer's."""
 
-    def counts(pipes: list[PartialPipe], gold_tokens: bool) -> dict[Comparison, Counts]:
+    def reports(pipes: list[PartialPipe], gold_tokens: bool) -> list[Report]:
         examples = Corpus(corpus, gold_tokens=gold_tokens)(nlp) if pipes else []
         docs = progress(nlp.pipe(eg.predicted for eg in examples), "Predicting", len(examples))
         predicted = [Example(doc, example.reference) for doc, example in zip(docs, examples)]
-        return {name: own for pipe in pipes for name, own in pipe.count(predicted).items()}
+        return [report for pipe in pipes for report in _of_pipe(pipe, predicted)]
 
-    results = counts(pipes, gold_tokens=False)
+    results = reports(pipes, gold_tokens=False)
     if any(pipe.task.name == "segment" for pipe in pipes):
         return results
-    on_gold = counts([pipe for pipe in pipes if pipe.task.name == "tag"], gold_tokens=True)
-    on_raw = {comparison: results.pop(comparison) for comparison in on_gold}
-    return on_gold | _renamed(on_raw, "{}_raw", "{} on the tokenizer's tokens") | results
+    on_gold = reports([pipe for pipe in pipes if pipe.task.name == "tag"], gold_tokens=True)
+    on_raw = [report for report in results if report.comparison.stage.name == "tag"]
+    others = [report for report in results if report not in on_raw]
+    return on_gold + _renamed(on_raw, "{}_raw", "{} on the tokenizer's tokens") + others
+
+
+def _of_pipe(pipe: PartialPipe, examples: list[Example]) -> list[Report]:
+    comparisons, first = pipe.task.comparisons, pipe.task.comparisons[0]
+    # The last comparison is the one that starts from raw text, and so can repeat a rejected span.
+    tallies = {
+        own: Tally(own, getattr(pipe, "knows", lambda _: None), own is comparisons[-1])
+        for own in comparisons
+    }
+    for comparison, *trial in pipe.trials(examples):
+        tallies[comparison].add(*trial)
+    return [Report(own, tallies[own], own is first, own is first) for own in comparisons]
+
+
+def _of_terms(
+    nlp: Language, pipes: list[PartialPipe], corpus: Path, terms: Sequence[Term]
+) -> list[Report]:
+    """The list alone, on the corpus's own tokens."""
+    pipes = [pipe for pipe in pipes if pipe.task.name in SPAN_TASKS]
+    if not pipes:
+        raise InputError("--terms is for entities and chunks, and this pipeline finds neither.")
+    matcher, references = TermMatcher(terms, nlp), [eg.reference for eg in Corpus(corpus)(nlp)]
+    reports = []
+    for pipe in pipes:
+        if strange := {label for term in terms for label in term.labels}.difference(pipe.labels):
+            logger.warning("%s lacks the list's labels %s.", pipe.name, listing(sorted(strange)))
+        tally = Tally(pipe.task.comparisons[0], getattr(pipe, "knows", lambda _: None), True)
+        for batch in in_batches(references):
+            gold = list(map(pipe.task.marks, references[batch]))
+            found = list(map(_as_predictions, map(matcher, references[batch]), gold))
+            tally.add(references[batch], gold, found, pipe.labels)
+        reports.append(Report(tally.comparison, tally, True, False))
+    return _renamed(reports, "terms_{}", "{}, from the term list alone", by_label=True)
+
+
+def _as_predictions(matches: Sequence[Match], gold: Sequence[Mark]) -> list[Mark]:
+    """A term with several labels, or none, is right if it allows the gold one."""
+    marked = {
+        (m.start, m.end): m.labels
+        for own in gold
+        for m in own.options or (own,)
+        if m.labels and m.kind == "span"
+    }
+    found = []
+    for start, end, labels, _ in matches:
+        fitting = [label for label in marked.get((start, end), ()) if label in (labels or [label])]
+        found.append(Mark("span", start, end, tuple(fitting or labels)[:1], "model"))
+    return found
 
 
 def _renamed(
-    results: dict[Comparison, Counts], name: str, description: str
-) -> dict[Comparison, Counts]:
-    return {
-        old._replace(
+    reports: list[Report], name: str, description: str, by_label: bool = False
+) -> list[Report]:
+    def renamed(old: Comparison) -> Comparison:
+        return old._replace(
             name=name.format(old.name), description=description.format(old.description)
-        ): counts
-        for old, counts in results.items()
-    }
-
-
-def describe(comparison: Comparison, counts: Counts) -> list[str]:
-    name, description, stage, *_ = comparison
-    f, p, r, coverage, accuracy, known = counts.scores(name).values()
-    if stage.name == "tag":
-        return [
-            f"{name}_acc {100 * accuracy:.2f}   ({description})",
-            f"  Judged: {counts.known:,} of {counts.variables:,} tokens ({known:.1%}).",
-        ]
-    lines = [
-        f"{name}_f {100 * f:.2f}   precision {100 * p:.2f}   recall {100 * r:.2f}   "
-        f"({description})",
-        f"  Judged: {counts.right + counts.wrong:,} of {counts.predicted:,} predictions "
-        f"({coverage:.1%}), against {counts.gold:,} that the marks require.",
-    ]
-    if counts.known < counts.variables:
-        lines.append(
-            f"  Something is known about {counts.known:,} of {counts.variables:,} "
-            f"{stage.variables} ({known:.1%}); the prediction agrees on {accuracy:.2%} of those."
         )
-    return lines
+
+    return [Report(renamed(report.comparison), report.tally, by_label, False) for report in reports]

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from ..annotation import Mark
 from ..structures import Decoding, Structure
 from .base import Encoded, MarksByDoc
-from .counts import Counts
+from .counts import Counts, Verdict
 from .spans import SpanStage
 from .tokens import Grid, Tokens
 
@@ -55,8 +55,15 @@ class AnchorStage(SpanStage):
     def count(
         self, docs: Sequence[Doc], gold: MarksByDoc, predicted: MarksByDoc, labels: Iterable[str]
     ) -> Counts:
-        found = [[mark for mark in own if mark.kind == self.name] for own in predicted]
-        return super().count(docs, gold, found, labels)
+        return super().count(docs, gold, self._own(predicted), labels)
+
+    def verdicts(
+        self, docs: Sequence[Doc], gold: MarksByDoc, predicted: MarksByDoc, labels: Iterable[str]
+    ) -> list[Verdict]:
+        return super().verdicts(docs, gold, self._own(predicted), labels)
+
+    def _own(self, predicted: MarksByDoc) -> MarksByDoc:
+        return [[mark for mark in own if mark.kind == self.name] for own in predicted]
 
 
 def with_probabilities(found: Sequence[Mark], kind: str) -> list[Mark]:

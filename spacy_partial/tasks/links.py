@@ -3,14 +3,16 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from spacy.tokens import Doc
 
-from ..annotation import Mark
+from ..annotation import SOURCES, Mark
 from ..structures import Allowed, Decoding, Structure
 from .anchors import anchors_of
-from .base import Encoded, Stage
+from .base import Comparison, Encoded, MarksByDoc, Stage
 from .counts import Counts, Verdict
 from .tokens import Grid, Tokens
 
@@ -169,17 +171,44 @@ class LinkTrial(NamedTuple):
     impossible: Sequence[Link]
 
 
-def count_trials(trials: Iterable[LinkTrial]) -> Counts:
-    return sum((count_links(*trial[1:]) for trial in trials), Counts())
+def link_comparison(
+    name: str,
+    description: str,
+    stage: Stage,
+    first_stage: int,
+    trials: Callable[..., Iterable[LinkTrial]],
+) -> Comparison:
+    """`trials` takes what the comparison's `compare` takes."""
+    return Comparison(
+        name, description, stage, first_stage, partial(_count, trials), partial(_verdicts, trials)
+    )
 
 
-def trial_verdicts(trials: Iterable[LinkTrial]) -> list[Verdict]:
+def _count(trials: Callable[..., Iterable[LinkTrial]], *compared: Any) -> Counts:
+    return sum((count_links(*trial[1:]) for trial in trials(*compared)), Counts())
+
+
+def _verdicts(trials: Callable[..., Iterable[LinkTrial]], *compared: Any) -> list[Verdict]:
     verdicts = []
-    for doc, trial in enumerate(trials):
+    for doc, trial in enumerate(trials(*compared)):
         starts, ends = trial.grid
         for link, labels, outcome in link_verdicts(*trial[1:]):
+            own = starts[link.first], ends[link.last]
             linked = starts[link.linked_first], ends[link.linked_last]
-            verdicts.append(Verdict(doc, starts[link.first], ends[link.last], labels, outcome, linked))
+            verdicts.append(Verdict(doc, *own, labels, outcome, linked))
+    return verdicts
+
+
+def tag_verdicts(
+    docs: Sequence[Doc], gold: MarksByDoc, predicted: MarksByDoc, labels: Sequence[str]
+) -> list[Verdict]:
+    """A tag is scored like a link with one end."""
+    verdicts = []
+    for doc, (own, found) in enumerate(zip(gold, predicted)):
+        ranked = sorted(own, key=lambda mark: SOURCES.index(mark.source))
+        said = label_sets((mark[1:3], mark.labels) for mark in ranked)
+        outcomes = link_verdicts(said, {mark[1:3]: mark.labels[0] for mark in found})
+        verdicts += (Verdict(doc, start, end, *rest) for (start, end), *rest in outcomes)
     return verdicts
 
 

@@ -1,6 +1,6 @@
 """The stage that orders pairs of events. A pair is one variable, read in the order of the text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
@@ -8,6 +8,7 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..annotation import SOURCES, Mark
+from ..annotation.questions import REVERSED, as_written
 from ..errors import InputError, listing, quote
 from ..structures import TABLES, Allowed, CompositionTable, Decoding, Order, Structure
 from . import presets, syntax
@@ -15,16 +16,13 @@ from .anchors import anchors_of
 from .base import Encoded, Inputs, MarksByDoc
 from .clauses import MISALIGNED, Clause, Skipped, constrain
 from .columns import Columns, banded, between, count_between, nearby
-from .counts import Counts
-from .links import Link, LinkStage, count_links, denied_anchors, label_sets, place, placeable
+from .links import Link, LinkStage, LinkTrial, denied_anchors, label_sets, place, placeable
 from .tokens import Grid, Tokens
 
 MAX_PARTNERS = 15  # later events that an event is paired with, so that pairs grow linearly
 UNPROVEN = "unproven"  # the kind of a finding which says that the solver ran out of time
 
 NOT_VAGUE = "call a pair vague although other relations order it, and give way to those"
-
-_REVERSED = " (reversed)"
 
 
 @lru_cache(maxsize=32)
@@ -36,7 +34,7 @@ def _order(table: CompositionTable, time_limit: float) -> Order:
 def _free_table(labels: tuple[str, ...]) -> CompositionTable:
     """For labels whose table only a config knows. Nothing follows from anything."""
     return CompositionTable.from_dict(
-        {"inverse": {label: label + _REVERSED for label in labels}, "compose": {}}
+        {"inverse": {label: label + REVERSED for label in labels}, "compose": {}}
     )
 
 
@@ -175,7 +173,7 @@ class RelationStage(LinkStage):
             skipped += [Skipped(doc, mark, MISALIGNED) for mark in lost]
             links = {pair[0] for _, pair in said if pair}
             if add_neighbours[doc]:
-                links.update(_neighbours(own, grid, tokens.passages[tokens.rows(doc)]))
+                links.update(neighbours(own, grid, tokens.passages[tokens.rows(doc)]))
             if not links:
                 continue
             variables = {link: n_variables + k for k, link in enumerate(sorted(links))}
@@ -218,21 +216,15 @@ class RelationStage(LinkStage):
     def as_marks(
         self, tokens: Tokens, encoded: Encoded, structure: Structure, mask: np.ndarray
     ) -> list[list[Mark]]:
-        def as_written(mark: Mark) -> Mark:
-            if not (mark.link and mark.labels and mark.labels[0].endswith(_REVERSED)):
-                return mark
-            labels = tuple(label.removesuffix(_REVERSED) for label in mark.labels)
-            return Mark(mark.kind, *mark.link, labels, link=(mark.start, mark.end))
-
         marks = super().as_marks(tokens, encoded, structure, mask)
         return [list(map(as_written, own)) for own in marks]
 
-    def count(
+    def trials(
         self, docs: Sequence[Doc], gold: MarksByDoc, predicted: MarksByDoc, labels: Sequence[str]
-    ) -> Counts:
+    ) -> Iterator[LinkTrial]:
         """A pair that the gold does not list is wrong only if one of its ends is no event."""
         table = self.structure(self.labels(m for own in gold for m in own).union(labels)).table
-        tokens, counts = Tokens(docs), Counts()
+        tokens = Tokens(docs)
         for doc, (own, found) in enumerate(zip(gold, predicted)):
             grid, ranked = (
                 tokens.grid(doc),
@@ -242,8 +234,7 @@ class RelationStage(LinkStage):
             pairs = {p[0]: p[1][0] for mark in found if (p := oriented(mark, grid, table))}
             no_event = denied_anchors(own, grid, "event")
             impossible = [link for link in pairs if no_event(*link[:2]) or no_event(*link[2:])]
-            counts += count_links(said, pairs, table.vague, impossible)
-        return counts
+            yield LinkTrial(grid, said, pairs, table.vague, impossible)
 
 
 def oriented(mark: Mark, grid: Grid, table: CompositionTable) -> tuple[Link, list[str]] | None:
@@ -256,7 +247,7 @@ def oriented(mark: Mark, grid: Grid, table: CompositionTable) -> tuple[Link, lis
     return link.reversed(), [table.inverse[label] for label in mark.labels]
 
 
-def _neighbours(marks: Sequence[Mark], grid: Grid, passages: np.ndarray) -> list[Link]:
+def neighbours(marks: Sequence[Mark], grid: Grid, passages: np.ndarray) -> list[Link]:
     """The pairs of events in the same or the next sentence."""
     touched = (grid.touched(event.start, event.end) for event in anchors_of(marks, "event"))
     events = sorted({(tokens[0], tokens[-1]) for tokens in touched if tokens})

@@ -1,7 +1,7 @@
 """The stage that gives each argument of a predicate its role."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,11 +16,10 @@ from .arguments import marks_by_predicate
 from .base import Encoded, Inputs, MarksByDoc
 from .clauses import MISALIGNED, Clause, Skipped, constrain
 from .columns import Columns, banded, between, count_between, nearby
-from .counts import Counts
 from .links import (
     Link,
     LinkStage,
-    count_links,
+    LinkTrial,
     denied,
     denied_anchors,
     label_sets,
@@ -187,11 +186,11 @@ class RoleStage(LinkStage):
         return Inputs(self.name, values, encoded.opens_unit())
 
 
-def count_roles(
+def role_trials(
     docs: Sequence[Doc], gold: MarksByDoc, predicted: MarksByDoc, labels: Sequence[str]
-) -> Counts:
+) -> Iterator[LinkTrial]:
     """Every gold role counts, even one that repeats a unique role."""
-    tokens, counts = Tokens(docs), Counts()
+    tokens = Tokens(docs)
     for doc, (own, found) in enumerate(zip(gold, predicted)):
         grid, ranked = tokens.grid(doc), sorted(own, key=lambda mark: SOURCES.index(mark.source))
         said = label_sets(
@@ -216,13 +215,12 @@ def count_roles(
                 else no_predicate(*link[2:])
             )
         ]
-        counts += count_links(said, roles, impossible=impossible)
-    return counts
+        yield LinkTrial(grid, said, roles, None, impossible)
 
 
-def count_arguments(
+def argument_trials(
     docs: Sequence[Doc], gold: MarksByDoc, predicted: MarksByDoc, labels: Sequence[str]
-) -> Counts:
+) -> Iterator[LinkTrial]:
     """The same, with one role for every argument."""
 
     def unlabelled(marks: Sequence[Mark]) -> list[Mark]:
@@ -232,4 +230,4 @@ def count_arguments(
             if mark.kind != "reject" or not mark.labels
         ]
 
-    return count_roles(docs, list(map(unlabelled, gold)), list(map(unlabelled, predicted)), labels)
+    return role_trials(docs, list(map(unlabelled, gold)), list(map(unlabelled, predicted)), labels)

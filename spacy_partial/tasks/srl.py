@@ -9,8 +9,9 @@ from . import presets
 from .anchors import AnchorStage, anchors_of, with_probabilities
 from .arguments import ArgumentStage
 from .base import Comparison, Task
+from .links import link_comparison
 from .outputs import read_output, write_output
-from .roles import RoleStage, count_arguments, count_roles
+from .roles import RoleStage, argument_trials, role_trials
 
 
 class RoleTask(Task):
@@ -22,15 +23,15 @@ class RoleTask(Task):
         arguments, roles = ArgumentStage(), RoleStage(unique_roles)
         self.stages = (predicates, arguments, roles)
         self.comparisons = (
-            Comparison("srl", "roles of given arguments", roles, 2, count_roles),
+            link_comparison("srl", "roles of given arguments", roles, 2, role_trials),
             Comparison("predicate", "predicates", predicates, 0, predicates.count),
-            Comparison(
-                "argument", "unlabelled arguments of given predicates", roles, 1, count_arguments
+            link_comparison(
+                "argument", "unlabelled arguments of given predicates", roles, 1, argument_trials
             ),
-            Comparison(
-                "srl_spans", "labelled arguments of given predicates", roles, 1, count_roles
+            link_comparison(
+                "srl_spans", "labelled arguments of given predicates", roles, 1, role_trials
             ),
-            Comparison("srl_raw", "labelled arguments in raw text", roles, 0, count_roles),
+            link_comparison("srl_raw", "labelled arguments in raw text", roles, 0, role_trials),
         )
 
     def constraints(self, doc: Doc) -> list[Mark]:

@@ -12,6 +12,7 @@ from ..annotation import Mark, describe_document
 from . import presets
 from .anchors import AnchorStage, anchors_of, with_probabilities
 from .base import Comparison, Task
+from .links import link_comparison
 from .outputs import read_output, write_output
 from .relations import UNPROVEN, RelationStage
 
@@ -29,9 +30,11 @@ class TemporalTask(Task):
         relations = self._relations = RelationStage(table, time_limit)
         self.stages = (events, relations)
         self.comparisons = (
-            Comparison("temporal", "relations of given pairs", relations, 1, relations.count),
+            link_comparison("temporal", "relations of given pairs", relations, 1, relations.trials),
             Comparison("event", "events", events, 0, events.count),
-            Comparison("temporal_raw", "relations in raw text", relations, 0, relations.count),
+            link_comparison(
+                "temporal_raw", "relations in raw text", relations, 0, relations.trials
+            ),
         )
 
     def constraints(self, doc: Doc) -> list[Mark]:
