@@ -106,6 +106,7 @@ def test_predictions_use_the_mean_of_all_steps_even_after_loading(local):
     assert not np.allclose(weights, history[-1][0])
     assert transitions.any() != local
     rows = head.table.rows(head.features.keys(inputs))
+    weights = np.rint(weights / head.grain) * head.grain
     expected = (weights[rows] * (rows >= 0)[..., None]).sum(axis=1)
     for each in (model, loaded.from_bytes(model.to_bytes())):
         np.testing.assert_allclose(each.predict(inputs).labels, expected, atol=1e-5)
