@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from unicodedata import normalize
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from ..annotation import Mark
 from ..structures import Structure
 from ..tasks.corpus import StageCorpus
+from ..tasks.span_tags import SpanTags
 
 _LEAST_CHANCE = 1e-12
 
@@ -18,6 +19,7 @@ class Occurrence(NamedTuple):
     """Characters that spell `word`, and may or may not be a word there.
 
     rows: its variables, in the corpus that it was found in.
+    labels: those that a term list gives it.
     """
 
     doc: int
@@ -25,6 +27,7 @@ class Occurrence(NamedTuple):
     end: int
     word: str
     rows: range
+    labels: tuple[str, ...] = ()
 
 
 class WordList:
@@ -57,15 +60,22 @@ def undecided(
     possible = corpus.structure.possible(corpus.encoded.allowed)
     # Each tag of a rejected word may still be possible, in a longer or a shorter one.
     rejected = {
-        (k, m.start, m.end) for k, own in enumerate(marks) for m in own if m.kind == "reject"
+        (k, m.start, m.end)
+        for k, own in enumerate(marks)
+        for m in own
+        if m.kind == "reject" and not m.link
     }
     return [
         each
         for each in found
-        if each[:3] not in rejected
-        and possible[each.rows, _tags(corpus.structure, len(each.rows))].all()
-        and possible[each.rows].sum() > len(each.rows)
+        if each[:3] not in rejected and may_be_span(corpus.structure, possible, each.rows)
     ]
+
+
+def may_be_span(structure: Structure, possible: np.ndarray, rows: range) -> bool:
+    """Whether these variables can be exactly one span, and are not bound to be."""
+    is_possible = _of_one_span(structure, possible, rows).all()
+    return bool(is_possible and possible[rows.start : rows.stop].sum() > len(rows))
 
 
 def worth(found: Sequence[Occurrence], structure: Structure, marginals: np.ndarray) -> np.ndarray:
@@ -74,7 +84,7 @@ def worth(found: Sequence[Occurrence], structure: Structure, marginals: np.ndarr
     That is the surprise at the least likely of the word's tags. The paper's entropy does worse
     here: it passes over the places where a model from another domain is sure, and wrong.
     """
-    chances = [marginals[each.rows, _tags(structure, len(each.rows))].min() for each in found]
+    chances = [_of_one_span(structure, marginals, each.rows).min() for each in found]
     return -np.log(np.maximum(chances, _LEAST_CHANCE))
 
 
@@ -97,7 +107,8 @@ def ranking(
     return order[np.argsort(-discounted, kind="stable")]
 
 
-def _tags(structure: Structure, length: int) -> list[int]:
-    """Those of one word."""
-    columns = {label[0]: column for label, column in structure.index.items()}
-    return [columns[prefix] for prefix in ("U" if length == 1 else f"B{'I' * (length - 2)}L")]
+def _of_one_span(structure: Structure, values: np.ndarray, rows: range) -> np.ndarray:
+    """For each of the rows, the sum over the tags that it has if they are exactly one span."""
+    prefixes = np.array(list("U" if len(rows) == 1 else f"B{'I' * (len(rows) - 2)}L"))
+    fitting = prefixes[:, None] == cast(SpanTags, structure).prefixes
+    return (values[rows.start : rows.stop] * fitting).sum(axis=1)

@@ -1,29 +1,49 @@
-"""The command that chooses what to annotate."""
+"""The commands that choose what to annotate."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ..budget import READING
 from . import options
 from .options import say
+
+Labels = Annotated[str, typer.Option(help="Labels that the data does not name yet, with commas.")]
 
 
 def ask(
     corpus: options.Corpus,
     output: Annotated[Path, typer.Option("--output", "-o", help="A .jsonl file of questions.")],
     count: Annotated[int, typer.Option(min=1, help="The most questions to write.")],
-    terms: Annotated[Path | None, typer.Option(help="Required: a file with a word a line.")] = None,
+    task: options.Task = None,
     pipeline: Annotated[
-        str | None, typer.Option(help="A segmenter to rank by. Default: random order.")
+        str | None, typer.Option(help="A trained pipeline to choose by. Default: at random.")
     ] = None,
-    encoding: Annotated[str, typer.Option(help="The encoding of the word list.")] = "utf-8",
+    terms: Annotated[
+        Path | None, typer.Option(help="Ask only about the occurrences of this list's terms.")
+    ] = None,
+    labels: Labels = "",
+    reading: Annotated[
+        float,
+        typer.Option(min=0, max=100, help="What reading a token costs, if an answer costs 1."),
+    ] = READING,
+    format: Annotated[
+        str, typer.Option(help="jsonl, or label-studio for a .json file of tasks.")
+    ] = "jsonl",
+    lang: options.Lang = "en",
+    encoding: Annotated[str, typer.Option(help="The encoding of the term list.")] = "utf-8",
     seed: options.Seed = 0,
 ) -> None:
-    """Ask whether a list's words are words where they occur, for word segmentation."""
-    from ..pipeline.questions import ask
+    """Choose the questions whose answers would teach the most for the time that they take."""
+    from ..pipeline.questions import Asking
 
-    say(ask(corpus, terms, encoding, pipeline, count, seed, output))
+    what = (corpus, output, count, task, pipeline, terms, _label_list(labels), reading)
+    say(Asking(*what, format.lower(), lang, encoding, seed).run())
+
+
+def _label_list(labels: str) -> list[str]:
+    return [label.strip() for label in labels.replace("|", ",").split(",") if label.strip()]
 
 
 COMMANDS = [ask]

@@ -1,122 +1,225 @@
-"""Choosing the places in a corpus that a person should look at."""
+"""The `ask` command: from a corpus to a file of questions."""
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..annotation import Annotation
-from ..budget.occurrences import Occurrence, WordList, ranking, undecided, worth
-from ..errors import InputError
+from ..annotation import Mark
+from ..annotation.questions import Question
+from ..budget.knowledge import known
+from ..errors import InputError, quote
 from ..files import refuse_overwriting, write_text
-from ..formats import blank_pipeline, read_corpus
+from ..formats import blank_pipeline, corpus_pipeline, read_corpus
 from ..formats.base import META, Notes
 from ..formats.corpus import corpus_files
-from ..formats.questions import question_line
-from ..formats.terms import read_words
-from ..progress import progress
-from ..tasks import TASKS
-from ..tasks.corpus import encode_corpus, in_batches
+from ..formats.question_tasks import KEY, labelling_config, question_task
+from ..formats.questions import question_line, question_record
+from ..formats.terms import Term, read_terms, read_words
+from ..tasks import TASKS, Task, get_task, tasks_held
+from .asking import Pool
 from .corpus import partial_pipes
 from .neighbours import load
 from .pipe import PartialPipe
 
-_TASK = TASKS["segment"]
+_SUFFIXES = {"jsonl": ".jsonl", "label-studio": ".json"}
 
 
-def ask(
-    corpus: Path,
-    terms: Path | None,
-    encoding: str,
-    pipeline: str | None,
-    count: int,
-    seed: int,
-    output: Path,
-) -> list[str]:
-    """Write questions on whether a list's words are words where they occur. Returns what to say."""
-    if terms is None:
-        raise InputError(
-            "ask is for word segmentation, and needs a word list. Add --terms FILE, with a word a "
-            "line."
+@dataclass
+class Asking:
+    """The command's options."""
+
+    corpus: Path
+    output: Path
+    count: int
+    task: str | None
+    pipeline: str | None
+    terms: Path | None
+    labels: Sequence[str]
+    reading: float
+    format: str
+    lang: str
+    encoding: str
+    seed: int
+
+    def run(self) -> list[str]:
+        """Write the questions. Returns what to say."""
+        self._check_output()
+        nlp = load(self.pipeline) if self.pipeline else None
+        pipe = self._pipe(nlp) if nlp else None
+        docs = read_corpus(self.corpus, nlp or self._tokenizer())
+        task = pipe.task if pipe else self._task(docs)
+        for_studio = self.format == "label-studio"
+        if for_studio and (task.name == "tag" or (task.name == "segment" and not self.terms)):
+            raise InputError(
+                "Label Studio tasks are about spans, and these questions are not. Leave out "
+                "--format, or answer them with `spacy partial annotate`."
+            )
+        docs, marks = _distinct(task, docs)
+        if nlp and pipe:
+            docs = _prepared(nlp, pipe, docs)
+        pool = Pool(task, docs, marks, pipe, self.labels, whole_chunks=for_studio)
+        questions, said = self._choose(pool)
+        if for_studio:
+            spans = [question for question in questions if question.about_span]
+            if others := len(questions) - len(spans):
+                said.append(f"Questions left out, since they are not about spans: {others:,}.")
+            if not (questions := spans) or any(q.takes_labels and not q.labels for q in spans):
+                raise InputError(
+                    "Label Studio needs questions about spans, and their labels. Add --labels "
+                    "A,B, or leave out --format."
+                )
+        self._write(questions, docs)
+        order = "the most instructive first" if pipe else "in random order (see --pipeline)"
+        said.append(f"Wrote {self.output}: {len(questions):,} questions, {order}.")
+        return said + self._next_steps(task, questions)
+
+    def _check_output(self) -> None:
+        if not (suffix := _SUFFIXES.get(self.format)):
+            raise InputError(f"Unknown format {quote(self.format)}. Give jsonl or label-studio.")
+        if self.output.suffix.lower() != suffix:
+            what = "JSON lines" if suffix == ".jsonl" else "Label Studio tasks"
+            raise InputError(f"{self.output} would hold {what}. End the name in {suffix}.")
+        terms = [self.terms] if self.terms and self.terms.is_file() else []
+        refuse_overwriting([*terms, *corpus_files(self.corpus)], self.output)
+        if self.output.is_file() and not _is_unanswered(self.output.read_bytes(), suffix):
+            raise InputError(
+                f"{self.output} holds answers or other data, which would be lost. Give another "
+                "--output."
+            )
+
+    def _tokenizer(self) -> Language:
+        if self.task == "segment" or (self.terms and not self.task):
+            return corpus_pipeline(self.lang)
+        return blank_pipeline(self.lang)
+
+    def _pipe(self, nlp: Language) -> PartialPipe:
+        pipes = {pipe.task.name: pipe for pipe in partial_pipes(nlp)}
+        name = self.task or (next(iter(pipes)) if len(pipes) == 1 else self.terms and "segment")
+        if not name and pipes:
+            raise InputError(
+                f"{self.pipeline} has several tasks. Choose one with --task {' or '.join(pipes)}."
+            )
+        if name not in pipes:
+            wanted = get_task(str(name)).factory if name else "spacy_partial component"
+            raise InputError(
+                f"{self.pipeline} has no {wanted}. Give a pipeline that has, or leave out "
+                "--pipeline."
+            )
+        return pipes[name]
+
+    def _task(self, docs: Sequence[Doc]) -> Task:
+        """A list alone, or with word marks, means segmentation."""
+        if self.task:
+            return get_task(self.task)
+        held = tasks_held(docs)
+        if self.terms:
+            held = [task for task in held if any(map(task.declared, docs))]
+            held = [TASKS["segment"]] if not held or TASKS["segment"] in held else held
+        if len(held) != 1:
+            names = ", ".join(task.name for task in held or TASKS.values())
+            raise InputError(
+                f"{self.corpus} does not tell the task. Give --task, one of: {names}. Add --terms "
+                "FILE to ask about a list's occurrences."
+            )
+        return held[0]
+
+    def _choose(self, pool: Pool) -> tuple[list[Question], list[str]]:
+        rng, notes = np.random.default_rng(self.seed), Notes()
+        if not self.terms:
+            if not (questions := pool.questions(self.count, self.reading, rng)):
+                raise InputError(
+                    f"{self.corpus} leaves nothing to ask about {pool.task.name}: its annotation "
+                    "decides everything. Give texts that are not completely annotated."
+                )
+            return questions, []
+        if pool.task.name == "segment":
+            terms = list(map(Term, read_words(self.terms, self.encoding, notes)))
+        else:
+            terms = read_terms(self.terms, self.encoding, notes)
+        questions = pool.about_terms(terms, self.count, rng)
+        noun = "word" if pool.task.name == "segment" else "term"
+        if not pool.n_found:
+            raise InputError(
+                f"No {noun} of {self.terms} occurs in {self.corpus}. Check that the list has a "
+                f"{noun} a line, spelt as in the text, and its --encoding."
+            )
+        return questions, [
+            *notes.lines(),
+            f"The list's {len(terms):,} {noun}s occur {pool.n_found:,} times, and "
+            f"{pool.n_found - pool.n_open:,} of those are already decided.",
+        ]
+
+    def _write(self, questions: Sequence[Question], docs: Sequence[Doc]) -> None:
+        texts = {number: docs[number].text for number in {q.doc for q in questions}}
+        records = [
+            question_record(q, texts[q.doc], docs[q.doc].user_data.get(META, {})) for q in questions
+        ]
+        if self.format == "jsonl":
+            write_text(self.output, "".join(map(question_line, records)))
+            return
+        tasks = map(question_line, map(question_task, questions, records))
+        write_text(self.output.with_suffix(".xml"), labelling_config(questions))
+        write_text(self.output, f"[\n{','.join(tasks)}]\n")
+
+    def _next_steps(self, task: Task, questions: Sequence[Question]) -> list[str]:
+        convert = (
+            f"  python -m spacy partial convert {{}} --task {task.name} --output answers.spacy"
         )
-    notes = Notes()
-    listed = WordList(read_words(terms, encoding, notes))
-    _check_output(output, [terms, *corpus_files(corpus)])
-    segmenter = _segmenter(pipeline) if pipeline else None
-    docs = _distinct(read_corpus(corpus, blank_pipeline("xx", graphemes=True)))
-    n_found, found, worths = _candidates(docs, listed, segmenter)
-    if not n_found:
-        raise InputError(
-            f"No word of {terms} occurs in {corpus}. Check that the list has a word a line, spelt "
-            "as in the text, and its --encoding."
-        )
-    lines = []
-    for chosen in ranking([each.word for each in found], worths, np.random.default_rng(seed))[
-        :count
-    ]:
-        doc, start, end = found[chosen][:3]
-        lines.append(question_line(docs[doc].text, start, end, docs[doc].user_data.get(META, {})))
-    write_text(output, "".join(lines))
-    order = "the most instructive first" if segmenter else "in random order (see --pipeline)"
-    return [
-        *notes.lines(),
-        f"The list's {len(listed.words):,} words occur {n_found:,} times, and "
-        f"{n_found - len(found):,} of those are already decided.",
-        f"Wrote {output}: {len(lines):,} questions, {order}.",
-        'Set each answer to "yes" (exactly this is a word) or "no", and then run:',
-        f"  python -m spacy partial convert {output} --task segment --output answers.spacy",
-    ]
+        if self.format == "label-studio":
+            return [
+                f"In Label Studio, use {self.output.with_suffix('.xml')} as the labelling config, "
+                "and import the tasks. Export the answers as JSON, and then run:",
+                convert.format("export.json --format label-studio"),
+            ]
+        if task.name == "segment" and self.terms:
+            how = '"yes" (exactly this is a word) or "no"'
+        elif any(question.takes_labels for question in questions):
+            how = '"yes", "no", a label, or "A|B" for either'
+            if any(question.about_span for question in questions):
+                how += (
+                    '. "none" is for words in no span; add "edges": "the right words" to move one'
+                )
+        else:
+            how = '"yes" or "no"'
+        said = [f"Set each answer to {how}, and then run:", convert.format(self.output)]
+        if any(question.kind in ("predicate", "event") for question in questions):
+            said.append(f"Ask again with those answers, for the {task.stages[-1].findings}.")
+        return said
 
 
-def _check_output(output: Path, inputs: Sequence[Path]) -> None:
-    if output.suffix.lower() != ".jsonl":
-        raise InputError(f"{output} would hold JSON lines. End the name in .jsonl.")
-    refuse_overwriting(inputs, output)
-    if output.is_file() and not all(map(_is_unanswered, output.read_bytes().splitlines())):
-        raise InputError(
-            f"{output} holds answers or other data, which would be lost. Give another --output."
-        )
-
-
-def _is_unanswered(line: bytes) -> bool:
+def _is_unanswered(data: bytes, suffix: str) -> bool:
     try:
-        return not line.strip() or json.loads(line)["answer"] is None
-    except (ValueError, KeyError, TypeError):
+        if suffix == ".json":
+            tasks = json.loads(data or b"[]")
+            return all(KEY in task["data"] and not task.get("annotations") for task in tasks)
+        records = [json.loads(line) for line in data.splitlines() if line.strip()]
+        return all(record["answer"] is None and not record.get("edges") for record in records)
+    except (ValueError, KeyError, TypeError, RecursionError):
         return False
 
 
-def _segmenter(pipeline: str) -> PartialPipe:
-    for pipe in partial_pipes(load(pipeline)):
-        if pipe.task.name == _TASK.name:
-            return pipe
-    raise InputError(
-        f"{pipeline} has no {_TASK.factory}. Give a pipeline that has, or leave out --pipeline."
-    )
-
-
-def _distinct(docs: Sequence[Doc]) -> list[Doc]:
+def _distinct(task: Task, docs: Sequence[Doc]) -> tuple[list[Doc], list[list[Mark]]]:
     """Answers belong to a text, so one that repeats is asked about once, given all its marks."""
-    by_text: dict[str, Doc] = {}
+    by_text: dict[str, tuple[Doc, list[Mark]]] = {}
     for doc in docs:
-        if (first := by_text.setdefault(doc.text, doc)) is not doc:
-            Annotation(first, _TASK.name).merge(Annotation(doc, _TASK.name))
-    return list(by_text.values())
+        marks = known(task, doc)
+        first, earlier = by_text.setdefault(doc.text, (doc, marks))
+        if first is not doc:  # complete copies may disagree, and one is enough
+            whole = [own for own in (earlier, marks) if any(m.kind == "complete" for m in own)]
+            earlier[:] = whole[0] if whole else dict.fromkeys(earlier + marks)
+    return [doc for doc, _ in by_text.values()], [marks for _, marks in by_text.values()]
 
 
-def _candidates(
-    docs: Sequence[Doc], listed: WordList, segmenter: PartialPipe | None
-) -> tuple[int, list[Occurrence], np.ndarray | None]:
-    """How many occurrences there are, the undecided ones, and what each of those is worth."""
-    n_found, worths, batches = 0, [], list(in_batches(docs))
-    candidates: list[Occurrence] = []
-    for batch in progress(batches, "Searching", len(batches)):
-        marks = list(map(_TASK.constraints, docs[batch]))
-        corpus = encode_corpus(_TASK.stages[0], docs[batch], marks)
-        found = list(listed.occurrences(corpus))
-        n_found, found = n_found + len(found), undecided(found, corpus, marks)
-        candidates += [each._replace(doc=batch.start + each.doc) for each in found]
-        if segmenter and found:
-            worths.append(worth(found, *segmenter.marginals(docs[batch])[2:]))
-    return n_found, candidates, np.concatenate(worths) if worths else None
+def _prepared(nlp: Language, pipe: PartialPipe, docs: list[Doc]) -> list[Doc]:
+    """The Docs as the component gets them, if it depends on what comes before it."""
+    names = nlp.pipe_names[: nlp.pipe_names.index(pipe.name)] if pipe.name in nlp.pipe_names else []
+    metas = map(nlp.get_pipe_meta, names)
+    divides = any(meta.retokenizes or "token.is_sent_start" in meta.assigns for meta in metas)
+    if not names or not (pipe.required_attributes or divides):
+        return docs
+    return list(nlp.pipe(docs, disable=nlp.pipe_names[len(names) :]))
