@@ -9,6 +9,7 @@ from spacy.util import filter_spans
 from ..annotation import Mark, label_set
 from . import presets
 from .base import Comparison, Task
+from .findings import as_findings
 from .spans import SpanStage
 
 # In a group's attrs: what we predicted, to tell it from what a person or a ruler set or changed.
@@ -52,8 +53,11 @@ class ChunkTask(Task):
         doc.spans.pop(self.spans_key, None)
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
-        spans: list = [doc.char_span(mark.start, mark.end, mark.labels[0]) for mark in found]
-        attrs = {"scores": [m.probability for m in found], _PREDICTED: [m[1:4] for m in found]}
+        own = as_findings(doc, found)
+        labels = own.labels
+        names = [label for (label,) in labels]
+        spans = list(map(Span, repeat(doc), own.first_tokens, own.end_tokens, names))
+        attrs = {"scores": own.probabilities, _PREDICTED: list(zip(own.starts, own.ends, labels))}
         doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, attrs=attrs, spans=spans)
         return doc
 

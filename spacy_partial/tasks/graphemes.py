@@ -5,11 +5,19 @@ from itertools import pairwise
 from typing import Any
 
 import regex
+from spacy.attrs import ORTH, SPACY
+from spacy.strings import get_string_id
 from spacy.tokens import Doc
 from spacy.util import DummyTokenizer
 from spacy.vocab import Vocab
 
 _GRAPHEME = regex.compile(r"\X")
+_ALONE = regex.compile(r"(?!\s)[\p{GCB=Other}\p{GCB=LV}\p{GCB=LVT}]")
+
+# The characters met so far that are no space and join no other such, as most do: by their hashes,
+# and the reverse. A text of these alone needs no pattern and no hashing.
+_CHARACTERS: dict[int, str] = {}
+_ORTHS: dict[str, int] = {}
 
 
 def doc_from_pieces(vocab: Vocab, pieces: Iterable[str]) -> Doc:
@@ -31,11 +39,26 @@ def doc_from_pieces(vocab: Vocab, pieces: Iterable[str]) -> Doc:
     return Doc(vocab, words=words, spaces=spaces)
 
 
+def text_of(doc: Doc) -> str:
+    """`doc.text`, which is slow when each character is a token."""
+    return _plain_text(doc) or doc.text
+
+
 def as_graphemes(doc: Doc) -> Doc:
     """The Doc itself if each token is one character, and otherwise its text divided so."""
+    if _plain_text(doc):
+        return doc
     text = doc.text
     graphemes = _GRAPHEME.findall(text)
     return doc if len(doc) == len(text) == len(graphemes) else doc_from_pieces(doc.vocab, graphemes)
+
+
+def _plain_text(doc: Doc) -> str | None:
+    orths, spaces = doc.to_array([ORTH, SPACY]).T.tolist()
+    try:
+        return None if any(spaces) else "".join(map(_CHARACTERS.__getitem__, orths))
+    except KeyError:
+        return None
 
 
 def join_tokens(doc: Doc) -> None:
@@ -58,7 +81,14 @@ class GraphemeTokenizer(DummyTokenizer):
         self.vocab = vocab
 
     def __call__(self, text: str) -> Doc:
-        return doc_from_pieces(self.vocab, _GRAPHEME.findall(text))
+        try:
+            orths: list = list(map(_ORTHS.__getitem__, text))
+            return Doc(self.vocab, words=orths, spaces=[False] * len(orths))
+        except KeyError:  # from our table, or from a Vocab to which a character is new
+            for character in filter(_ALONE.match, set(text).difference(_ORTHS)):
+                _CHARACTERS[get_string_id(character)] = character
+                _ORTHS[character] = get_string_id(character)
+            return doc_from_pieces(self.vocab, _GRAPHEME.findall(text))
 
     def __reduce__(self) -> Any:
         return GraphemeTokenizer, (self.vocab,)

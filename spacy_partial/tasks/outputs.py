@@ -16,6 +16,11 @@ from ..annotation import Mark
 from ..annotation.storage import from_spans, group_name, to_spans
 
 PROBABILITIES = "spacy_partial.probabilities."  # and a name: a key in `doc.user_data`
+_TOKEN_EXTENSIONS = {
+    "tag": "tag_probability",
+    "pos": "pos_probability",
+    "segment": "word_probability",
+}
 
 
 class Frame(NamedTuple):
@@ -53,10 +58,9 @@ def read_output(doc: Doc, task: str) -> list[Mark]:
     return [mark._replace(probability=score) for mark, score in zip(from_spans(group), scores)]
 
 
-def write_token_probabilities(doc: Doc, name: str, found: Sequence[Mark]) -> None:
-    register_extensions()
-    by_start = {mark.start: mark.probability for mark in found}
-    probabilities = [by_start.get(start) for start in doc.to_array("IDX").tolist()]
+def write_token_probabilities(doc: Doc, name: str, probabilities: list[float | None]) -> None:
+    if not Token.has_extension(_TOKEN_EXTENSIONS[name]):  # as in a process that unpickled us
+        register_extensions()
     doc.user_data[f"{PROBABILITIES}{name}"] = probabilities
 
 
@@ -143,19 +147,13 @@ _GETTERS = {
 }
 
 
-_TOKEN_GETTERS = {
-    f"{output}_probability": partial(_token_probability, name)
-    for output, name in {"tag": "tag", "pos": "pos", "word": "segment"}.items()
-}
-
-
 def register_extensions() -> None:
     """Define `doc._.frames` and the rest, unless they are defined. Our components do it too."""
     for name, getter in _GETTERS.items():
         if not Doc.has_extension(name):
             Doc.set_extension(name, getter=getter)
-    for name, token_getter in _TOKEN_GETTERS.items():
-        if not Token.has_extension(name):
-            Token.set_extension(name, getter=token_getter)
+    for name, extension in _TOKEN_EXTENSIONS.items():
+        if not Token.has_extension(extension):
+            Token.set_extension(extension, getter=partial(_token_probability, name))
     if not Span.has_extension("entity_probability"):
         Span.set_extension("entity_probability", getter=_entity_probability)

@@ -12,7 +12,8 @@ from ..annotation.storage import group_name
 from ..structures import Allowed, Decoding, Structure
 from . import presets
 from .base import Comparison, Encoded, Inputs, Task
-from .graphemes import as_graphemes, doc_from_pieces, join_tokens
+from .findings import as_findings
+from .graphemes import as_graphemes, doc_from_pieces, join_tokens, text_of
 from .outputs import token_probabilities, write_token_probabilities
 from .span_tags import SpanTags, span_tags
 from .spans import SpanStage
@@ -26,7 +27,7 @@ _TAGS = {"yes": ("B",), "no": ("I",)}
 class WordStage(SpanStage):
     """A variable for each grapheme. Whitespace always ends a word, so it also ends a unit."""
 
-    variables = "characters"
+    variables, kind = "characters", "word"
 
     def __init__(self) -> None:
         super().__init__("token", "words", "WORD", presets.WORDS)
@@ -113,9 +114,13 @@ class SegmentTask(Task):
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         """A new Doc, since retokenizing takes quadratic time. Token attributes are left."""
-        text = doc.text
-        edges = sorted({0, len(text), *(m.start for m in found), *(m.end for m in found)})
-        words = doc_from_pieces(doc.vocab, (text[start:end] for start, end in pairwise(edges)))
+        text, own = text_of(doc), as_findings(doc, found)
+        starts, probabilities = own.starts, own.probabilities
+        edges = sorted({0, len(text), *starts, *own.ends})
+        words = doc_from_pieces(doc.vocab, [text[start:end] for start, end in pairwise(edges)])
+        if len(words) != len(starts):  # some are whitespace
+            by_start = dict(zip(starts, probabilities))
+            probabilities = [by_start.get(token.idx) for token in words]
         words.user_data, words.cats = doc.user_data, doc.cats
         words._context = doc._context
         marked = {group_name(task): task for task in KINDS_BY_TASK} if doc.spans else {}
@@ -129,7 +134,7 @@ class SegmentTask(Task):
             )
             words.spans[key] = [span for span in spans if span is not None]
             words.spans[key].attrs.update(group.attrs)
-        write_token_probabilities(words, self.name, found)
+        write_token_probabilities(words, self.name, probabilities)
         return words
 
     def output(self, doc: Doc) -> list[Mark]:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import repeat
 
 import numpy as np
+from spacy.attrs import POS, TAG
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.strings import get_string_id
 from spacy.tokens import Doc
@@ -20,6 +20,7 @@ from .base import Comparison, Encoded, Inputs, MarksByDoc, Stage, Task
 from .clauses import MISALIGNED, Clause, Skipped, constrain
 from .columns import Columns
 from .counts import Counts
+from .findings import as_findings, findings_by_doc
 from .links import count_links, label_judge, label_sets
 from .outputs import token_probabilities, write_token_probabilities
 from .tokens import Tokens
@@ -120,14 +121,12 @@ class TagStage(Stage):
 
     def found(
         self, tokens: Tokens, encoded: Encoded, structure: Structure, decoding: Decoding
-    ) -> list[list[Mark]]:
-        names = [(label,) for label in structure.labels]
+    ) -> MarksByDoc:
+        names, rows = [(label,) for label in structure.labels], np.arange(len(tokens))
         labels = [names[label] for label in decoding.labels.tolist()]
-        edges = tokens.starts.tolist(), tokens.ends.tolist()
-        marks = map(
-            Mark, repeat("tag"), *edges, labels, repeat("model"), decoding.probabilities.tolist()
+        return findings_by_doc(
+            "tag", tokens, (rows, rows), labels, decoding.probabilities, tokens.offsets
         )
-        return encoded.by_doc(np.arange(len(tokens)), list(marks), len(tokens.docs))
 
     def as_marks(
         self, tokens: Tokens, encoded: Encoded, structure: Structure, mask: np.ndarray
@@ -175,6 +174,7 @@ class TagTask(Task):
                 '"tag" or "pos", and "constraint" or "feature".'
             )
         self.attribute, self._corrects = attribute, earlier == "feature"
+        self._id = TAG if attribute == "tag" else POS
         stage = TagStage(attribute, self._corrects)
         self.stages = (stage,)
         self.comparisons = (Comparison("tag", "tags", stage, 0, stage.count),)
@@ -191,7 +191,7 @@ class TagTask(Task):
 
     def constraints(self, doc: Doc) -> list[Mark]:
         marks = super().constraints(doc)
-        if self._corrects or not doc.has_annotation(self.attribute.upper()):
+        if self._corrects or not doc.has_annotation(self._id):
             return marks
         # What an earlier run of ours guessed is guessed again.
         return marks + [m for m in self._on_tokens(doc, "list") if m.probability in (None, 1.0)]
@@ -202,18 +202,22 @@ class TagTask(Task):
             token.tag, token.pos = 0, 0
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
-        tags = {mark.start: mark.labels[0].replace(BAR, "|") for mark in found}
-        name, otherwise = f"{self.attribute}_", _OF_WHITESPACE[self.attribute]
-        for token in doc:
-            setattr(token, name, tags.get(token.idx, otherwise))
-        write_token_probabilities(doc, self.attribute, found)
+        own, name = as_findings(doc, found), f"{self.attribute}_"
+        labels, probabilities = own.labels, own.probabilities
+        if len(labels) < len(doc):
+            said = dict(zip(own.first_tokens, zip(labels, probabilities)))
+            otherwise = (_OF_WHITESPACE[self.attribute],), None
+            labels, probabilities = map(list, zip(*(said.get(t.i, otherwise) for t in doc)))
+        for token, (label,) in zip(doc, labels):
+            setattr(token, name, label.replace(BAR, "|"))
+        write_token_probabilities(doc, self.attribute, probabilities)
         return doc
 
     def output(self, doc: Doc) -> list[Mark]:
         return self._on_tokens(doc, "model")
 
     def _on_tokens(self, doc: Doc, source: str) -> list[Mark]:
-        if not doc.has_annotation(self.attribute.upper()):
+        if not doc.has_annotation(self._id):
             return []
         return [
             Mark("tag", token.idx, token.idx + len(token), (tag.replace("|", BAR),), source, p)

@@ -13,6 +13,7 @@ from spacy.tokens import Doc
 from ..annotation import describe_document
 from ..errors import InputError
 from . import words
+from .lexicon import look_up
 
 # What an earlier component or the corpus must have set, by the name that templates use.
 ANNOTATIONS = {"tag": "TAG", "pos": "POS", "dep": "DEP", "lemma": "LEMMA"}
@@ -46,7 +47,7 @@ class Tokens:
     """A row for each token that is not whitespace, with the Docs end to end.
 
     offsets: each Doc's first row, and then the number of rows.
-    starts, ends: character offsets within the Doc.
+    indices, starts, ends: the token's number and its character offsets, within the Doc.
     opens_sentence: where a Doc, a paragraph or a sentence that the Doc records begins.
     opens_passage: there, and after a full stop. Features do not look past these, so a sentence
         has the same ones alone and in running text.
@@ -55,19 +56,14 @@ class Tokens:
     def __init__(self, docs: Sequence[Doc]) -> None:
         self.docs = docs
         table = self._gather([ORTH, IDX, LENGTH, SENT_START])
-        orths, word_ids = np.unique(table[:, 0], return_inverse=True)
-        strings: Any = docs[0].vocab.strings if docs else {}
-        try:
-            self._words = [strings[orth] for orth in orths.tolist()]
-        except KeyError:  # the Docs do not share a Vocab
-            spelling = {token.orth: token.text for doc in docs for token in doc}
-            self._words = [spelling[orth] for orth in orths.tolist()]
-        classes = np.array(list(map(words.word_class, self._words)), dtype=np.int8)[word_ids]
+        self._lexicon, word_ids = look_up(table[:, 0].tolist(), self._spell)
+        classes = self._lexicon.classes[word_ids]
         kept = self._kept = np.flatnonzero((classes != words.SPACE) & (classes != words.PARAGRAPH))
         self._word_ids = word_ids[kept]
 
         doc_starts = np.cumsum([0, *map(len, docs)])
         self.offsets = np.searchsorted(kept, doc_starts)
+        self.indices = kept - np.repeat(doc_starts[:-1], np.diff(self.offsets))
         self.starts = table[kept, 1].astype(np.int64)
         self.ends = self.starts + table[kept, 2].astype(np.int64)
 
@@ -95,7 +91,7 @@ class Tokens:
 
     @cached_property
     def is_punctuation(self) -> np.ndarray:
-        return np.array(list(map(words.word_class, self._words)))[self._word_ids] != words.WORD
+        return self._lexicon.classes[self._word_ids] != words.WORD
 
     @cached_property
     def parents(self) -> np.ndarray:
@@ -120,10 +116,12 @@ class Tokens:
 
     def attributes(self, names: Sequence[str]) -> np.ndarray:
         """uint64 (n_rows, n_names): word attributes, and those in `ANNOTATIONS`."""
-        values = np.empty((len(self), len(names)), dtype=np.uint64)
         spelt = [k for k, name in enumerate(names) if name not in ANNOTATIONS]
-        by_word = words.word_attributes(self._words, tuple(names[k] for k in spelt))
-        values[:, spelt] = by_word[self._word_ids]
+        by_word = self._lexicon.attributes(self._word_ids, tuple(names[k] for k in spelt))
+        if len(spelt) == len(names):
+            return by_word
+        values = np.empty((len(self), len(names)), dtype=np.uint64)
+        values[:, spelt] = by_word
         if annotated := [k for k, name in enumerate(names) if name in ANNOTATIONS]:
             table = self._gather([ANNOTATIONS[names[k]] for k in annotated])
             values[:, annotated] = table[self._kept]
@@ -143,14 +141,23 @@ class Tokens:
         divided.ends = np.insert(self.ends, before, cuts)
         divided.opens_sentence = np.insert(self.opens_sentence, before + 1, False)
         divided.opens_passage = np.insert(self.opens_passage, before + 1, False)
+        divided.indices = np.insert(self.indices, before, self.indices[before])
         divided._kept = np.insert(self._kept, before, self._kept[before])
         divided._word_ids = np.insert(self._word_ids, before, self._word_ids[before])
         divided.offsets = self.offsets + np.searchsorted(before, self.offsets)
         return divided
 
+    def _spell(self, orths: list[int]) -> list[str]:
+        strings: Any = self.docs[0].vocab.strings
+        try:
+            return [strings[orth] for orth in orths]
+        except KeyError:  # the Docs do not share a Vocab
+            spelling = {token.orth: token.text for doc in self.docs for token in doc}
+            return [spelling[orth] for orth in orths]
+
     def _gather(self, attributes: list) -> np.ndarray:
-        tables = [doc.to_array(attributes).reshape(-1, len(attributes)) for doc in self.docs]
-        return np.concatenate([np.empty((0, len(attributes)), dtype=np.uint64), *tables])
+        tables = [doc.to_array(attributes) for doc in self.docs] or [np.empty(0, dtype=np.uint64)]
+        return np.concatenate(tables).reshape(-1, len(attributes))
 
 
 def is_attribute(name: str) -> bool:

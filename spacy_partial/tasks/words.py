@@ -21,10 +21,11 @@ _RESPELT = {
 }
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _FULL_STOPS = frozenset(Sentencizer.default_punct_chars)
-_CACHED_WORDS = 200_000
 
 
 def _plain(word: str) -> str:
+    if word.isascii():
+        return _RESPELT.get(word, word)
     return _RESPELT.get(word) or unicodedata.normalize("NFC", word).translate(_QUOTES)
 
 
@@ -53,22 +54,17 @@ def word_attribute(name: str) -> Callable[[str], str] | None:
     return named.get(name)
 
 
-@lru_cache(maxsize=_CACHED_WORDS)
-def _hashes(word: str, names: tuple[str, ...]) -> bytes:
-    plain = _plain(word)
-    hashes = [hash_string(function(plain)) for function in map(word_attribute, names) if function]
-    return np.array(hashes, dtype=np.uint64).tobytes()
-
-
 def word_attributes(words: list[str], names: tuple[str, ...]) -> np.ndarray:
     """uint64 (n_words, n_names)."""
-    rows = b"".join([_hashes(word, names) for word in words])
-    return np.frombuffer(rows, dtype=np.uint64).reshape(len(words), len(names))
+    plain, functions = list(map(_plain, words)), filter(None, map(word_attribute, names))
+    hashes = [list(map(hash_string, map(function, plain))) for function in functions]
+    return np.array(hashes, dtype=np.uint64).reshape(len(names), len(words)).T
 
 
-@lru_cache(maxsize=_CACHED_WORDS)
 def word_class(word: str) -> int:
     """The part that a word plays in dividing text."""
+    if word.isalnum():
+        return WORD
     if word.isspace():
         return PARAGRAPH if "\u2029" in word or len(f"{word}.".splitlines()) > 2 else SPACE
     if word in _FULL_STOPS:
