@@ -34,28 +34,67 @@ def convert(
         Path | None, typer.Option(help="For props, propbank and matres: where the words are.")
     ] = None,
     column: Annotated[
-        str | None, typer.Option(help="For conllu tags: upos (the default) or xpos.")
+        str | None,
+        typer.Option(
+            help="For table and label-studio: the one with the texts. For webanno: the layer or "
+            "feature with the labels. For conllu tags: upos (the default) or xpos."
+        ),
     ] = None,
     drop_contradictions: Annotated[
         bool,
         typer.Option("--drop-contradictions", help="Leave out marks that clash, and list them."),
     ] = False,
     merge: Annotated[bool, typer.Option(help="Merge what two files say about one text.")] = True,
+    own_labels: Annotated[
+        bool,
+        typer.Option("--own-labels", help="Each input is complete only for the labels it uses."),
+    ] = False,
+    align: Annotated[
+        str | None,
+        typer.Option(
+            help="For an export's span that ends inside a token: expand (the default), contract "
+            "or strict."
+        ),
+    ] = None,
+    overlaps: Annotated[
+        str | None,
+        typer.Option(help="For an export's overlapping spans: longest (the default) or either."),
+    ] = None,
+    offsets: Annotated[
+        str | None,
+        typer.Option(help="What an export's offsets count: characters or utf-16. Default: tested."),
+    ] = None,
 ) -> None:
     """Turn labelled files into a corpus, and check it for contradictions."""
     from .. import formats
     from ..formats.corpus import check_corpus_name
     from ..formats.summary import check_and_describe, remove_contradictions
+    from ..tasks.graphemes import GraphemeTokenizer
 
     check_corpus_name(output)
-    nlp, words = (
-        formats.blank_pipeline(lang, graphemes=task == "segment"),
+    nlp = formats.blank_pipeline(lang, True) if task == "segment" else formats.corpus_pipeline(lang)
+    reading = formats.Reading(
+        nlp,
+        task,
+        unmarked,
+        encoding,
+        columns,
         text and unquoted_path(text),
+        column,
+        align=align and align.lower(),
+        overlaps=overlaps and overlaps.lower(),
+        offsets=offsets and offsets.lower(),
+        own_labels=own_labels,
+        drop_contradictions=drop_contradictions,
     )
-    reading = formats.Reading(nlp, task, unmarked, encoding, columns, words, column)
+    if task != "segment" and isinstance(nlp.tokenizer, GraphemeTokenizer):
+        reading.notes.say(f"spaCy's tokenizer for {lang} is not installed: a token is a character.")
     docs = formats.convert(list(map(unquoted_path, inputs)), format, reading, merge, output)
     dropped = remove_contradictions(docs) if drop_contradictions else []
-    summary = dropped + check_and_describe(docs)
+    try:
+        summary = dropped + check_and_describe(docs)
+    except InputError as error:  # what was noticed while reading may explain a contradiction
+        raise InputError("\n".join([str(error), *reading.notes.lines()])) from None
     notes = formats.write_corpora({output: docs})
     say([*reading.notes.lines(), *summary, *notes, f"Wrote {output}"])
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,9 +28,10 @@ class Notes:
     def say(self, note: str) -> None:
         self._first[note] = None
 
-    def count(self, what: str, where: str) -> None:
-        self._counts[what] += 1
-        self._first.setdefault(what, where)
+    def count(self, what: str, where: str, n: int = 1) -> None:
+        if n:
+            self._counts[what] += n
+            self._first.setdefault(what, where)
 
     def lines(self) -> list[str]:
         return [
@@ -44,7 +45,10 @@ class Reading:
     """How to read. `unmarked` is None for the format's own meaning.
 
     text: the file or folder with the words, for formats that keep them apart from the labels.
-    column: the CoNLL-U column that holds the tags.
+    column: the CoNLL-U column with the tags, a table's or a tool's with the texts, or a layer.
+    align, overlaps, offsets: for exports; None is the default of each (docs/formats-exports.md).
+    own_labels: unmarked text in each input speaks only for the labels that this input uses.
+    drop_contradictions: a span whose offsets do not fit is counted, and is no error.
     """
 
     nlp: Language
@@ -55,6 +59,11 @@ class Reading:
     text: Path | None = None
     column: str | None = None
     notes: Notes = field(default_factory=Notes)
+    align: str | None = None
+    overlaps: str | None = None
+    offsets: str | None = None
+    own_labels: bool = False
+    drop_contradictions: bool = False
 
     def lines(self, path: Path) -> list[tuple[int, str]]:
         return list(enumerate(read_text(path, self.encoding).split("\n"), start=1))
@@ -72,13 +81,17 @@ def check_length(n_characters: int) -> None:
         )
 
 
+def located(path: Path, line: int) -> AbstractContextManager[None]:
+    return at(f"{path}:{line}")
+
+
 @contextmanager
-def located(path: Path, line: int) -> Iterator[None]:
-    """Put the file and line before any complaint about the input."""
+def at(place: str) -> Iterator[None]:
+    """Put the place before any complaint about the input."""
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{path}:{line}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
 
 
 def from_file(doc: Doc, path: Path, line: int) -> Doc:

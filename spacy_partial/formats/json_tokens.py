@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Token
 
 from ..errors import InputError, listing, quote
 from .base import Reading, check_length
@@ -17,10 +17,15 @@ _ATTRIBUTES = {
     "morphs": ("MORPH", lambda token: str(token.morph)),
     "deps": ("DEP", lambda token: token.dep_),
     "heads": ("DEP", lambda token: token.head.i),
-    "ents": ("ENT_IOB", lambda t: "-".join(filter(None, [t.ent_iob_, t.ent_type_])) or None),
+    "ents": ("ENT_IOB", lambda t: f"{t.ent_iob_}-{t.ent_type_}" if t.ent_type else _no_type(t)),
 }
 _GAP = re.compile(r"\s*")
 TOKEN_KEYS = ("text", "tokens", "sentences", *_ATTRIBUTES)
+
+
+def _no_type(token: Token) -> str | None:
+    """A blocked token is outside too."""
+    return "O" if token.ent_iob else None
 
 
 def doc_from_json(record: dict[str, Any], reading: Reading) -> Doc:

@@ -17,6 +17,7 @@ from ..tasks import TASKS
 from ..tasks.segment import RAW_TOKENS
 from .base import META, Notes, Reading, located
 from .json_marks import expect, mark_from_json, mark_to_json
+from .json_records import tool_of
 from .json_tokens import TOKEN_KEYS, doc_from_json, tokens_to_json
 from .questions import Answers, is_question
 from .unmarked import make_complete
@@ -27,6 +28,18 @@ _BARE_ANSWER = re.compile(r'"answer":\s*(yes|no|y|n)\b', re.IGNORECASE)
 
 
 def read(path: Path, reading: Reading) -> Iterator[Doc]:
+    try:
+        yield from _read(path, reading)
+    except InputError as error:
+        if tool := tool_of(path, reading.encoding):
+            raise InputError(
+                f"{error} This looks like an export: read it with `spacy partial convert --format "
+                f"{tool}`."
+            ) from None
+        raise
+
+
+def _read(path: Path, reading: Reading) -> Iterator[Doc]:
     """The texts of answered questions come last."""
     answers = Answers(reading)
     for number, line in reading.lines(path):
@@ -83,7 +96,8 @@ def _document(record: dict[str, Any], reading: Reading) -> Doc:
         if isinstance(record[key], list | dict) or key.lower() in TASKS:
             raise InputError(
                 f"Unknown key {quote(key)}. Put marks under their task's name "
-                f"({', '.join(TASKS)}), and anything else under {META}."
+                f"({', '.join(TASKS)}), and anything else under {META}. For a tool's export, "
+                "give `convert` its --format: prodigy, doccano or label-studio."
             )
         meta[key] = record[key]
     doc = doc_from_json(record, reading)
@@ -110,6 +124,9 @@ def to_bytes(docs: Iterable[Doc], notes: Notes) -> bytes:
         for name, task in TASKS.items():
             if marks := task.declared(doc):
                 record[name] = [mark_to_json(mark) for mark in marks]
+        if any(mark.source == "model" for mark in TASKS["ner"].token_gold(doc)[-1:]):
+            del record["ents"]  # they would come back as a person's
+            record["ner"] = [mark_to_json(mark) for mark in TASKS["ner"].marks(doc)]
         if META in doc.user_data:
             record[META] = doc.user_data[META]
         if left_out := _left_out(doc):
@@ -123,4 +140,6 @@ def _left_out(doc: Doc) -> list[str]:
     kept = {"chunks", *map(group_name, TASKS)}
     left_out = [f"spans[{key!r}]" for key in doc.spans if key not in kept]
     left_out += ["cats"] if doc.cats else []
+    if doc.has_annotation("ENT_IOB") and any(span.kb_id or span.id for span in doc.ents):
+        left_out.append("entity ids")
     return left_out + (["user_data"] if doc.user_data.keys() - {META} else [])

@@ -11,6 +11,7 @@ from ..annotation.storage import group_name
 from ..errors import listing
 from ..tasks import TASKS, Task
 from .base import META, Notes
+from .unmarked import take_marks
 
 # By the name that messages use. The first attribute says whether a Doc has the layer.
 _LAYERS: dict[str, list[Any]] = {
@@ -24,13 +25,19 @@ _LAYERS: dict[str, list[Any]] = {
 }
 
 
-def merged(doc: Doc, other: Doc, notes: Notes) -> Doc:
+def merged(doc: Doc, other: Doc, notes: Notes, task_name: str | None = None) -> Doc:
     """`doc` with what `other` adds. If only `other` is annotated, it is the one that is kept."""
     notes.count("Documents merged into an earlier one with their text", origin_of(other))
     if _is_annotated(other) and not _is_annotated(doc):
         doc, other = other, doc
+    ner = TASKS["ner"]
+    if _entities_differ(doc, other, task_name):
+        if any(span.kb_id or span.id for span in (*doc.ents, *other.ents)):
+            notes.count("Merged documents whose entities lost their ids", origin_of(other))
+        own, theirs = (Annotation(d, "ner").add(take_marks(d, ner)) for d in (doc, other))
+        own.merge(theirs)
     for task in TASKS.values():
-        if task.declared(other):
+        if task is not ner and task.declared(other):
             _as_marks(doc, task).merge(_as_marks(other, task))
     if lost := _add_layers(doc, other) + _add_extras(doc, other):
         what = f"Merged documents whose {listing(lost)} gave way to the other file's (--no-merge)"
@@ -40,7 +47,22 @@ def merged(doc: Doc, other: Doc, notes: Notes) -> Doc:
 
 
 def _is_annotated(doc: Doc) -> bool:
-    return doc.has_annotation("TAG") or any(task.declared(doc) for task in TASKS.values())
+    has_layer = doc.has_annotation("TAG") or doc.has_annotation("ENT_IOB")
+    return has_layer or any(task.declared(doc) for task in TASKS.values())
+
+
+def _entities_differ(doc: Doc, other: Doc, task_name: str | None) -> bool:
+    """Whether both Docs' entities must become marks. In another task's corpus they are a layer."""
+    ner = TASKS["ner"]
+    if not (theirs := ner.marks(other)):
+        return False
+    declared = {task.name for task in TASKS.values() if task.declared(doc) or task.declared(other)}
+    if "ner" in declared:
+        return bool(ner.declared(other) or ner.marks(doc))
+    if task_name != "ner" and (task_name or declared):
+        return False
+    own = ner.marks(doc)
+    return own != theirs if own else [t.text for t in doc] != [t.text for t in other]
 
 
 def _as_marks(doc: Doc, task: Task) -> Annotation:

@@ -51,12 +51,12 @@ def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] =
     else:
         separator = _separator(text, header)
     try:
-        return list(_text_rows(text, separator, strict=True))
+        return _filled(_quoted_rows(text, separator))
     except InputError as error:
         if separator not in ("\t", _NO_SEPARATOR):
             raise InputError(f"{path}:{error}") from None
     # Such files are often written with no quoting, and then a quotation mark is text.
-    return _filled(Row(n, line.split(separator)) for n, line in enumerate(text.split("\n"), 1))
+    return _filled(_plain_rows(text, separator))
 
 
 def header_row(rows: list[Row], names: Collection[str]) -> int | None:
@@ -66,7 +66,7 @@ def header_row(rows: list[Row], names: Collection[str]) -> int | None:
 
 
 def _names_one(row: Row, names: Collection[str]) -> bool:
-    return any(cell.lower() in names for cell in row.cells)
+    return any(cell.strip().lower() in names for cell in row.cells)
 
 
 def _filled(rows: Iterator[Row]) -> list[Row]:
@@ -80,17 +80,19 @@ def _stripped(row: Row) -> Row:
     return Row(row.number, cells)
 
 
-def _text_rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
-    """Unless `strict`, rows keep their empty cells, which show the separator."""
+def _plain_rows(text: str, separator: str) -> Iterator[Row]:
+    return (Row(n, line.split(separator)) for n, line in enumerate(text.split("\n"), start=1))
+
+
+def _quoted_rows(text: str, separator: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ", strict=strict
+        io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ", strict=True
     )
     number = 1
     try:
         for cells in reader:
-            if (row := _stripped(Row(number, cells))).cells:
-                yield row if strict else Row(number, [cell.strip() for cell in cells])
+            yield Row(number, cells)
             number = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
@@ -102,16 +104,24 @@ def _text_rows(text: str, separator: str, strict: bool) -> Iterator[Row]:
 def _separator(text: str, header: Collection[str]) -> str:
     scores = {}
     for separator in _SEPARATORS:
-        rows = list(islice(_text_rows(text[:MAX_CHARACTERS], separator, strict=False), _SAMPLE))
+        try:
+            rows, well_quoted = _sample(_quoted_rows(text[:MAX_CHARACTERS], separator)), True
+        except InputError:
+            rows, well_quoted = _sample(_plain_rows(text[:MAX_CHARACTERS], separator)), False
         widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
         named = header_row(rows, header)
         # Text seldom holds a tab, so ragged rows and long titles are no evidence against one.
         regular = widths.total() if separator == "\t" else max(widths.values(), default=0)
         if named is not None and len(rows[named].cells) > 1:
-            scores[separator] = (True, regular)
+            scores[separator] = (True, regular, well_quoted)
         elif named is None and regular * (4 if separator == "\t" else 2) > len(rows):
-            scores[separator] = (False, regular)
+            scores[separator] = (False, regular, well_quoted)
     return max(scores, key=scores.__getitem__, default=_NO_SEPARATOR)
+
+
+def _sample(rows: Iterator[Row]) -> list[Row]:
+    """These keep their empty cells, which show the separator."""
+    return list(islice((row for row in rows if any(map(str.strip, row.cells))), _SAMPLE))
 
 
 def _check_size(path: Path, n_bytes: int) -> None:

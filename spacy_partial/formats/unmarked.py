@@ -11,11 +11,20 @@ UNMARKED = ("unknown", "outside", "submitted")
 
 def apply_unmarked(doc: Doc, task: Task, unmarked: str) -> None:
     """Ordinary gold becomes marks. A complete region that is written out always stays."""
-    explicit, marks = set(Annotation(doc, task.name).marks), task.marks(doc)
-    task.clear(doc)
-    Annotation(doc, task.name).add(m for m in marks if m.kind != "complete" or m in explicit)
+    explicit, marks = set(Annotation(doc, task.name).marks), take_marks(doc, task)
+    implied = ("complete", "outside") if unmarked == "unknown" else ("complete",)
+    Annotation(doc, task.name).add(m for m in marks if m.kind not in implied or m in explicit)
     if unmarked == "outside" or (unmarked == "submitted" and marks):
         make_complete(doc, task.name)
+
+
+def take_marks(doc: Doc, task: Task) -> list[Mark]:
+    """Remove and return all that the Doc says. Tags and tokens stay, as marks replace them."""
+    marks = task.marks(doc)
+    task.clear(doc)
+    if task.name == "ner" and doc.has_annotation("ENT_IOB"):
+        task.hide(doc)
+    return marks
 
 
 def make_complete(doc: Doc, task: str) -> None:

@@ -1,0 +1,85 @@
+"""The work that all exports of annotation tools need. A reader only parses them into entries."""
+
+import json
+from collections.abc import Hashable, Iterable
+
+from spacy.tokens import Doc
+
+from ...annotation import Annotation, set_origin
+from ...errors import InputError, listing
+from ...tasks.segment import RAW_TOKENS
+from ..base import META, Reading, at, check_length
+from .agreement import OVERLAPS, agreed_marks, drop_reversals
+from .edges import ALIGN, aligned_document, token_grid
+from .offsets import OFFSETS, place_spans
+from .passes import ACCEPT, ANSWERS, IGNORE, REJECT, Entry, Marked, Pass, tool_labels
+
+__all__ = [
+    "ACCEPT",
+    "ANSWERS",
+    "CHOICES",
+    "IGNORE",
+    "REJECT",
+    "Entry",
+    "Marked",
+    "Pass",
+    "checked",
+    "document",
+    "tool_labels",
+]
+
+CHOICES = {"align": ALIGN, "overlaps": OVERLAPS, "offsets": OFFSETS}
+
+
+def checked(parsed: Iterable[Entry], reading: Reading) -> list[Entry]:
+    """One file's entries, one for each document, with offsets that are known to fit."""
+    entries = list(parsed)
+    for entry in entries:
+        with at(entry.passes[0].where):
+            check_length(len(entry.text))
+            labels = [span.labels for own in entry.passes for span in own.spans]
+            try:
+                json.dumps([entry.text, entry.meta, labels], ensure_ascii=False).encode()
+            except (UnicodeError, RecursionError):
+                raise InputError(
+                    "This holds half of a surrogate pair, or is nested too deeply. Correct it."
+                ) from None
+        for own in entry.passes:
+            reading.notes.count("Spans in the export", own.where, len(own.spans))
+    place_spans(entries, reading)
+    united: dict[Hashable, Entry] = {}
+    for number, entry in enumerate(entries):
+        key, where = (entry.identity, entry.text), entry.passes[0].where
+        if not entry.text.strip():
+            reading.notes.count("Empty texts left out", where)
+        elif key in united:
+            reading.notes.count("Tasks joined to an earlier one with their text", where)
+            united[key].join(entry)
+        else:
+            united[number if entry.identity is None else key] = entry
+    return list(united.values())
+
+
+def document(entry: Entry, reading: Reading) -> Doc:
+    origin = listing(dict.fromkeys(own.where for own in entry.passes), 3, " and ")
+    with at(origin):
+        drop_reversals(entry, reading)
+        doc = aligned_document(entry, reading)
+        if len(entry.sentences) > 1:
+            starts = set(entry.sentences)
+            opens = [1 if token.idx in starts else -1 for token in doc]
+            doc = Doc(
+                doc.vocab,
+                words=[token.text for token in doc],
+                spaces=[bool(token.whitespace_) for token in doc],
+                sent_starts=[1, *opens[1:]],
+            )
+        marks = agreed_marks(entry, token_grid(doc), reading)
+        Annotation(doc, reading.task or "ner").add(marks)
+    if reading.unmarked == "submitted":
+        done = any(own.is_complete(reading.unmarked) for own in entry.passes)
+        what = "submitted, and so complete" if done else "not submitted, where the rest is unknown"
+        reading.notes.count(f"Texts {what}", entry.passes[0].where)
+    set_origin(doc, origin)
+    doc.user_data[META] = {**entry.meta, RAW_TOKENS: True}
+    return doc

@@ -1,0 +1,141 @@
+"""The passes over one text, as marks that can all be true."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from ...annotation import Mark
+from ...annotation.marks import either
+from ...tasks.tokens import Grid
+from ..base import Reading
+from .passes import ACCEPT, IGNORE, REJECT, Entry, Marked, Pass
+
+OVERLAPS = ("longest", "either")
+
+
+def drop_reversals(entry: Entry, reading: Reading) -> None:
+    """A span that is both accepted and rejected becomes unknown."""
+    said = defaultdict(set)
+    for own in entry.passes:
+        for span in own.spans:
+            said[span.start, span.end, span.answer].add(span.labels)
+
+    def reversed_(span: Marked) -> bool:
+        if span.answer == REJECT:
+            return any(_denies(span.labels, own) for own in said.get((*span[:2], ACCEPT), ()))
+        denials = said.get((*span[:2], REJECT), ()) if span.answer == ACCEPT else ()
+        return any(_denies(labels, span.labels) for labels in denials)
+
+    for own in entry.passes:
+        for k, span in enumerate(own.spans):
+            if reversed_(span):
+                what = "Answers left out, since their span is both accepted and rejected"
+                reading.notes.count(what, own.where)
+                own.spans[k] = span._replace(answer=IGNORE)
+
+
+def agreed_marks(entry: Entry, grid: Grid, reading: Reading) -> list[Mark]:
+    where, length = entry.passes[0].where, len(entry.text)
+    spans = _united(entry, ACCEPT, reading)
+    unsure = [span for own in entry.passes for span in own.spans if span.answer == IGNORE]
+    if reading.overlaps == "either":
+        claims = [own[0] if len(own) == 1 else either(own) for own in _overlapping(spans)]
+        for _ in {option for claim in claims for option in claim.options}:
+            reading.notes.count("Overlapping spans that became alternatives", where)
+    else:
+        claims = _longest(spans, length)
+        for _ in range(len(spans) - len(claims)):
+            what = "Spans left out, since they overlap a longer one (see --overlaps)"
+            reading.notes.count(what, where)
+
+    complete = [own for own in entry.passes if own.is_complete(reading.unmarked)]
+    covers = [(own, _cover(_claimed(own), length)) for own in complete] if claims else []
+    marks, doubted = [], []
+    for claim in claims:
+        labels = [option.labels for option in claim.options or (claim,)]
+        if any(
+            1 not in cover[claim.start : claim.end] and all(_denies(own.labels, x) for x in labels)
+            for own, cover in covers
+        ):
+            doubted.append(claim)
+            what = "Spans that another annotator left unmarked, whose tokens may also be O"
+            reading.notes.count(what, where)
+        else:
+            marks.append(claim)
+    marks += [*_optional(doubted, marks, grid), *_united(entry, REJECT, reading)]
+    if complete:
+        # What a span that gave way covers beyond the others is not known to be outside.
+        taken = _cover((m for m in marks if m.kind != "reject"), length)
+        holes = bytes(a > b for a, b in zip(_cover([*spans, *unsure], length), taken))
+        sets = [own.labels for own in complete]
+        looked_for = tuple(sorted(set().union(*sets))) if all(sets) else ()
+        for run in re.finditer(rb"\0+", holes[: grid.ends[-1] if grid.ends else 0]):
+            if entry.text[run.start() : run.end()].strip():
+                marks.append(Mark("complete", *run.span(), looked_for))
+    return marks
+
+
+def _denies(denied: tuple[str, ...], labels: tuple[str, ...]) -> bool:
+    return not denied or bool(labels and set(labels) <= set(denied))
+
+
+def _claimed(own: Pass) -> Iterator[Marked]:
+    return (span for span in own.spans if span.answer != REJECT)
+
+
+def _cover(spans: Iterable[Mark | Marked], length: int) -> bytearray:
+    cover = bytearray(length)
+    for span in spans:
+        cover[span.start : span.end] = b"\1" * (span.end - span.start)
+    return cover
+
+
+def _united(entry: Entry, answer: str, reading: Reading) -> list[Mark]:
+    """A mark for each stretch that has this answer, with all the labels that it was given."""
+    labels: dict[tuple[int, int], set[str]] = {}
+    for own in entry.passes:
+        for span in own.spans:
+            if span.answer == answer:
+                known = labels.get(span[:2])
+                if known is not None:
+                    new = known and not known.issuperset(span.labels)
+                    what = "add a label to a set" if new else "repeat another"
+                    reading.notes.count(f"Spans that {what}", own.where)
+                labels.setdefault(span[:2], set()).update(span.labels)
+    kind = "span" if answer == ACCEPT else "reject"
+    return [Mark(kind, *place, tuple(sorted(own))) for place, own in sorted(labels.items())]
+
+
+def _longest(spans: list[Mark], length: int) -> list[Mark]:
+    taken, kept = bytearray(length), []
+    for span in sorted(spans, key=lambda span: span.start - span.end):
+        if not (taken[span.start] or taken[span.end - 1]):  # no longer span lies within it
+            taken[span.start : span.end] = b"\1" * (span.end - span.start)
+            kept.append(span)
+    return sorted(kept)
+
+
+def _overlapping(spans: list[Mark]) -> Iterator[list[Mark]]:
+    """Each largest group of sorted spans that share a character.
+
+    One of each group can always be chosen. So a span may give way to two that lie within it.
+    """
+    group: list[Mark] = []
+    for span in spans:
+        if any(other.end <= span.start for other in group):
+            yield group
+        group = [*(other for other in group if other.end > span.start), span]
+    if group:
+        yield group
+
+
+def _optional(doubted: list[Mark], certain: list[Mark], grid: Grid) -> Iterator[Mark]:
+    """Tags that allow these spans, or none."""
+    tags = defaultdict(set)
+    for span in (option for claim in doubted for option in claim.options or (claim,)):
+        for k, token in enumerate(grid.touched(span.start, span.end)):
+            prefix = "I" if k else "B"
+            tags[token].update([f"{prefix}-{label}" for label in span.labels] or [prefix])
+    taken = {token for mark in certain for token in grid.touched(mark.start, mark.end)}
+    for token in sorted(tags.keys() - taken):
+        yield Mark("tag", grid.starts[token], grid.ends[token], (*sorted(tags[token]), "O"))

@@ -1,0 +1,161 @@
+"""Finding out what a tool's offsets count, and turning them into offsets of characters."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import InputError, quote
+from ..base import Reading
+from .passes import IGNORE, Entry, Marked, Pass
+
+OFFSETS = ("characters", "utf-16")
+
+_LF, _CR = 10, 13
+
+
+class _Counting(NamedTuple):
+    """name: how it differs from counting characters. starts: the tool's offset of each one."""
+
+    name: str
+    starts: np.ndarray | None
+
+    def place(self, span: Marked, length: int) -> list[tuple[int, int]] | None:
+        """The span's fragments in characters, or None if it can be nowhere in the text."""
+        edges = [span.start, span.end, *(edge for piece in span.further for edge in piece)]
+        if not all(0 <= edge <= 4 * length + 1 for edge in edges):
+            return None
+        if self.starts is not None:
+            found = np.minimum(np.searchsorted(self.starts, edges), length)
+            if self.starts[found].tolist() != edges:
+                return None
+            edges = found.tolist()
+        pieces = list(zip(edges[::2], edges[1::2]))
+        return pieces if all(start <= end <= length for start, end in pieces) else None
+
+
+def place_spans(entries: Sequence[Entry], reading: Reading) -> None:
+    """Give the spans of one file checked offsets of characters, with no whitespace at the edges.
+
+    A pass has the counting under which its spans have their own text, or else end where words
+    do. If that leaves a choice, the rest of the file decides.
+    """
+    fitting, votes = [], Counter[str]()
+    for entry in entries:
+        for own in entry.passes:
+            if own.spans:
+                countings = list(_countings(entry, reading.offsets))
+                best = _best(countings, entry.text, own.spans)
+                votes.update(counting.name for counting in best if len(best) < len(countings))
+                fitting.append((entry.text, own, best))
+    for text, own, best in fitting:
+        counting = max(best, key=lambda counting: votes[counting.name])
+        places = [counting.place(span, len(text)) for span in own.spans]
+        rivals = (c for c in best if c is not counting and votes[c.name] == votes[counting.name])
+        if any([c.place(span, len(text)) for span in own.spans] != places for c in rivals):
+            what = "Texts whose offsets fit several ways of counting, and were read as characters"
+            reading.notes.count(f"{what} (see --offsets)", own.where)
+        elif counting.name:
+            reading.notes.count(f"Texts whose offsets count {counting.name}", own.where)
+        own.spans = [
+            part
+            for span, pieces in zip(own.spans, places)
+            for part in _checked(span, pieces, text, own, reading)
+        ]
+
+
+def _countings(entry: Entry, offsets: str | None) -> Iterator[_Counting]:
+    """Those that differ for this text, the plainest first."""
+    codes = np.frombuffer(entry.text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
+    none = np.zeros(len(codes), dtype=np.int8)
+    units: dict[str, np.ndarray] = {"": none}
+    line_ends, leads = dict(units), {"": 0}
+    if offsets != "characters" and (wide := codes > 0xFFFF).any():
+        units = {**({} if offsets else units), "UTF-16 units": wide}
+    if not offsets and "\r\n" in entry.text:
+        line_ends["CRLF as one"] = none - np.append((codes[:-1] == _CR) & (codes[1:] == _LF), False)
+    if entry.saved is not None and "\n" in entry.text:
+        line_ends["line ends as two"] = codes == _LF
+        # A file may mix its line ends.
+        saved = entry.saved.removeprefix("\ufeff").replace("\r\n", "\0")
+        doubled = np.frombuffer(saved.encode("utf-32-le"), dtype=np.uint32) == 0
+        if doubled.any() and len(doubled) == len(codes):
+            line_ends["CRLF as two"] = doubled
+    if entry.saved is not None and entry.saved.startswith("\ufeff"):
+        leads["the byte order mark"] = 1
+    for unit, line_end, lead in product(units, line_ends, leads):
+        name = " and ".join(filter(None, [unit, line_end, lead]))
+        widths = 1 + none + units[unit] + line_ends[line_end]
+        yield _Counting(name, np.cumsum(np.append(leads[lead], widths)) if name else None)
+
+
+def _best(countings: list[_Counting], text: str, spans: list[Marked]) -> list[_Counting]:
+    if len(countings) == 1:
+        return countings
+    scores = [sum(_fit(span, c.place(span, len(text)), text) for span in spans) for c in countings]
+    return [counting for counting, score in zip(countings, scores) if score == max(scores)]
+
+
+def _fit(span: Marked, pieces: list[tuple[int, int]] | None, text: str) -> int:
+    if pieces is None or not _agrees(span, pieces, text):
+        return -100
+    start, end = _trimmed(pieces[0][0], pieces[-1][1], text)
+    if start == end:
+        return 0
+    clean = sum(not (k and text[k - 1 : k + 1].isalnum() and k < len(text)) for k in (start, end))
+    return 2 * clean + ((start, end) == (pieces[0][0], pieces[-1][1]))
+
+
+def _agrees(span: Marked, pieces: list[tuple[int, int]], text: str) -> bool:
+    """Tools write a line break in a span as a space, or as a backslash and an n."""
+    if span.text is None:
+        return True
+    covered = " ".join(text[start:end] for start, end in pieces).split()
+    return covered in (span.text.split(), span.text.replace("\\n", " ").replace("\\r", " ").split())
+
+
+def _trimmed(start: int, end: int, text: str) -> tuple[int, int]:
+    covered = text[start:end]
+    start += len(covered) - len(covered.lstrip())
+    return start, start + len(covered.strip())
+
+
+def _checked(
+    span: Marked, pieces: list[tuple[int, int]] | None, text: str, own: Pass, reading: Reading
+) -> list[Marked]:
+    count = reading.notes.count
+    if pieces is None or not _agrees(span, pieces, text):
+        if not reading.drop_contradictions:
+            raise InputError(
+                f"{own.where}: {_mismatch(span, text)}. Was the text changed after it was "
+                "annotated? Correct it, or leave such spans out with --drop-contradictions."
+            )
+        count("Spans left out, since their offsets do not fit the text", own.where)
+        own.skipped = True  # the span is somewhere, so the rest is not outside
+        return []
+    pieces.sort()
+    if any(text[end:start].strip() for (_, end), (start, _) in pairwise(pieces)):
+        count("Discontinuous spans left out, whose words are unknown", own.where)
+        return [Marked(start, end, answer=IGNORE) for start, end in pieces if start < end]
+    whole = pieces[0][0], max(end for _, end in pieces)
+    start, end = _trimmed(*whole, text)
+    if start == end:
+        count("Spans left out, since they are empty or all whitespace", own.where)
+        return []
+    if span.labels == ("O",):
+        count("Spans left out, since their label is O", own.where)
+        return []
+    if (start, end) != whole:
+        count("Spans trimmed of whitespace at an edge", own.where)
+    return [Marked(start, end, span.labels, None, span.answer)]
+
+
+def _mismatch(span: Marked, text: str) -> str:
+    offsets = f"the offsets {span.start}-{span.end}"
+    if not 0 <= span.start <= span.end <= len(text):
+        return f"{offsets} mark no part of the text, which has {len(text):,} characters"
+    covered = quote(text[span.start : span.end])
+    own = "" if span.text is None else f", but the span's text is {quote(span.text)}"
+    return f"{offsets} cover {covered}{own}"

@@ -1,0 +1,76 @@
+"""What a tool's export says, before any of it is checked."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ...annotation import label_set
+from ...annotation.marks import BAR
+
+ACCEPT, REJECT, IGNORE = ANSWERS = ("accept", "reject", "ignore")
+
+
+class Marked(NamedTuple):
+    """A span, with the tool's offsets.
+
+    text: what the tool says that they cover.
+    answer: with IGNORE, the span's text is unknown, even where all around it is complete.
+    further: the other fragments of a discontinuous span.
+    """
+
+    start: int
+    end: int
+    labels: tuple[str, ...] = ()
+    text: str | None = None
+    answer: str = ACCEPT
+    further: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass
+class Pass:
+    """One person's work on one text.
+
+    submitted: they were asked for every span, and finished.
+    skipped: they declined the text, or a span has no known place. It is never complete.
+    labels: all that they looked for. Empty means any.
+    """
+
+    where: str
+    spans: list[Marked] = field(default_factory=list)
+    submitted: bool = False
+    skipped: bool = False
+    labels: tuple[str, ...] = ()
+
+    def is_complete(self, unmarked: str | None) -> bool:
+        asked = unmarked == "outside" or (unmarked == "submitted" and self.submitted)
+        return asked and not self.skipped
+
+
+@dataclass
+class Entry:
+    """A text, and at least one pass over it.
+
+    identity: entries of one file that share it and their text are one document.
+    saved: the text as its file has it, if that differs in line ends or a byte order mark.
+    sentences: the offsets at which they start, if the tool knows them.
+    """
+
+    text: str
+    passes: list[Pass]
+    meta: dict[str, Any] = field(default_factory=dict)
+    identity: Hashable = None
+    saved: str | None = None
+    sentences: list[int] = field(default_factory=list)
+
+    def join(self, other: "Entry") -> "Entry":
+        """Take the passes over a text that differs at most in trailing whitespace."""
+        self.text = max(self.text, other.text, key=len)
+        self.passes += other.passes
+        self.meta = {**other.meta, **self.meta}
+        return self
+
+
+def tool_labels(names: Iterable[str]) -> tuple[str, ...]:
+    """In a tool, | is part of a name and makes no set. `?` and `_` leave the label open."""
+    names = (name.strip().replace("|", BAR) for name in names)
+    return label_set([name for name in names if name not in ("", "?", "_")])

@@ -1,0 +1,78 @@
+import openpyxl
+import pytest
+from formats.helpers import read
+
+from spacy_partial.errors import InputError
+from spacy_partial.formats import sheets
+from spacy_partial.formats.base import Notes
+
+TEXTS = ["Oars, sails; ropes", 'A "fine"\nday']
+
+
+def cells(tmp_path, content):
+    (tmp_path / "a.csv").write_bytes(content.encode())
+    return [row.cells for row in sheets.read_rows(tmp_path / "a.csv", "utf-8", Notes())]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("above", ["", "\ufeff", "sep=,\n", "Ship's log\n,\n\n", "Text\n"])
+def test_a_table_reads_alike_however_it_was_saved(tmp_path, separator, above):
+    saved = (above + 'id, Text \n7,"{}"\n,\n8,"A ""fine""\nday"\n9,\n').replace(",", separator)
+    docs, notes = read(tmp_path, {"a.csv": saved.format(TEXTS[0]).replace("\n", "\r\n")}, "table")
+    assert [(doc.text, doc.user_data["meta"]["id"]) for doc in docs] == list(zip(TEXTS, "78"))
+    assert "Rows left out, since they have no text: 1" in notes
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("1,2-diol\nsalt\nsoda\n", [["1,2-diol"], ["salt"], ["soda"]]),
+        ('"1,2-diol"\nsalt\n', [["1,2-diol"], ["salt"]]),
+        ('"5 inch\tSIZE\na,b\tX\n', [['"5 inch', "SIZE"], ["a,b", "X"]]),
+    ],
+)
+def test_commas_and_quotes_that_are_text(tmp_path, content, rows):
+    assert cells(tmp_path, content) == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [("text\nAye, sir\nNo, sir\n", None), ("1;Aye, sir\n2;No, sir\n", "2")],
+)
+def test_one_column_or_no_header(tmp_path, content, column):
+    docs, _ = read(tmp_path, {"a.csv": content}, "table", column=column)
+    assert [doc.text for doc in docs] == ["Aye, sir", "No, sir"]
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Log"], [], ["No", "Entry"], [1.0, TEXTS[0]], [2, 1851]]:
+        book.active.append(row)
+    book.create_sheet("Notes").append(["more"])
+    book.save(tmp_path / "made")
+    docs, notes = read(tmp_path, {"a.xlsx": (tmp_path / "made").read_bytes()}, column="entry")
+    assert [doc.text for doc in docs] == [TEXTS[0], "1851"]
+    assert docs[0].user_data["meta"] == {"file": "a.xlsx", "line": 4, "No": "1", "raw_tokens": True}
+    assert "sheet 'Notes'" in notes
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a.csv": "id,body\n1,x\n"}, r"no column 'text'.*'id', 'body'"),
+        ({"a.csv": "id,text\n1,x\n2,y, z\n"}, "a.csv:3: This row has 3 cells"),
+        ({"a.csv": 'id,text\n1,x\n2,"y\n3,z\n'}, "a.csv:3: the quotation marks"),
+        ({"a.csv": "text,Text\nx,y\n"}, "two columns"),
+        ({"a.xlsx": "id,text"}, "not an xlsx workbook"),
+        ({"a.xls": ""}, "Save it as .xlsx"),
+    ],
+)
+def test_bad_tables(tmp_path, files, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, files, "table")
+
+
+def test_the_size_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_BYTES", 5)
+    with pytest.raises(InputError, match="the limit is 5"):
+        cells(tmp_path, "a,b\nc,d\n")
