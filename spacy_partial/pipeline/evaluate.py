@@ -11,7 +11,6 @@ from ..annotation import Mark
 from ..annotation.marks import SPAN_TASKS
 from ..errors import InputError, listing
 from ..formats.matching import Match, TermMatcher
-from ..formats.summary import doubt_as_gold
 from ..formats.terms import Term
 from ..progress import progress
 from ..tasks import Comparison, Counts
@@ -45,8 +44,6 @@ def review(pipeline: str, corpus: Path, terms: Sequence[Term] = ()) -> list[Repo
     pipes = partial_pipes(nlp)
     listed = _of_terms(nlp, pipes, corpus, terms) if terms else []
     reports = _reports(nlp, pipes, corpus)
-    if doubt := doubt_as_gold(reports[0].tally.sources):
-        logger.warning("%s", doubt)
     if not (base := nlp.config["paths"].get("base")):
         return reports + listed
     try:

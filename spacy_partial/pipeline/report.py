@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from ..annotation.marks import SPAN_TASKS
+from ..formats.summary import doubt_as_gold
 from ..tasks import Comparison, Counts
 from ..tasks.span_evidence import LEAST_SCATTERED, MOSTLY_WHOLE
 from .breakdown import Estimate, Group, by_group
@@ -50,6 +51,8 @@ class Report:
     def lines(self, all_errors: bool = False) -> list[str]:
         tally, findings = self.tally, self.comparison.stage.findings
         lines = [*describe(self.comparison, self.counts), *self._caveat(), *self._intervals()]
+        if self._with_errors and (doubt := doubt_as_gold(tally.sources)):
+            lines.append(f"  {doubt}")
         if tally.rejected:
             lines.append(
                 f"  Rejections: {tally.still_predicted:,} of the {tally.rejected:,} {findings} "
