@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from spacy.tokens import Doc
 
-from ..annotation.marks import kinds_of
+from ..annotation.marks import SPAN_TASKS, kinds_of
 from ..errors import InputError, listing, quote
 from ..files import refuse_overwriting
 from ..progress import progress
@@ -129,6 +129,8 @@ def _read(file: File, named: bool, reading: Reading) -> tuple[list[Doc], list[En
     items = list(progress(read(path, reading), f"Documents read from {path.name}"))
     docs = [item for item in items if isinstance(item, Doc)]
     entries = exports.checked((item for item in items if isinstance(item, Entry)), reading)
+    if entries and reading.task not in (None, *SPAN_TASKS):
+        raise InputError(f"{path} holds plain spans. Give --task {' or '.join(SPAN_TASKS)}.")
     if entries and not reading.task:
         reading.notes.say(f"Spans in {name} input are read as entities: --task ner.")
     held = [reading.task] if reading.task else []

@@ -62,7 +62,7 @@ def _task(record: Json, where: str, reading: Reading) -> _Task:
         record = {**record["task"], "annotations": [record]}
     if not isinstance(record.get("data"), dict):
         return _minimal_task(record, where)
-    for key in ("predictions", "drafts"):
+    for key in ("drafts",) if QUESTION in record["data"] else ("predictions", "drafts"):
         what = f"{key.capitalize()} left out, since no person submitted them"
         reading.notes.count(what, where, len(listed(record, key)))
     given = listed(record, "annotations") or listed(record, "completions")
@@ -97,7 +97,7 @@ def _minimal_task(record: Json, where: str) -> _Task:
         elif key not in _BOOKKEEPING:
             data[key] = value
             if QUESTION in record and key != QUESTION:  # any field may be the answer
-                choices = value.get("choices") if isinstance(value, dict) else [value]
+                choices = value.get("choices", []) if isinstance(value, dict) else [value]
                 results.append({"from_name": key, "type": "choices", "value": {"choices": choices}})
     annotated = record.get("annotation_id") or any(r["type"] == "labels" for r in results)
     return _Task(where, record.get("id"), data, [results] if annotated else [])
@@ -106,21 +106,23 @@ def _minimal_task(record: Json, where: str) -> _Task:
 def _spans(
     results: list[Json], where: str, reading: Reading
 ) -> tuple[list[tuple[str, Marked]], bool]:
-    """Each span after the name of its text, and whether some had no offsets that can be read."""
-    spans, partly = [], False
+    """Each span after the name of its text, and whether some region could not be read."""
+    spans, unread = [], set()
     for result in results:
         kind, value = str(result.get("type", "labels")).lower(), result.get("value")
+        value = value if isinstance(value, dict) else {}
         if kind == "relation":
             reading.notes.count("Relations left out", where)
-        elif kind != "labels" or not isinstance(value, dict) or "startOffset" in value:
+        elif (kind != "labels" and "labels" not in value) or "startOffset" in value:
             reading.notes.count(f"Results of the type {quote(kind)} left out", where)
-            partly |= kind.endswith("labels")
+            if "start" in value:
+                unread.add((str(value["start"]), str(value.get("end"))))
         else:
             start, end = (expect(value.get(key), int, key) for key in ("start", "end"))
             labels = tool_labels(expect(name, str, "a label") for name in listed(value, "labels"))
             text = None if value.get("text") is None else expect(value["text"], str, "text")
             spans.append((str(result.get("to_name", "")), Marked(start, end, labels, text)))
-    return spans, partly
+    return spans, bool(unread - {(str(span.start), str(span.end)) for _, span in spans})
 
 
 def _text_fields(

@@ -145,7 +145,10 @@ FORMATS = {
     ),
     "prodigy": _export(prodigy.parse, (), JSON_FILES),
     "doccano": _export(doccano.parse, (), JSON_FILES),
-    "label-studio": _export(label_studio.parse, (), JSON_FILES, "column"),
+    # Answers to our questions may be about any task.
+    "label-studio": _export(label_studio.parse, (), JSON_FILES, "column")._replace(
+        tasks=tuple(TASKS)
+    ),
     "brat": _export(brat.parse, (".ann",), (".txt",)),
     "webanno": _export(webanno.parse, (), (".tsv",), "column")._replace(
         read_in_folder=webanno.parse_in_folder

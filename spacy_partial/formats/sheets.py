@@ -34,6 +34,12 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class _Sheet(NamedTuple):
+    title: str
+    visible: bool
+    rows: list[Row]
+
+
 def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] = ()) -> list[Row]:
     """The rows that are not empty, with stripped cells. Titles and the header are among them.
 
@@ -44,7 +50,7 @@ def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] =
         raise InputError(f"{path} cannot be read. Save it as .xlsx or as CSV.")
     _check_size(path, path.stat().st_size)
     if path.suffix.lower() in WORKBOOKS:
-        return _workbook_rows(path, notes)
+        return _best_sheet(path, notes, header)
     text = read_text(path, encoding)
     if declared := _DECLARED.match(text):
         text, separator = "\n" + text[declared.end() :], declared[1]
@@ -131,11 +137,28 @@ def _check_size(path: Path, n_bytes: int) -> None:
         )
 
 
-def _workbook_rows(path: Path, notes: Notes) -> list[Row]:
-    """The first visible sheet that is not empty."""
+def _best_sheet(path: Path, notes: Notes, header: Collection[str]) -> list[Row]:
+    """The first visible sheet with the header, or else the fullest. A cover sheet is common."""
+
+    def merit(sheet: _Sheet) -> tuple[bool, bool, int]:
+        named = header_row(sheet.rows, header) is not None
+        return sheet.visible, named, 0 if named else sum(len(row.cells) for row in sheet.rows)
+
+    sheets = [sheet for sheet in _sheets(path) if sheet.rows]
+    if not sheets:
+        return []
+    best = max(sheets, key=merit)
+    for sheet in sheets:
+        if sheet is not best:
+            what = f"Sheets left out, since only one is read, here {quote(best.title)}"
+            notes.count(what, f"{path}, sheet {quote(sheet.title)}")
+    return best.rows
+
+
+def _sheets(path: Path) -> list[_Sheet]:
     import openpyxl
 
-    rows: list[Row] = []
+    sheets = []
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(path, sum(member.file_size for member in archive.infolist()))
@@ -144,11 +167,7 @@ def _workbook_rows(path: Path, notes: Notes) -> list[Row]:
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs write wrong ones
                 own = _filled(_sheet_rows(path, sheet.iter_rows(values_only=True)))
-                if own and (rows or sheet.sheet_state != "visible"):
-                    what = "Sheets left out, since only a workbook's first is read"
-                    notes.count(what, f"{path}, sheet {quote(sheet.title)}")
-                elif own:
-                    rows = own
+                sheets.append(_Sheet(sheet.title, sheet.sheet_state == "visible", own))
     except (InputError, PermissionError):
         raise
     except Exception as error:  # openpyxl passes on whatever a damaged part causes
@@ -156,7 +175,7 @@ def _workbook_rows(path: Path, notes: Notes) -> list[Row]:
             f"{path} is not an xlsx workbook, or is damaged or has a password ({error}). Save it "
             "again as .xlsx or as CSV."
         ) from None
-    return rows
+    return sheets
 
 
 def _sheet_rows(path: Path, values: Iterator[tuple[object, ...]]) -> Iterator[Row]:

@@ -118,6 +118,8 @@ def _document(
     pieces = [text[: starts[0]]] if starts else []
     for (start, number, written), end in zip(sentences, [*starts[1:], length]):
         spelt = text[start:end]
+        if len(written) > len(spelt.rstrip()):
+            written = "\n".join(line.rstrip(" ") for line in written.split("\n"))
         if written.split() == spelt.split() and len(written) == len(spelt.rstrip()):
             spelt = written + spelt[len(written) :]  # it knows which whitespace the gaps hold
         elif "".join(written.split()) != "".join(spelt.split()):

@@ -100,6 +100,7 @@ def annotation(*labels, **more):
         ({"completions": [annotation("PER")]}, [SAID_ADA, COMPLETE]),
         ({"annotations": [annotation()], "predictions": [annotation("PER")]}, [COMPLETE]),
         ({"predictions": [annotation("PER")], "drafts": [annotation("PER")]}, []),
+        ({"annotations": [{"result": [{"type": "taxonomy", "value": ADA}]}]}, []),
         ({"annotations": [annotation("PER", was_cancelled=True)]}, []),
         ({"annotations": [annotation("PER", reviews=[{"accepted": False}])]}, []),
         (

@@ -48,7 +48,7 @@ def test_a_workbook(tmp_path):
     book = openpyxl.Workbook()
     for row in [["Log"], [], ["No", "Entry"], [1.0, TEXTS[0]], [2, 1851]]:
         book.active.append(row)
-    book.create_sheet("Notes").append(["more"])
+    book.create_sheet("Notes", 0).append(["A cover sheet"])
     book.save(tmp_path / "made")
     docs, notes = read(tmp_path, {"a.xlsx": (tmp_path / "made").read_bytes()}, column="entry")
     assert [doc.text for doc in docs] == [TEXTS[0], "1851"]

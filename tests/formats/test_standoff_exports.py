@@ -78,7 +78,7 @@ WEBANNO = r"""#FORMAT=WebAnno TSV 3.3
 WEBANNO = "\n".join(x if x[:1] == "#" else x.replace(" ", "\t") for x in WEBANNO.split("\n"))
 
 
-@pytest.mark.parametrize("saved", [WEBANNO, "\ufeff" + WEBANNO.replace("\n", "\r\n")])
+@pytest.mark.parametrize("saved", [WEBANNO, "\ufeff" + WEBANNO.replace("\n", " \r\n")])
 def test_webanno(tmp_path, saved):
     [doc], notes = read(tmp_path, {"a.tsv": saved}, align="strict")
     assert [sentence.text for sentence in doc.sents] == ["🚢 Port_Erin Bay\nis Manxish", "Ada"]
