@@ -1,0 +1,57 @@
+"""Passages and marks as the page receives them.
+
+The page gets each token's text beside its offsets, and never counts characters itself: JavaScript
+counts an emoji as two.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..annotation import Mark
+from ..annotation.questions import Question
+from ..formats.json_marks import mark_to_json
+from .passages import Passage
+
+_MARGIN = 60  # tokens shown on each side of a question in a very long passage
+
+
+def card(passage: Passage, known: Iterable[Mark], about: Question | None = None) -> dict[str, Any]:
+    text, words = passage.text, passage.words
+    following = [start for start, _ in words[1:]] + [words[-1][1]]
+    tokens = [
+        {"start": start, "end": end, "text": text[start:end], "gap": text[end:next_start]}
+        for (start, end), next_start in zip(words, following)
+    ]
+    if about:
+        edges = (about.start, about.end, *(about.link or ()))
+        first, last = (sum(end <= edge for _, end in words) for edge in (min(edges), max(edges)))
+        tokens = tokens[max(first - _MARGIN, 0) : last + _MARGIN]
+    return {"tokens": tokens, "marks": marks(known)}
+
+
+def marks(known: Iterable[Mark]) -> list[dict[str, Any]]:
+    """What a person said. A list's or a model's marks would pass for theirs."""
+    said = dict.fromkeys(mark for mark in known if mark.source == "person")
+    return [{"kind": mark.kind, **mark_to_json(mark)} for mark in said]
+
+
+def in_words(passage: Passage, said: Iterable[Mark]) -> list[str]:
+    return list(dict.fromkeys(_in_words(passage.text, mark) for mark in said))
+
+
+def _in_words(text: str, mark: Mark) -> str:
+    if mark.options:
+        return " or ".join(_in_words(text, option) for option in mark.options)
+    # The isolates keep right-to-left text from reordering the sentence around it.
+    here, there = (f"“\u2068{text[a:b]}\u2069”" for a, b in (mark[1:3], mark.link or (0, 0)))
+    label, of = " or ".join(mark.labels), f" of {there}" if mark.link else ""
+    return {
+        "predicate": f"{here} is a predicate",
+        "event": f"{here} is an event",
+        "word": f"{here} is one word",
+        "boundary": f"{'a' if label == 'yes' else 'no'} word begins at {here}",
+        "relation": f"{here} is {label or 'related to'} {there}",
+        "reject": f"{here} is not {label or 'one'}{of}",
+        "outside": f"{here} is no part of any{' argument' if of else ''}{of}",
+        "complete": f"there are no other{' arguments' if of else 's'}{of}",
+    }.get(mark.kind, f"{here} is {label or 'one'}{of}")

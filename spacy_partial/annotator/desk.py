@@ -1,0 +1,249 @@
+"""What the page can ask for and say. Each method takes a request's JSON, and returns the reply."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from spacy.vocab import Vocab
+
+from ..annotation import Mark
+from ..annotation.marks import SPAN_TASKS, check_mark
+from ..annotation.questions import QUESTION_KINDS, Answer, Question, marks_of
+from ..errors import InputError, quote
+from ..formats.json_marks import expect, mark_from_json
+from ..pipeline.asking import is_open
+from . import cards
+from .consistency import Checker, check_labels
+from .passages import Passage
+from .questions import Queue, read_edges, read_question
+from .store import DATABASE, Entry, Round, Store
+
+Json = dict[str, Any]
+
+_MOST_QUESTIONS = 50
+_PACE_OVER = 30  # answers
+_LONGEST = 3600.0  # seconds for one answer
+
+
+class Conflict(Exception):
+    """An answer that was not stored. It may be sent again to replace the `earlier` marks."""
+
+    def __init__(self, message: str, earlier: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.earlier = list(earlier)
+
+
+class Desk:
+    """`wish` passes a word to the trainer, and `receive` takes its results."""
+
+    def __init__(self, folder: Path, wish: Callable[[str], None]) -> None:
+        self.folder, self.wish = folder, wish
+        self.store = Store(folder / DATABASE)
+        self.task, self.labels = self.store.task, self.store.setting("labels")
+        self.id, self.has_terms = self.store.setting("id"), bool(self.store.setting("terms"))
+        vocab = Vocab()
+        self.queue, self.checker = Queue(self.store, vocab), Checker(self.task, vocab)
+        self.held_out = self.store.held_out()
+        self.activity, self.failure = "starting", None
+
+    def warm_up(self) -> None:
+        """Load the compiled kernels, which the first answer would otherwise wait for."""
+        passage = Passage("a b", [[0, 1], [2, 3]], [], {})
+        kind = QUESTION_KINDS[self.task][-1]
+        link = (2, 3) if kind in ("role", "relation") else None
+        question = Question(self.task, kind, 0, 0, 1, link, labels=tuple(self.labels))
+        marks = marks_of(question, Answer(labels=self._choices(question)[:1]))
+        self.checker.agrees(passage, marks, self.labels)
+        is_open(passage.as_doc(self.checker.vocab, self.task, marks), question)
+
+    def receive(self, name: str, value: Any) -> None:
+        with self.store.transaction():
+            if name == "activity":
+                self.activity = value
+            elif name == "failure":
+                self.failure = value
+            elif name == "round":
+                self.store.add_round(Round(*value))
+                self.failure = None
+            elif name == "scores":
+                self.store.set("scores", value)
+            else:
+                self.store.set("queue", value)
+                self.queue.fill(value)
+
+    def status(self, request: Json) -> Json:
+        self.queue.renew(_text(request, "tab", ""))
+        recent = self.store.recent_seconds(_PACE_OVER)
+        return {
+            "folder": self.folder.resolve().name,
+            "id": self.id,
+            "task": self.task,
+            "listed": self.has_terms,
+            "lang": self.store.setting("lang"),
+            "labels": self.labels,
+            "activity": self.activity,
+            "failure": self.failure,
+            **self.store.effort()._asdict(),
+            "pace": 60 * len(recent) / sum(recent) if len(recent) > 2 and sum(recent) else None,
+            "dev": self.store.n_dev(),
+            "held_out": len(self.held_out),
+            "scores": self.store.setting("scores"),
+        }
+
+    def questions(self, request: Json) -> Json:
+        tab, phrase = _text(request, "tab"), _text(request, "find", "").strip()
+        count = min(max(expect(request.get("count", 1), int, "count"), 1), _MOST_QUESTIONS)
+        found = self.queue.search(tab, phrase, count) if phrase else self.queue.take(tab, count)
+        return {"cards": [self._card(question) for question in found]}
+
+    def answer(self, request: Json) -> Json:
+        question = read_question(request.get("question"), self.task)
+        passage, verdict = self.store.passage(question.doc), _text(request, "verdict")
+        if question.doc in self.held_out:
+            raise InputError("This passage is held out for the dev set. Reload the page.")
+        if not self.store.answer(_text(request, "key")):
+            self._answer(request, question, passage, verdict)
+        return {"marks": cards.marks(self.store.marks(question.doc).values())}
+
+    def passage(self, request: Json) -> Json:
+        """The passage numbered, or else the next for the dev set."""
+        tab, number = _text(request, "tab"), request.get("number")
+        if number is None:
+            taken = self.queue.leased_to_others(tab)
+            waiting = filter(self._awaits, sorted(self.held_out, key=taken.__contains__))
+            if (number := next(waiting, None)) is None:
+                return {"card": None}
+        passage, marks = self.store.passage(expect(number, int, "number")), self.store.marks(number)
+        self.queue.lease(tab, {number})
+        card = cards.card(passage, marks.values())
+        return {
+            "card": {**card, "number": number, "seen": [*marks], "dev": number in self.held_out}
+        }
+
+    def complete(self, request: Json) -> Json:
+        """All that a passage holds, in place of what was known. With no `marks`, it is skipped."""
+        number = expect(request.get("number"), int, "number")
+        passage, earlier = self.store.passage(number), self.store.marks(number)
+        if self.store.answer(_text(request, "key")):
+            return {}
+        entry = _entry(request, number, "passage", None, len(passage.words))
+        if request.get("marks") is None:
+            self._store(entry._replace(kind="skip passage"))
+            return {}
+        entries = expect(request["marks"], list, "marks")
+        marks = self._checked(
+            passage, [mark_from_json(e, passage.text, self.task) for e in entries]
+        )
+        marks = self.checker.completed(passage, marks)
+        if not marks or not self.checker.agrees(passage, marks, self.labels):
+            raise Conflict(self.checker.complaint(passage, marks, self.labels))
+        seen = expect(request.get("seen"), list, "seen")
+        unseen = [mark for n, mark in earlier.items() if n not in seen and mark not in marks]
+        if unseen and not request.get("replace"):
+            raise Conflict("Another tab has marked this passage.", cards.in_words(passage, unseen))
+        self._store(entry, marks, earlier)
+        return {}
+
+    def undo(self, request: Json) -> Json:
+        entry = self.store.answer(key := _text(request, "key"))
+        if not entry:
+            raise Conflict("That answer is not in this folder.")
+        with self.store.transaction():
+            self.store.undo(key)
+            marks = list(self.store.marks(entry.passage).values())
+            if not self.checker.agrees(self.store.passage(entry.passage), marks, self.labels):
+                raise Conflict("It cannot be undone: what it replaced contradicts a later answer.")
+        self.queue.reopen(entry.passage)
+        self.wish("answers")
+        return {"marks": cards.marks(marks)}
+
+    def label(self, request: Json) -> Json:
+        labels = list(dict.fromkeys([*self.labels, _text(request, "label").strip()]))
+        check_labels(self.task, labels)
+        with self.store.transaction():
+            self.store.set("labels", labels)
+        self.labels = labels
+        return {"labels": labels}
+
+    def train(self, request: Json) -> Json:
+        self.activity = "waiting" if self.activity == "idle" else self.activity
+        self.wish("training")
+        return {}
+
+    def _answer(self, request: Json, question: Question, passage: Passage, verdict: str) -> None:
+        first, last = question.context
+        shown = sum(first <= start < last for start, _ in passage.words)
+        entry = _entry(request, question.doc, "question", question._asdict(), shown)
+        if verdict == "skip":
+            return self._store(entry._replace(kind="skip"))
+        if any(earlier.kind == "passage" for earlier in self.store.answers(question.doc)):
+            raise Conflict(
+                "This passage has been annotated completely, which settles the question."
+            )
+        labels = [
+            expect(x, str, "label") for x in expect(request.get("labels", []), list, "labels")
+        ]
+        spans = map(read_edges, expect(request.get("spans", []), list, "spans"))
+        # No leaves open every label of the folder, and not only those that the model knew.
+        question = question._replace(labels=self._choices(question))
+        marks = marks_of(question, Answer(verdict, tuple(labels), tuple(spans)))
+        earlier = self.store.marks(question.doc)
+        clashing = self.checker.clashing(
+            passage, self._checked(passage, marks), earlier, self.labels
+        )
+        if clashing and not request.get("replace"):
+            told = cards.in_words(passage, [earlier[number] for number in clashing])
+            raise Conflict("This contradicts what was said earlier.", told)
+        self._store(entry, marks, clashing)
+
+    def _store(
+        self, entry: Entry, marks: Iterable[Mark] = (), replaces: Iterable[int] = ()
+    ) -> None:
+        with self.store.transaction():
+            self.store.add_answer(entry, marks, replaces)
+        self.wish("questions" if self.queue.is_short else "answers")
+
+    def _checked(self, passage: Passage, marks: list[Mark]) -> list[Mark]:
+        for mark in marks:
+            check_mark(mark, self.task, len(passage.text))
+        named = self.checker.task.stages[-1].labels(marks)
+        if unknown := named.difference(self.labels):
+            raise InputError(f"{quote(min(unknown))} is no label of this folder. Add it first.")
+        return marks
+
+    def _choices(self, question: Question) -> tuple[str, ...]:
+        if question.kind == "tag" and self.task in SPAN_TASKS:
+            return ("O", *(f"{prefix}-{label}" for label in self.labels for prefix in "BI"))
+        return tuple(self.labels) if question.takes_labels else ()
+
+    def _card(self, question: Question) -> Json:
+        choices = self._choices(question)
+        if question.proposal not in choices:  # as from a model that has seen no label yet
+            only = choices[0] if len(choices) == 1 else None
+            question = question._replace(proposal=only, probability=None)
+        marks = self.store.marks(question.doc).values()
+        return {
+            **cards.card(self.store.passage(question.doc), marks, question),
+            "question": question._asdict(),
+            "takes_labels": question.takes_labels,
+            "about_span": question.about_span,
+        }
+
+    def _awaits(self, number: int) -> bool:
+        return not self.store.answers(number) and not self.checker.is_complete(
+            self.store.passage(number), list(self.store.marks(number).values())
+        )
+
+
+def _text(request: Json, name: str, default: str | None = None) -> str:
+    value = expect(request.get(name, default), str, name)
+    if len(value) > 200 or value != value.encode(errors="replace").decode():
+        raise InputError(f"The {name} {quote(value)} is too long, or is not text. Change it.")
+    return value
+
+
+def _entry(request: Json, passage: int, kind: str, question: Json | None, tokens: int) -> Entry:
+    seconds = request.get("seconds", 0)
+    if type(seconds) not in (int, float) or not seconds >= 0:
+        raise InputError(f"Give a number from 0 for seconds, and not {quote(seconds)}.")
+    return Entry(_text(request, "key"), passage, kind, question, min(seconds, _LONGEST), tokens)

@@ -1,0 +1,71 @@
+"""A work folder: its lock, and the ordinary files that it yields."""
+
+import json
+import shutil
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from itertools import groupby
+from pathlib import Path
+
+from spacy.vocab import Vocab
+
+from ..annotation import Mark
+from ..errors import InputError
+from ..files import write_text
+from ..formats import write_corpora
+from .store import DATABASE, Store
+
+CONFIG, TRAIN, DEV = "config.cfg", "train.spacy", "dev.spacy"
+MODEL, PACE, LOG = "model", "pace.json", "training.log"
+A_BREAK = 60.0  # seconds without a key or a click; the page counts no gap as longer
+
+_PACE_VERSION = 1
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """SQLite's lock works on every system, and ends with the process however that ends."""
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = sqlite3.connect(folder / ".lock", timeout=0)
+    except sqlite3.Error as error:
+        raise InputError(f"{folder} cannot be written ({error}). Check its permissions.") from None
+    with closing(lock):
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            raise InputError(
+                f"Another `spacy partial annotate` is using {folder}. Open its page, which works "
+                "in several tabs, or stop it first."
+            ) from None
+        try:
+            yield
+        finally:
+            if is_new and not (folder / DATABASE).exists():  # the first start failed
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def export(folder: Path, store: Store, marks: Mapping[int, Sequence[Mark]]) -> tuple[int, int]:
+    """Write the corpora and the pace. Returns how many passages train and dev have."""
+    vocab, held_out = Vocab(), set(store.held_out())
+    corpora: dict[str, list] = {TRAIN: [], DEV: []}
+    for number, own in marks.items():
+        doc = store.passage(number).as_doc(vocab, store.task, own)
+        corpora[DEV if number in held_out else TRAIN].append(doc)
+    write_corpora({folder / name: docs for name, docs in corpora.items()})
+    write_text(folder / PACE, json.dumps({"version": _PACE_VERSION, "visits": _visits(store)}))
+    return len(corpora[TRAIN]), len(corpora[DEV])
+
+
+def _visits(store: Store) -> list[dict[str, float]]:
+    """Each run of answers in one context that no break interrupted, for `plan`."""
+    answers = [entry for entry in store.answers() if entry.kind == "question"]
+    runs = [list(run) for _, run in groupby(answers, lambda e: (e.passage, e.question["context"]))]
+    return [
+        {"tokens": run[0].tokens, "answers": len(run), "seconds": sum(e.seconds for e in run)}
+        for run in runs
+        if all(0 < entry.seconds < A_BREAK for entry in run)
+    ]

@@ -1,0 +1,59 @@
+"""Passages: the pieces of text that the page shows, as rows of the store and as Docs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from ..annotation import Annotation, Mark, set_origin
+from ..formats.base import META
+from ..pipeline.pieces import divide
+from ..tasks import Task
+from ..tasks.graphemes import as_graphemes
+from ..tasks.segment import RAW_TOKENS
+
+_WHOLE, _A_PIECE = 80, 30  # a longer document is cut at the first sentence end after so many tokens
+
+
+class Passage(NamedTuple):
+    """tokens: the offsets of each, whitespace included. sentences: the tokens that open one."""
+
+    text: str
+    tokens: list[list[int]]
+    sentences: list[int]
+    meta: dict[str, Any]
+
+    @property
+    def words(self) -> list[list[int]]:
+        return [token for token in self.tokens if not self.text[token[0] : token[1]].isspace()]
+
+    def as_doc(self, vocab: Vocab, task: str, marks: Sequence[Mark] = ()) -> Doc:
+        following = [start for start, _ in self.tokens[1:]] + [len(self.text)]
+        openers = set(self.sentences)
+        doc = Doc(
+            vocab,
+            words=[self.text[start:end] for start, end in self.tokens],
+            spaces=[end < start for (_, end), start in zip(self.tokens, following)],
+            sent_starts=[k in openers for k in range(len(following))] if openers else None,
+        )
+        doc.user_data[META] = {**self.meta, RAW_TOKENS: True}
+        set_origin(doc, "A passage")
+        return Annotation(doc, task).add(marks).doc
+
+
+def cut(docs: Iterable[Doc], task: Task) -> Iterator[tuple[Passage, list[Mark]]]:
+    """Each passage with the marks that it came with. Its meta says where in the document it is."""
+    for doc in docs:
+        pieces = divide(doc, [task], _A_PIECE) if len(doc) > _WHOLE else [doc]
+        meta, offset = doc.user_data.get(META, {}), 0
+        for piece in pieces:
+            text, marks = piece.text, task.marks(piece)
+            piece = as_graphemes(piece) if task.name == "segment" else piece
+            table = piece.to_array(["IDX", "LENGTH", "SENT_START"]).reshape(-1, 3).tolist()
+            tokens = [[start, start + length] for start, length, _ in table]
+            openers = [k for k, (_, _, opens) in enumerate(table) if opens == 1]
+            own = {**meta, "offset": offset} if len(pieces) > 1 else meta
+            if text.strip():
+                yield Passage(text, tokens, openers if len(openers) > 1 else [], own), marks
+            offset += len(text)

@@ -1,0 +1,144 @@
+"""The questions that are ready, and which tab sees which."""
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from spacy.vocab import Vocab
+
+from ..annotation.questions import QUESTION_KINDS, Edges, Question
+from ..errors import InputError, quote
+from ..formats.json_marks import expect
+from ..pipeline.asking import choose_questions, is_open
+from .store import Entry, Store
+
+_LEASE = 5.0  # seconds after a tab's last call for which its passages are kept from the others
+_FEW = 30  # questions left, at which more are wished for
+_SEARCHED_AT_ONCE, _MOST_SEARCHED = 50, 3_000  # passages
+
+
+class Queue:
+    """What the trainer chose last, less what has been answered or implied since."""
+
+    def __init__(self, store: Store, vocab: Vocab) -> None:
+        self.store, self.vocab = store, vocab
+        self._leases: dict[str, tuple[set[int], float]] = {}
+        self.fill(store.setting("queue", []))
+
+    def fill(self, questions: Iterable[Any]) -> None:
+        self._questions = [read_question(each, self.store.task) for each in questions]
+        self._closed: set[Question] = set()
+
+    @property
+    def is_short(self) -> bool:
+        return len(self._questions) - len(self._closed) < _FEW
+
+    def reopen(self, passage: int) -> None:
+        self._closed = {question for question in self._closed if question.doc != passage}
+
+    def take(self, tab: str, count: int) -> list[Question]:
+        """Those in another tab's passages come last."""
+        taken = self.leased_to_others(tab)
+        ready = sorted(self._questions, key=lambda question: question.doc in taken)
+        found: dict[tuple, Question] = {}
+        for question in self._open(ready):
+            if found and question.doc in taken:
+                break
+            found.setdefault(question.place, question)
+            if len(found) == count:
+                break
+        self.lease(tab, {question.doc for question in found.values()})
+        return list(found.values())
+
+    def search(self, tab: str, phrase: str, count: int) -> list[Question]:
+        """Questions on the undecided occurrences of a phrase."""
+        store, taken = self.store, self.leased_to_others(tab)
+        passages = islice(
+            (p for p in store.containing(phrase) if p[0] not in taken), _MOST_SEARCHED
+        )
+        found: list[Question] = []
+        while len(found) < count and (some := list(islice(passages, _SEARCHED_AT_ONCE))):
+            docs = [p.as_doc(self.vocab, store.task, store.marks(n).values()) for n, p in some]
+            excluded = [
+                (k, *place[1:])
+                for k, (number, _) in enumerate(some)
+                for place in closed_places(store.answers(number))
+            ]
+            chosen = choose_questions(
+                docs,
+                store.task,
+                count - len(found),
+                terms={phrase: None},
+                labels=store.setting("labels"),
+                excluded=excluded,
+            )
+            found += [question._replace(doc=some[question.doc][0]) for question in chosen]
+        self.lease(tab, {question.doc for question in found})
+        return found
+
+    def lease(self, tab: str, passages: set[int]) -> None:
+        self._leases[tab] = passages, time.monotonic() + _LEASE
+
+    def renew(self, tab: str) -> None:
+        if tab in self._leases:
+            self.lease(tab, self._leases[tab][0])
+
+    def leased_to_others(self, tab: str) -> set[int]:
+        now = time.monotonic()
+        self._leases = {other: lease for other, lease in self._leases.items() if lease[1] > now}
+        return {n for other, (own, _) in self._leases.items() if other != tab for n in own}
+
+    def _open(self, questions: Iterable[Question]) -> Iterator[Question]:
+        for question in questions:
+            if question not in self._closed:
+                if self._is_open(question):
+                    yield question
+                else:
+                    self._closed.add(question)
+
+    def _is_open(self, question: Question) -> bool:
+        """The trainer saw the marks that a passage came with, so only answers can close one."""
+        store, answers = self.store, self.store.answers(question.doc)
+        if not answers:
+            return True
+        if question.place in closed_places(answers) or any(a.kind == "passage" for a in answers):
+            return False
+        marks = store.marks(question.doc).values()
+        question = question._replace(labels=tuple(store.setting("labels")))
+        return is_open(store.passage(question.doc).as_doc(self.vocab, store.task, marks), question)
+
+
+def closed_places(answers: Iterable[Entry]) -> set[tuple[int, int, int, Edges | None]]:
+    """Nobody is asked twice about one place, except for the role of an argument."""
+    asked = [(entry.kind, entry.question) for entry in answers if entry.question]
+    return {
+        (q["doc"], q["start"], q["end"], q["link"] and tuple(q["link"]))
+        for kind, q in asked
+        if kind == "skip" or q["kind"] != "argument"
+    }
+
+
+def read_question(record: Any, task: str) -> Question:
+    """From JSON. A page sends back the question that it answers, which outlives any queue."""
+    record = expect(record, dict, "the question")
+    if record.get("task") != task or record.get("kind") not in QUESTION_KINDS[task]:
+        raise InputError(f"{quote(record)} is no question of the task {task}. Reload the page.")
+    proposal, probability = record.get("proposal"), record.get("probability")
+    return Question(
+        task=task,
+        kind=record["kind"],
+        doc=expect(record.get("doc"), int, "doc"),
+        start=expect(record.get("start"), int, "start"),
+        end=expect(record.get("end"), int, "end"),
+        link=None if record.get("link") is None else read_edges(record["link"]),
+        context=read_edges(record.get("context")),
+        proposal=None if proposal is None else expect(proposal, str, "proposal"),
+        probability=probability if isinstance(probability, float) else None,
+    )
+
+
+def read_edges(value: Any) -> Edges:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise InputError(f"{quote(value)} is no pair of offsets. Give [start, end].")
+    return expect(value[0], int, "start"), expect(value[1], int, "end")

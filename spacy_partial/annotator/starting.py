@@ -1,0 +1,204 @@
+"""Making a work folder from texts and labels, or adding to one."""
+
+import random
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from uuid import uuid4
+
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+from thinc.api import Config
+
+from ..annotation import Mark
+from ..errors import InputError, listing
+from ..files import read_text, replacing, write_text
+from ..formats import Reading, blank_pipeline, convert
+from ..formats.base import Notes
+from ..formats.corpus import visible_files
+from ..formats.terms import Term, read_terms, read_words
+from ..pipeline.config import generate_config
+from ..progress import progress
+from ..structures import TABLES
+from ..tasks import Task, get_task
+from ..tasks.corpus import encode_in_batches
+from .consistency import check_labels, table_for
+from .folder import CONFIG, DEV, MODEL, PACE, TRAIN
+from .passages import Passage, cut
+from .store import DATABASE, Store
+
+_HELD_OUT_SHARE, _FEWEST_HELD_OUT, _MOST_HELD_OUT = 0.1, 10, 300
+_LONGEST_HELD_OUT = 150  # tokens, since someone has to annotate it all
+
+
+@dataclass
+class Sources:
+    """What the command line gives. All of it may be missing when a folder is resumed."""
+
+    texts: Sequence[Path] = ()
+    task: str | None = None
+    labels: str | None = None
+    terms: Path | None = None
+    lang: str | None = None
+    format: str | None = None
+    column: str | None = None
+    encoding: str = "utf-8"
+    notes: Notes = field(default_factory=Notes)
+
+
+def require_texts(folder: Path, sources: Sources) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Name the work folder first, and then the texts.")
+    if (folder / DATABASE).exists():
+        return
+    if not sources.texts:
+        raise InputError(
+            f"{folder} holds no annotation yet. Start it with texts and labels, as in:\n"
+            f"  python -m spacy partial annotate {folder} texts.txt --labels PERSON,PLACE"
+        )
+    if taken := [name for name in (TRAIN, DEV, MODEL, PACE) if (folder / name).exists()]:
+        raise InputError(
+            f"{folder} holds {listing(taken)}, which would be lost. Name a new folder."
+        )
+
+
+def prepare(folder: Path, sources: Sources) -> None:
+    """New texts and labels are added to what the folder has, and new terms replace the old."""
+    path = folder / DATABASE
+    if not path.exists():
+        with replacing(path) as scratch, closing(Store(scratch, create=True)) as store:
+            _fill(store, sources)
+    else:
+        with closing(Store(path)) as store:
+            _fill(store, sources)
+    if not (folder / CONFIG).exists():
+        with closing(Store(path)) as store:
+            write_text(folder / CONFIG, _config(store))
+
+
+def _fill(store: Store, sources: Sources) -> None:
+    is_new, notes = store.task is None, sources.notes
+    with store.transaction():
+        for name, default in (("task", "ner"), ("lang", "en")):
+            given, stored = getattr(sources, name), store.setting(name)
+            if stored and given and given.lower() != stored:
+                raise InputError(f"This folder has --{name} {stored}. For {given}, name a new one.")
+            store.set(name, stored or (given or default).lower())
+        store.set("id", store.setting("id", uuid4().hex))
+        task = get_task(store.setting("task"))
+        store.task, labels = task.name, [*store.setting("labels", []), *_labels(sources)]
+        if sources.terms:
+            terms = _terms(sources.terms, sources, task)
+            store.set("terms", [(term.text, term.labels, term.pattern) for term in terms])
+            if task.name not in ("srl", "temporal"):
+                labels += sorted({label for term in terms for label in term.labels})
+        check_labels(task.name, labels)
+        passages = _passages(sources, task, store.setting("lang")) if sources.texts else {}
+        labels += sorted(task.stages[-1].labels(m for _, own in passages.values() for m in own))
+        store.set("labels", _all_labels(task, list(dict.fromkeys(labels)), sources))
+        known = set(store.texts()) if passages else set()
+        new = [passage for text, passage in passages.items() if text not in known]
+        if n_marked := sum(bool(own) for text, (_, own) in passages.items() if text in known):
+            notes.say(
+                f"{n_marked:,} annotated passages are in the folder, and stay as it has them."
+            )
+        held_out = _hold_out(new) if is_new else {}
+        for number, (passage, marks) in enumerate(new):
+            if number in held_out:  # a list's or a model's marks are no gold
+                marks = [mark for mark in marks if mark.source == "person"]
+            store.add_passage(passage, marks, held_out.get(number))
+        if new:
+            n_tokens = sum(len(passage.tokens) for passage, _ in new)
+            kept = f" {len(held_out):,} of them are held out for the dev set." if held_out else ""
+            notes.say(f"Added {len(new):,} passages, with {n_tokens:,} tokens.{kept}")
+        if new or sources.terms:
+            store.set("queue", [])
+
+
+def _labels(sources: Sources) -> list[str]:
+    given = sources.labels or ""
+    is_file = "," not in given and len(given) < 250 and Path(given).is_file()
+    if not is_file and given.lower().endswith((".txt", ".csv")):
+        raise InputError(
+            f"{given} does not exist. Give --labels A,B or a file with a label a line."
+        )
+    lines = read_text(Path(given), sources.encoding).strip().split("\n") if is_file else [given]
+    return list(filter(None, map(str.strip, lines if len(lines) > 1 else lines[0].split(","))))
+
+
+def _terms(path: Path, sources: Sources, task: Task) -> list[Term]:
+    if task.name == "segment":
+        return list(map(Term, sorted(read_words(path, sources.encoding, sources.notes))))
+    return read_terms(path, sources.encoding, sources.notes)
+
+
+def _all_labels(task: Task, labels: list[str], sources: Sources) -> list[str]:
+    if task.name == "temporal":
+        return list(dict.fromkeys([*labels, *TABLES[table_for(labels)].labels]))
+    if not labels and sources.terms and task.name in ("ner", "chunk"):
+        labels = task.stages[-1].vocabulary(())
+        sources.notes.say(f"Neither --labels nor the terms name a label, so it is {labels[0]}.")
+    if not labels and task.name != "segment":
+        raise InputError(
+            "There are no labels. Add --labels A,B, or --terms FILE with labelled terms."
+        )
+    task.stages[-1].structure(labels)  # refuses too many
+    return labels
+
+
+def _passages(sources: Sources, task: Task, lang: str) -> dict[str, tuple[Passage, list[Mark]]]:
+    """By text. One that repeats is one passage, so that it cannot be in both train and dev."""
+    nlp = blank_pipeline(lang, graphemes=task.name == "segment")
+    reading = Reading(nlp, task.name, encoding=sources.encoding, column=sources.column)
+    files = [f for p in sources.texts for f in (visible_files(p) if p.is_dir() else [p])]
+    is_text = files and all(file.suffix.lower() == ".txt" for file in files)
+    docs = convert(sources.texts, sources.format or ("text" if is_text else None), reading)
+    found: dict[str, tuple[Passage, list[Mark]]] = {}
+    for passage, marks in cut(progress(docs, "Documents cut into passages", len(docs)), task):
+        _, known = found.setdefault(passage.text.rstrip(), (passage, []))
+        known += [mark for mark in _within(marks, len(passage.text.rstrip())) if mark not in known]
+    if not found:
+        raise InputError(f"{listing(map(str, sources.texts))} holds no text. Check the input.")
+    vocab = Vocab()
+    marked = [(p.as_doc(vocab, task.name), own) for p, own in found.values() if own]
+    _refuse_contradictions(task, [doc for doc, _ in marked], [own for _, own in marked])
+    for line in reading.notes.lines():
+        if marked or not line.startswith("Unmarked text"):
+            sources.notes.say(line)
+    return found
+
+
+def _within(marks: list[Mark], length: int) -> list[Mark]:
+    return [mark._replace(end=min(mark.end, length)) for mark in marks if mark.start < length]
+
+
+def _refuse_contradictions(task: Task, docs: list[Doc], marks: list[list[Mark]]) -> None:
+    for stage in task.stages:
+        for _ in encode_in_batches(stage, docs, marks):
+            pass
+
+
+def _hold_out(passages: Sequence[tuple[Passage, list[Mark]]]) -> dict[int, int]:
+    """A random sample, each with its place in the order. Short, unannotated ones come first."""
+    n = len(passages)
+    size = min(max(round(_HELD_OUT_SHARE * n), _FEWEST_HELD_OUT), _MOST_HELD_OUT, n // 3)
+    order = random.Random(0).sample(range(n), n)
+    order.sort(
+        key=lambda k: (
+            len(passages[k][0].tokens) > _LONGEST_HELD_OUT,
+            any(mark.source == "person" for mark in passages[k][1]),
+        )
+    )
+    return {number: place for place, number in enumerate(order[:size])}
+
+
+def _config(store: Store) -> str:
+    table = table_for(store.setting("labels")) if store.task == "temporal" else None
+    text = generate_config(
+        [get_task(store.task)], store.setting("lang"), "sparse", ["words"], table
+    )
+    config = Config().from_str(text, interpolate=False)
+    # Our reader refuses a corpus with no annotation, and the dev set starts as one.
+    config["corpora"]["dev"] = {"@readers": "spacy.Corpus.v1", "path": "${paths.dev}"}
+    return f"{text[: text.index('[paths]')]}{config.to_str(interpolate=False)}\n"

@@ -1,0 +1,144 @@
+"""The slow work: exporting, training, scoring and choosing. It only reads the store."""
+
+import shutil
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property
+from itertools import chain, groupby, zip_longest
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training.initialize import init_nlp
+from spacy.training.loop import train
+from spacy.util import load_config
+from spacy.vocab import Vocab
+
+from ..annotation import Annotation, Mark
+from ..annotation.questions import Question
+from ..errors import InputError
+from ..formats.json_marks import mark_to_json
+from ..formats.terms import Term
+from ..pipeline.asking import choose_questions
+from ..pipeline.corpus import partial_pipes
+from ..pipeline.pipe import PartialPipe
+from .folder import CONFIG, DEV, MODEL, TRAIN, export
+from .questions import closed_places
+from .scores import score_rounds
+from .store import DATABASE, Effort, Round, Store
+
+_QUESTIONS = 200  # chosen at a time
+_SHARE, _FEWEST, _MOST = 0.1, 15, 200  # of the marks are new when a round is due
+
+Marks = Mapping[int, list[Mark]]
+
+
+class Trainer:
+    """`send` takes each result to the server, as a name and a value that JSON can hold."""
+
+    def __init__(self, folder: Path, send: Callable[[str, Any], None]) -> None:
+        self.folder, self.send = folder, send
+        self.store = Store(folder / DATABASE)
+        self.held_out = set(self.store.held_out())
+        self.rounds = self.store.rounds()
+        self.pipe: PartialPipe | None = None
+        self._learned: set[tuple[int, Mark]] = set()
+        self._scored: Marks | None = None
+        self._in_pool: Marks = {}
+
+    def work(self, wishes: Collection[str] = ()) -> None:
+        """Catch up with the answers. The server may wish for `questions` or for `training`."""
+        with self.store.transaction():
+            marks, effort = self.store.all_marks(), self.store.effort()
+            export(self.folder, self.store, marks)
+        dev = {number: own for number, own in marks.items() if number in self.held_out}
+        said = {(number, mark) for number in marks.keys() - dev.keys() for mark in marks[number]}
+        due = len(said ^ self._learned) >= min(max(_SHARE * len(said), _FEWEST), _MOST)
+        resumes = self.rounds and not self._learned
+        trains = bool(said and (due or resumes or "training" in wishes))
+        if trains and not self._learned and "questions" in wishes and not self.rounds:
+            self._choose()  # so that there is something to answer during the first training
+        try:
+            if trains:
+                self._learned = said  # even if it fails, or it would be tried at every answer
+                self._train(effort)
+            if trains or dev != self._scored:
+                self.send("scores", score_rounds(self.store, self.rounds, dev))
+                self._scored = dev
+        finally:
+            if trains or "questions" in wishes:
+                self._choose()
+
+    def _train(self, effort: Effort) -> None:
+        self.send("activity", "training")
+        paths = {"paths.train": str(self.folder / TRAIN), "paths.dev": str(self.folder / DEV)}
+        nlp = init_nlp(load_config(self.folder / CONFIG, overrides=paths))
+        pipes = [pipe for pipe in partial_pipes(nlp) if pipe.task.name == self.store.task]
+        if not pipes:
+            raise InputError(f"{CONFIG} has no {self.store.task} component. Delete it and restart.")
+        train(nlp, stdout=sys.stdout, stderr=sys.stderr)
+        self.pipe = pipes[0]
+        self._save(nlp)
+        raw = (self.store.passage(n).as_doc(nlp.vocab, self.store.task) for n in self.held_out)
+        predictions = {
+            str(number): [
+                mark_to_json(mark._replace(probability=None, source="person"))
+                for mark in self.pipe.task.output(doc)
+            ]
+            for number, doc in zip(self.held_out, nlp.pipe(raw))
+        }
+        if self.rounds and self.rounds[-1].answers == effort.answers:
+            self.rounds.pop()
+        self.rounds.append(Round(effort.answers, effort.seconds, predictions))
+        self.send("round", self.rounds[-1])
+
+    def _save(self, nlp: Language) -> None:
+        model, new, old = (self.folder / name for name in (MODEL, f".{MODEL}.new", f".{MODEL}.old"))
+        for left_over in (new, old):
+            shutil.rmtree(left_over, ignore_errors=True)
+        nlp.to_disk(new)
+        if model.exists():
+            model.rename(old)
+        new.rename(model)
+        shutil.rmtree(old, ignore_errors=True)
+
+    @cached_property
+    def _pool(self) -> dict[int, Doc]:
+        vocab, task = Vocab(), self.store.task
+        return {
+            n: p.as_doc(vocab, task) for n, p in self.store.passages() if n not in self.held_out
+        }
+
+    def _choose(self) -> None:
+        """Occurrences of the terms come first. Once there is a model, every other group is its."""
+        self.send("activity", "choosing")
+        pool, store = self._pool, self.store
+        with store.transaction():
+            marks, answers = store.all_marks(), store.answers()
+        for number in (marks.keys() | self._in_pool.keys()) - self.held_out:
+            if marks.get(number) != self._in_pool.get(number):
+                Annotation(pool[number], store.task).clear().add(marks.get(number, ()))
+        self._in_pool = marks
+        numbers, docs = list(pool), list(pool.values())
+        index = {number: k for k, number in enumerate(numbers)}
+        excluded = [(index[number], *place) for number, *place in closed_places(answers)]
+
+        def groups(terms: list[Term] | None) -> list[list[Question]]:
+            chosen = choose_questions(
+                docs,
+                store.task,
+                _QUESTIONS,
+                pipe=self.pipe,
+                terms=terms,
+                labels=store.setting("labels"),
+                excluded=excluded,
+                seed=len(answers),
+            )
+            return [list(group) for _, group in groupby(chosen, lambda q: (q.doc, q.group))]
+
+        terms = [Term(t, tuple(ls), "", tuple(p)) for t, ls, p in store.setting("terms", [])]
+        listed = groups(terms) if terms else []
+        others = groups(None) if self.pipe or not listed else []
+        mixed: Iterable[Question] = chain(*chain(*zip_longest(listed, others, fillvalue=[])))
+        self.send("questions", [q._replace(doc=numbers[q.doc])._asdict() for q in mixed])
