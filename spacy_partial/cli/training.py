@@ -13,7 +13,8 @@ from .options import Pipeline, say
 def config(
     output: Annotated[Path, typer.Argument(help="The .cfg file to write.")],
     task: Annotated[
-        str, typer.Option(help="chunk, srl, temporal, tag or segment; or several, with commas.")
+        str,
+        typer.Option(help="ner, chunk, srl, temporal, tag or segment; or several, with commas."),
     ],
     lang: options.Lang = "en",
     model: Annotated[str, typer.Option(help="sparse.")] = "sparse",

@@ -11,7 +11,7 @@ from thinc.api import Config
 from .. import defaults
 from ..errors import InputError, quote
 from ..files import read_text
-from ..formats import blank_pipeline
+from ..formats import blank_pipeline, corpus_pipeline
 from ..models.templates import expand
 from ..structures import CompositionTable
 from ..tasks import Task
@@ -24,6 +24,7 @@ _HEADER = """\
 
 """
 _EPOCHS_OF_CORRECTING = 2  # it starts nearly right, and each step runs the base again
+_CORRECTED = {"partial_tagger": "token.tag", "partial_entity_recognizer": "doc.ents"}
 _TOKENS_A_PIECE = 100
 _BASE = "${paths.base}"  # so that --paths.base finds a base that has moved
 
@@ -98,7 +99,7 @@ def _is_read_later(name: str, config: Config) -> bool:
 
 
 def _from_scratch(lang: str, settings: dict[str, Any]) -> Config:
-    nlp = blank_pipeline(lang, graphemes="partial_segmenter" in settings)
+    nlp = blank_pipeline(lang, True) if "partial_segmenter" in settings else corpus_pipeline(lang)
     for factory, own in settings.items():
         nlp.add_pipe(factory, config=own)
     return nlp.config
@@ -113,11 +114,12 @@ def _adapting(base: str, settings: dict[str, Any]) -> Config:
     kept = [name for name in nlp.component_names if name not in continued]
     if "partial_temporal" in factories and "table" in settings.get("partial_temporal", {}):
         raise InputError(f"{base} has its composition table already. Leave out --table.")
-    taggers = [name for name in kept if "token.tag" in nlp.get_pipe_meta(name).assigns]
     for factory in (factory for factory in settings if factory not in factories):
-        if factory == "partial_tagger" and taggers:
+        setters = [n for n in kept if _CORRECTED.get(factory) in nlp.get_pipe_meta(n).assigns]
+        # A ruler's entities are not guesses to correct.
+        if any(getattr(nlp.get_pipe(name), "is_trainable", False) for name in setters):
             correcting = {**settings[factory], "earlier": "feature"}
-            nlp.add_pipe(factory, config=correcting, after=taggers[-1])
+            nlp.add_pipe(factory, config=correcting, after=setters[-1])
         else:
             nlp.add_pipe(
                 factory, config=settings[factory], first=factory == "partial_segmenter" or None

@@ -14,13 +14,15 @@ from .. import defaults
 
 
 def _learning(task: str) -> dict[str, Any]:
+    loss = "PositiveUnlabelled" if task in ("chunk", "ner") else "MarginalLikelihood"
     return {
         "model": {
             "@architectures": "spacy_partial.Sparse.v1",
             "templates": ["words"],
             "learn_rate": defaults.LEARN_RATE[task],
+            "word_dropout": defaults.WORD_DROPOUT.get(task, 0.0),
         },
-        "objective": {"@misc": "spacy_partial.MarginalLikelihood.v1", "l2": defaults.L2[task]},
+        "objective": {"@misc": f"spacy_partial.{loss}.v1", "l2": defaults.L2[task]},
     }
 
 
@@ -28,8 +30,7 @@ def _learning(task: str) -> dict[str, Any]:
     "partial_chunker",
     assigns=["doc.spans"],
     default_config={**_learning("chunk"), "spans_key": "chunks"},
-    # Agreement uses every known tag, so it steadies the choice where few spans are decided.
-    default_score_weights={"chunk_f": 0.5, "chunk_acc": 0.5, "chunk_coverage": 0.0},
+    default_score_weights={"chunk_f": 0.0, "chunk_coverage": 0.0, "chunk_merit": 1.0},
 )
 def make_chunker(
     nlp: Language, name: str, model: Model, objective: Any, spans_key: str
@@ -43,14 +44,16 @@ def make_chunker(
 @Language.factory(
     "partial_entity_recognizer",
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
-    default_config=_learning("ner"),
-    default_score_weights={"ents_f": 1.0, "ents_coverage": 0.0},
+    default_config={**_learning("ner"), "earlier": "constraint"},
+    default_score_weights={"ents_f": 0.0, "ents_coverage": 0.0, "ents_merit": 1.0},
 )
-def make_entity_recognizer(nlp: Language, name: str, model: Model, objective: Any) -> TrainablePipe:
+def make_entity_recognizer(
+    nlp: Language, name: str, model: Model, objective: Any, earlier: str
+) -> TrainablePipe:
     from ..tasks.entities import EntityTask
     from .pipe import PartialPipe
 
-    return PartialPipe(nlp.vocab, EntityTask(), model, objective, name)
+    return PartialPipe(nlp.vocab, EntityTask(earlier), model, objective, name)
 
 
 @Language.factory(
@@ -118,11 +121,14 @@ def make_segmenter(nlp: Language, name: str, model: Model, objective: Any) -> Tr
 
 @registry.architectures("spacy_partial.Sparse.v1")
 def make_sparse_model(
-    templates: list[str], learn_rate: float = 0.25, max_rows: int = defaults.MAX_ROWS
+    templates: list[str],
+    learn_rate: float = 0.25,
+    max_rows: int = defaults.MAX_ROWS,
+    word_dropout: float = 0.0,
 ) -> Model:
     from ..models import SparseModel
 
-    return SparseModel(templates, learn_rate, max_rows)
+    return SparseModel(templates, learn_rate, max_rows, word_dropout)
 
 
 @registry.misc("spacy_partial.MarginalLikelihood.v1")
@@ -130,6 +136,22 @@ def make_marginal_likelihood(l2: float = 0.0) -> Any:
     from ..objectives import MarginalLikelihood
 
     return MarginalLikelihood(l2)
+
+
+@registry.misc("spacy_partial.PositiveUnlabelled.v1")
+def make_positive_unlabelled(l2: float = 0.0, rate: float | None = None) -> Any:
+    from ..objectives import PositiveUnlabelled
+
+    return PositiveUnlabelled(l2, rate)
+
+
+@registry.misc("spacy_partial.ExpectedEntityRatio.v1")
+def make_expected_entity_ratio(
+    l2: float = 0.0, ratio: float | None = None, margin: float = 0.02, weight: float = 0.3
+) -> Any:
+    from ..objectives import ExpectedEntityRatio
+
+    return ExpectedEntityRatio(l2, ratio, margin, weight)
 
 
 @registry.misc("spacy_partial.Perceptron.v1")

@@ -17,10 +17,12 @@ from thinc.api import Model, Optimizer
 from ..annotation import Mark, label_set
 from ..annotation.marks import SPAN_TASKS
 from ..errors import InputError
+from ..garbage import collecting_rarely
 from ..learning import Batch, Learner
+from ..learning.span_only import assume
 from ..models import SparseModel
 from ..models.templates import check_templates
-from ..objectives import Objective
+from ..objectives import Objective, SpanOnlyLikelihood
 from ..structures import Allowed, Scores, Structure
 from ..tasks import Comparison, Counts, Encoded, Stage, Task, Tokens, no_annotation
 from ..tasks.corpus import in_batches
@@ -29,6 +31,7 @@ from ..tasks.skipped import SkippedMarks
 from ..tasks.tokens import annotations_read, require_annotations
 from .alignment import carry
 from .gold import by_weight, encode_gold
+from .names import has_name, with_names
 from .neighbours import base_component, earlier_components, labels_set_earlier
 
 FORMAT_VERSION = 1
@@ -46,6 +49,11 @@ class PartialPipe(TrainablePipe):
             raise InputError(
                 f"{name} cannot use this model or objective. Give it spacy_partial.Sparse.v1 and "
                 "spacy_partial.MarginalLikelihood.v1, as `spacy partial config` does."
+            )
+        if isinstance(objective, SpanOnlyLikelihood) and task.name not in SPAN_TASKS:
+            raise InputError(
+                f"The objective of {name} is for chunks and entities. Give it "
+                "spacy_partial.MarginalLikelihood.v1."
             )
         register_extensions()
         check_templates(model.templates, task.stages)
@@ -79,6 +87,7 @@ class PartialPipe(TrainablePipe):
             self.model.widen_stage(stage, stage.structure(self.labels))
         return 1
 
+    @collecting_rarely()
     def initialize(
         self,
         get_examples: Callable[[], Iterable[Example]],
@@ -98,26 +107,48 @@ class PartialPipe(TrainablePipe):
         self.model.heads = {}
         if base:
             self._take_over(base_component(base, self.task.factory))
-        marks = [mark for example in examples for mark in self.task.marks(example.reference)]
+        references = [example.reference for example in examples]
+        by_doc = list(map(self.task.marks, references))
+        marks = [mark for own in by_doc for mark in own]
         if not marks and not labels and not self.labels:
             raise no_annotation(f"The training data of {self.name}", self.task.name)
         given = labels if isinstance(labels, Mapping) else {self.task.stages[-1].name: labels or ()}
         self.model.rng = np.random.default_rng(np.random.randint(2**31))
-        docs, skipped = [example.predicted for example in examples], SkippedMarks()
+        self.cfg["assumed"] = {}
         for stage in self.task.stages:
             known = {*self._labels(stage), *given.get(stage.name, ()), *stage.labels(marks)}
             known |= labels_set_earlier(earlier, stage.corrected_column)
             self._set_labels(stage, known)
-            structure = stage.structure(known)
-            (self.model.widen_stage if base else self.model.start_stage)(stage, structure)
+            start = self.model.widen_stage if base else self.model.start_stage
+            start(stage, stage.structure(known))
+            stage.prepare(references, by_doc)
             self.cfg["corpus_sizes"][stage.name] = 0
             if marks:
-                parts = [self._gold(stage, examples[b], skipped)[1] for b in in_batches(docs)]
-                gold = Allowed.join([part.allowed for part in parts])
-                self.cfg["corpus_sizes"][stage.name] = int(gold.lengths[gold.informative()].sum())
-                if advice := stage.advice(structure, gold):
-                    logger.warning("%s: %s", self.name, advice)
+                self._survey(stage, examples)
+        if self.task.name == "ner":
+            self.cfg["names"] = with_names(self.cfg.get("names", ""), _names(references, by_doc))
+
+    def _survey(self, stage: Stage, examples: Sequence[Example]) -> None:
+        """Check the examples, count what they teach, and decide what to assume beyond them."""
+        structure, skipped = stage.structure(self._labels(stage)), SkippedMarks()
+        batches = in_batches([example.predicted for example in examples])
+        parts = [self._gold(stage, examples[batch], skipped) for batch in batches]
         self._report(skipped)
+        gold = Allowed.join([encoded.allowed for _, encoded in parts])
+        size, assumption = int(gold.lengths[gold.informative()].sum()), None
+        if isinstance(self.objective, SpanOnlyLikelihood):
+            assumption = assume(self.objective, self.task.name, structure, parts)
+        if assumption:
+            self.cfg["assumed"][stage.name], message = assumption
+            logger.warning("%s: %s", self.name, message)
+        elif advice := stage.advice(structure, gold):
+            logger.warning("%s: %s", self.name, advice)
+        reads_unmarked = self._objective(stage).reads_unmarked
+        self.cfg["corpus_sizes"][stage.name] = len(gold.mask) if reads_unmarked else size
+
+    def knows(self, name: str) -> bool | None:
+        """Whether an entity with this text was marked in training. None for other tasks."""
+        return has_name(self.cfg["names"], name) if "names" in self.cfg else None
 
     def update(
         self,
@@ -143,12 +174,12 @@ class PartialPipe(TrainablePipe):
             self.finish_update(sgd)
         return losses
 
-    def predict(self, docs: Iterable[Doc]) -> list[list[Mark]]:
+    def predict(self, docs: Iterable[Doc]) -> list[Sequence[Mark]]:
         """What each Doc holds, given the marks on it."""
         docs = list(docs)
         return self._find(docs, [self.task.constraints(doc) for doc in docs], self.task.stages)
 
-    def set_annotations(self, docs: Iterable[Doc], found: list[list[Mark]]) -> list[Doc]:
+    def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Mark]]) -> list[Doc]:
         """Returns the Docs, which for a segmenter are new ones."""
         return [self.task.write(doc, own) for doc, own in zip(docs, found)]
 
@@ -158,7 +189,8 @@ class PartialPipe(TrainablePipe):
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         for docs in minibatch(stream, batch_size):
             try:
-                processed = self.set_annotations(docs, self.predict(docs))
+                with collecting_rarely():
+                    processed = self.set_annotations(docs, self.predict(docs))
             except Exception as error:
                 self.get_error_handler()(self.name, self, docs, error)
             else:
@@ -185,6 +217,7 @@ class PartialPipe(TrainablePipe):
         tokens, encoded, structure, scores = self.beliefs(docs, self.task.stages[0], marks)
         return tokens, encoded, structure, structure.sum(scores, encoded.allowed).marginals.labels
 
+    @collecting_rarely()
     def count(self, examples: Iterable[Example]) -> dict[Comparison, Counts]:
         """Compare the predicted Docs with what the references decide."""
         totals = dict.fromkeys(self.task.comparisons, Counts())
@@ -225,10 +258,10 @@ class PartialPipe(TrainablePipe):
 
     def _find(
         self, docs: Sequence[Doc], given: Sequence[Sequence[Mark]], stages: Sequence[Stage]
-    ) -> list[list[Mark]]:
+    ) -> list[Sequence[Mark]]:
         self._require_training()
         self._require_attributes(docs)
-        found: list[list[Mark]] = [[] for _ in docs]
+        found: list[Sequence[Mark]] = [[] for _ in docs]
         skipped = SkippedMarks()
         for batch in in_batches(docs):
             tokens = stages[0].tokens(docs[batch])
@@ -241,14 +274,14 @@ class PartialPipe(TrainablePipe):
                     continue
                 decoding = learner.decode(self._batch(stage, tokens, encoded))
                 new = stage.found(tokens, encoded, learner.structure, decoding)
-                for earlier, own in zip(found[batch], new):
-                    earlier += own
+                found[batch] = [[*old, *own] if old else own for old, own in zip(found[batch], new)]
         self._report(skipped)
         return found
 
     def _take_over(self, other: "PartialPipe") -> None:
         other._require_training()
         self.model.heads = other.model.heads
+        self.cfg.update({"names": other.cfg["names"]} if "names" in other.cfg else {})
         for stage in self.task.stages:
             self._set_labels(stage, {*self._labels(stage), *other._labels(stage)})
 
@@ -260,7 +293,13 @@ class PartialPipe(TrainablePipe):
 
     def _learner(self, stage: Stage, labels: Iterable[str]) -> Learner:
         corpus_size = self.cfg["corpus_sizes"][stage.name]
-        return Learner(stage.structure(labels), self.model, self.objective, corpus_size)
+        return Learner(stage.structure(labels), self.model, self._objective(stage), corpus_size)
+
+    def _objective(self, stage: Stage) -> Objective:
+        assumed = self.cfg.get("assumed", {}).get(stage.name)
+        if assumed and isinstance(self.objective, SpanOnlyLikelihood):
+            return self.objective.assuming(assumed)
+        return self.objective
 
     def _learner_for(self, stage: Stage, marks: Sequence[Sequence[Mark]]) -> Learner:
         """One whose structure also has the labels that only these marks name."""
@@ -299,3 +338,9 @@ class PartialPipe(TrainablePipe):
             'annotating_components too), pass Docs that have it, or use templates = ["words"].'
         )
         require_annotations(docs, self.required_attributes, remedy)
+
+
+def _names(docs: Sequence[Doc], marks: Sequence[Sequence[Mark]]) -> Iterator[str]:
+    for doc, own in zip(docs, marks):
+        text = doc.text if own else ""
+        yield from (text[mark.start : mark.end] for mark in own if mark.kind == "span")

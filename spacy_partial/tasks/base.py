@@ -66,13 +66,19 @@ class Encoded:
 
     def opens_unit(self) -> np.ndarray:
         """bool (n_variables,)."""
-        return np.isin(np.arange(len(self.anchors)), self.allowed.starts)
+        opens = np.zeros(len(self.anchors) + 1, dtype=bool)
+        opens[self.allowed.starts] = True
+        return opens[:-1]
 
     def by_doc(self, variables: np.ndarray, marks: list[Mark], n_docs: int) -> list[list[Mark]]:
         """Group marks by Doc, given a variable for each, in ascending order."""
-        units = np.searchsorted(self.owners, np.arange(n_docs + 1))
-        limits = np.searchsorted(variables, self.allowed.starts[units]).tolist()
+        limits = self.doc_limits(variables, n_docs).tolist()
         return [marks[first:last] for first, last in pairwise(limits)]
+
+    def doc_limits(self, variables: np.ndarray, n_docs: int) -> np.ndarray:
+        """Where each Doc's share of these ascending variables begins, and then their number."""
+        units = np.searchsorted(self.owners, np.arange(n_docs + 1))
+        return np.searchsorted(variables, self.allowed.starts[units])
 
 
 class Stage(ABC):
@@ -111,6 +117,9 @@ class Stage(ABC):
     def encode(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Encoded:
         """Lay out the variables, and apply the marks. `structure` has all their labels."""
 
+    def prepare(self, docs: Sequence[Doc], marks: MarksByDoc) -> None:  # noqa: B027
+        """See training documents and their marks, before any is encoded."""
+
     def encode_gold(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Encoded:
         """What to learn from."""
         encoded = self.encode(tokens, marks, structure)
@@ -130,7 +139,7 @@ class Stage(ABC):
     @abstractmethod
     def found(
         self, tokens: Tokens, encoded: Encoded, structure: Structure, decoding: Decoding
-    ) -> list[list[Mark]]:
+    ) -> MarksByDoc:
         """What was decoded, as marks from a model, for each Doc."""
 
     @abstractmethod
@@ -218,7 +227,7 @@ class Task(ABC):
 
     def constraints(self, doc: Doc) -> list[Mark]:
         """All that decoding must respect on a Doc being processed."""
-        return Annotation(doc, self.name).marks
+        return Annotation(doc, self.name).marks if doc.spans else []
 
     def questions(self, gold: Sequence[Mark], first_stage: int) -> list[Mark]:
         """The part of the gold that this stage takes as given."""

@@ -6,8 +6,11 @@ from itertools import groupby
 from spacy.tokens import Doc, Span
 
 from ..annotation import Mark, label_set
+from ..errors import InputError, quote
 from . import presets
 from .base import Comparison, Task
+from .entity_correction import CorrectingEntityStage
+from .findings import as_findings
 from .outputs import entity_probabilities, write_entity_probabilities
 from .spans import SpanStage
 
@@ -15,11 +18,17 @@ _MISSING, _OUTSIDE, _BEGINS = 0, 2, 3  # values of ENT_IOB
 
 
 class EntityTask(Task):
+    """`earlier`: whether the entities of an earlier component are constraints or a feature."""
+
     name = "ner"
     factory = "partial_entity_recognizer"
 
-    def __init__(self) -> None:
-        stage = SpanStage("ner", "entities", "ENTITY", presets.ENTITIES)
+    def __init__(self, earlier: str = "constraint") -> None:
+        if earlier not in ("constraint", "feature"):
+            raise InputError(f'earlier is {quote(earlier)}. Give "constraint" or "feature".')
+        self._corrects = earlier == "feature"
+        plain = SpanStage("ner", "entities", "ENTITY", presets.ENTITIES)
+        stage = CorrectingEntityStage() if self._corrects else plain
         self.stages = (stage,)
         self.comparisons = (Comparison("ents", "entities", stage, 0, stage.count),)
 
@@ -42,7 +51,7 @@ class EntityTask(Task):
     def constraints(self, doc: Doc) -> list[Mark]:
         """O is none: a ruler writes it wherever it finds nothing. A blocked token is outside."""
         marks = super().constraints(doc)
-        if not len(doc) or not doc.has_annotation("ENT_IOB"):
+        if self._corrects or not len(doc) or not doc.has_annotation("ENT_IOB"):
             return marks
         given = [_as_mark(entity, "list") for entity in _given(doc)]
         return [*marks, *given, *_outside(doc, (_BEGINS,), "list")]
@@ -54,10 +63,17 @@ class EntityTask(Task):
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         # An earlier component's own Span has its id and kb_id.
         given = {_key(entity): entity for entity in _given(doc)}
-        keys = [(mark.start, mark.end, mark.labels[0]) for mark in found]
-        spans: list = [given.get(key) or doc.char_span(*key) for key in keys]
+        own = as_findings(doc, found)
+        keys = list(zip(own.starts, own.ends, (labels[0] for labels in own.labels)))
+        spans = [
+            given.get(key) or Span(doc, first, end, key[2])
+            for key, first, end in zip(keys, own.first_tokens, own.end_tokens)
+        ]
         doc.set_ents(spans, default="outside")
-        write_entity_probabilities(doc, [(*key, m.probability) for key, m in zip(keys, found)])
+        fixed = () if self._corrects else given
+        write_entity_probabilities(
+            doc, [(*key, 1.0 if key in fixed else p) for key, p in zip(keys, own.probabilities)]
+        )
         return doc
 
     def output(self, doc: Doc) -> list[Mark]:
@@ -70,7 +86,7 @@ def _given(doc: Doc) -> list[Span]:
     if not doc.has_annotation("ENT_IOB"):
         return []
     guessed = entity_probabilities(doc) or {}
-    return [entity for entity in doc.ents if guessed.get(_key(entity), 1.0) == 1.0]
+    return [entity for entity in doc.ents if guessed.get(_key(entity)) in (None, 1.0)]
 
 
 def _outside(doc: Doc, values: tuple[int, ...], source: str) -> Iterator[Mark]:

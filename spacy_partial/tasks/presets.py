@@ -20,7 +20,14 @@ SPANS = _presets(
     syntax="dep dep[-1] dep[1] dep+tag dep[-1]+dep dep+dep[1]",
 )
 
-ENTITIES = SPANS
+ENTITIES = SPANS | _presets(
+    words="""
+        word lower[-2] lower[-1] lower lower[1] lower[2] lower[-1]+lower lower+lower[1]
+        prefix2 prefix3 prefix4 prefix5 suffix2 suffix3 suffix4 suffix5
+        shape[-1] shape shape[1] shape[-1]+shape shape+shape[1] lower[-1]+shape shape+lower[1]
+        group[-1] group group[1]
+    """
+)
 
 ARGUMENTS = _presets(
     words="""

@@ -52,6 +52,8 @@ class Evidence(NamedTuple):
 
 def weigh_evidence(tags: SpanTags, gold: Allowed, opens_passage: np.ndarray) -> Evidence:
     """Complete passages are left aside: they do not stop the others from filling with spans."""
+    if not (gold.mask[:, 0] & gold.mask[:, 1:].any(axis=1)).any():
+        return Evidence((), False, np.ones(len(gold.mask), dtype=bool))
     passages, may_be_outside = opens_passage.cumsum(), gold.mask[:, :1]
     may_be = gold.mask @ tags_by_label(tags)
     undecided = may_be & may_be_outside

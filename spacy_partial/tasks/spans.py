@@ -1,7 +1,6 @@
 """The stage that finds spans which do not overlap: a variable for each token."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import repeat
 from typing import cast
 
 import numpy as np
@@ -12,13 +11,14 @@ from ..annotation.marks import SPAN_TASKS
 from ..errors import listing
 from ..structures import Allowed, Decoding, Structure
 from .base import Encoded, Inputs, MarksByDoc, Stage
-from .clauses import Clause, Skipped, constrain
+from .clauses import MISALIGNED, Clause, Skipped, constrain
 from .columns import Columns
 from .counts import Counts, Verdict
+from .findings import findings_by_doc
 from .span_clauses import SpanClauses
 from .span_evidence import weigh_evidence
 from .span_judge import SpanJudge
-from .span_tags import SpanTags, labels_of_tags, span_tags
+from .span_tags import SpanTags, labels_of_tags, span_sets, span_tags
 from .tokens import Grid, Tokens
 
 REACH = 2  # any tag can follow any other with two free tokens between them
@@ -26,6 +26,7 @@ REACH = 2  # any tag can follow any other with two free tokens between them
 
 class SpanStage(Stage):
     variables = "tokens"
+    kind = "span"  # of the marks that it finds
     columns = Columns({"": lambda rows: rows})
 
     def __init__(
@@ -69,6 +70,29 @@ class SpanStage(Stage):
         anchors = np.arange(len(tokens))[:, None]
         return Encoded(anchors, tokens.owners(starts), allowed, skipped + overridden)
 
+    def encode_gold(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Encoded:
+        """Where spans have labels, a list's span without one only suggests that it is a span:
+        an untyped list holds other terms too.
+        """
+        tags = cast(SpanTags, structure)
+        if self.name not in SPAN_TASKS or tags.span_labels == self.default_labels:
+            return self.encode(tokens, marks, tags)
+        firm = [[mark for mark in own if not _is_suggestion(mark)] for own in marks]
+        encoded = self.encode(tokens, firm, tags)
+        for doc in (doc for doc, own in enumerate(marks) if len(own) > len(firm[doc])):
+            grid, mask = tokens.grid(doc), encoded.allowed.mask[tokens.rows(doc)]
+            near = [grid.touched(m.start, m.end) for m in firm[doc] if m.kind in ("either", "tag")]
+            for mark in filter(_is_suggestion, marks[doc]):
+                if not (rows := grid.exactly(mark.start, mark.end)):
+                    encoded.skipped.append(Skipped(doc, mark, MISALIGNED))
+                elif mask[rows].all() and not any(
+                    other.start <= rows.stop and rows.start <= other.stop for other in near
+                ):
+                    mask[rows] = False
+                    for row, own in zip(rows, span_sets(tags, len(rows), ())):
+                        mask[row, [0, *own]] = True
+        return encoded
+
     def label_parts(self, label: str) -> list[str]:
         prefix, name = label[0], label[1:]
         return [label, name, f"opens={prefix in 'BU'}{name}", f"closes={prefix in 'LU'}{name}"]
@@ -78,19 +102,17 @@ class SpanStage(Stage):
 
     def found(
         self, tokens: Tokens, encoded: Encoded, structure: Structure, decoding: Decoding
-    ) -> list[list[Mark]]:
+    ) -> MarksByDoc:
         firsts, lasts = cast(SpanTags, structure).spans(decoding.labels)
-        labels = [(tag[2:],) for tag in structure.labels]
-        marks = map(
-            Mark,
-            repeat("span"),
-            tokens.starts[encoded.anchors[firsts, 0]].tolist(),
-            tokens.ends[encoded.anchors[lasts, 0]].tolist(),
-            [labels[tag] for tag in decoding.labels[firsts].tolist()],
-            repeat("model"),
-            decoding.probabilities[lasts].tolist(),
+        names = [(tag[2:],) if self.kind == "span" else () for tag in structure.labels]
+        return findings_by_doc(
+            self.kind,
+            tokens,
+            (encoded.anchors[firsts, 0], encoded.anchors[lasts, 0]),
+            [names[tag] for tag in decoding.labels[firsts].tolist()],
+            decoding.probabilities[lasts],
+            encoded.doc_limits(firsts, len(tokens.docs)),
         )
-        return encoded.by_doc(firsts, list(marks), len(tokens.docs))
 
     def judge(self, structure: Structure, gold: Allowed) -> Callable[[np.ndarray], Counts]:
         return SpanJudge(cast(SpanTags, structure), gold)
@@ -196,6 +218,10 @@ class SpanStage(Stage):
             f"No mark says that a token is outside all {self.findings}, so the model will put "
             "every token in one. Annotate some sentences completely, or mark some tokens as O."
         )
+
+
+def _is_suggestion(mark: Mark) -> bool:
+    return not mark.labels and mark.kind == "span" and mark.source == "list"
 
 
 def _edges(marks: Iterable[Mark]) -> list[int]:
