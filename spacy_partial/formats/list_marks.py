@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from spacy.attrs import LIKE_NUM
 from spacy.language import Language
 from spacy.tokens import Doc
 
@@ -82,25 +84,36 @@ def mark_terms(
         said.append([mark for mark in marks if not _is_match(mark)])
         earlier.append([Match(*mark[1:4]) for mark in marks if _is_match(mark)])
         found.append(whole)
-        for match in longest([*whole, *inside]) if inside else ():
-            if match in inside:
-                where = f"{origin_of(doc)}, {quote(doc.text[match.start : match.end])}"
-                notes.count("Matches left out, since they end inside a token", where)
+        if inside:
+            # Where a match on whole tokens is as long, nothing is lost.
+            lost = {match[:2] for match in longest([*whole, *inside])} - {m[:2] for m in whole}
+            _note(notes, "Matches left out, since they end inside a token", doc, lost)
     # A longer match that a person rules out must not take a shorter one with it.
     found = _agreeing(docs, task, said, found, notes)
     kept = []
-    for doc, old, new in zip(docs, earlier, found):
+    for doc, others, old, new in zip(docs, said, earlier, found):
         matches = longest([*old, *new])
-        places = {match[:2] for match in matches}
-        for match in {match[:2]: match for match in old if match[:2] not in places}.values():
-            where = f"{origin_of(doc)}, {quote(doc.text[match.start : match.end])}"
-            notes.count("Marks of an earlier list that give way to an overlapping term", where)
+        lost = {match[:2] for match in old} - {match[:2] for match in matches}
+        _note(notes, "Marks of an earlier list that give way to an overlapping term", doc, lost)
         if new or len(matches) < len(old):
+            settled = {mark[1:3] for mark in others if _is_settled(mark)}
             annotation = Annotation(doc, task.name)
-            others = [mark for mark in annotation.marks if not _is_match(mark)]
-            annotation.clear().add([*others, *map(_as_mark, matches)])
+            marks = [mark for mark in annotation.marks if not _is_match(mark)]
+            annotation.clear().add(marks + [_as_mark(m) for m in matches if m[:2] not in settled])
         kept += [match for match in matches if match.terms]
     return kept
+
+
+def _note(notes: Notes, what: str, doc: Doc, places: set[tuple[int, int]]) -> None:
+    if places:
+        where = f"{origin_of(doc)}, {quote(doc.text[slice(*min(places))])}"
+        for _ in places:
+            notes.count(what, where)
+
+
+def _is_settled(mark: Mark) -> bool:
+    """Whether a list that agrees with this mark has nothing to add."""
+    return mark.kind == "span" and mark.source == "person" and len(mark.labels) == 1
 
 
 def _is_match(mark: Mark) -> bool:
@@ -132,12 +145,10 @@ def _agreeing(
         ):
             for doc, mark, reason in encoded.skipped:
                 if reason == OVERRIDDEN and _is_match(mark):
-                    k = pending[offset + doc]
-                    lost[k].add((mark.start, mark.end))
-                    where = f"{origin_of(docs[k])}, {quote(docs[k].text[mark.start : mark.end])}"
-                    notes.count("Matches that give way to a person's mark", where)
+                    lost[pending[offset + doc]].add((mark.start, mark.end))
             offset += len(tokens.docs)
         for k, places in lost.items():
+            _note(notes, "Matches that give way to a person's mark", docs[k], places)
             found[k] = [match for match in found[k] if match[:2] not in places]
         pending = [k for k in lost if found[k]]
     return found
@@ -170,14 +181,16 @@ def describe_matches(
         if doubt:
             doubts[doubt].append(f"{shown} ({term.origin}), found {counts[key]:,} times")
     for doubt, shown_terms in doubts.items():
-        lines.append(f"{doubt}: {len(shown_terms):,}.\n  " + listing(shown_terms, _SHOWN, "\n  "))
+        some = " Those found most:" * (len(shown_terms) > _SHOWN)
+        lines.append("\n  ".join([f"{doubt}: {len(shown_terms):,}.{some}", *shown_terms[:_SHOWN]]))
     if doubts:
         lines.append("These doubtful terms are used. Remove any that is often something else.")
     return lines
 
 
 def _doubt(text: str, nlp: Language) -> str:
-    if not any(map(str.isalpha, text)) or nlp.vocab[text].like_num:
+    getters: Any = nlp.vocab.lex_attr_getters  # a lexeme for each term would be slow
+    if not any(map(str.isalpha, text)) or getters[LIKE_NUM](text):
         return "Terms that are numbers or signs"
     one_letter = len(text) == 1 and text.lower() != text.upper()
     if one_letter or all(piece.lower() in nlp.Defaults.stop_words for piece in pieces(text)):

@@ -72,8 +72,9 @@ class TermMatcher:
                 forms.add(spelling(" ".join(token.text for token in nlp.make_doc(term.text))))
             for form in forms:
                 self._by_spelling[form].append(term)
+        self._reads_annotation = _reads_annotation(term.pattern for term in self._by_key.values())
         folded = {tuple(map(_folded, form)) for form in self._by_spelling}
-        self._phrases.add("term", (Doc(self._vocab, words=list(form)) for form in folded if form))
+        self._phrases.add("term", [Doc(self._vocab, words=list(form)) for form in folded if form])
 
     def __call__(self, doc: Doc) -> list[Match]:
         """The longest matches that do not overlap, in the order of the text."""
@@ -109,8 +110,7 @@ class TermMatcher:
             return
         again = self._nlp.tokenizer(doc.text)
         same = [token.idx for token in again] == [token.idx for token in doc]
-        needs_annotation = _reads_annotation(term.pattern for term in self._by_key.values())
-        for own in [doc] if same or needs_annotation else [doc, again]:
+        for own in [doc] if same or self._reads_annotation else [doc, again]:
             try:
                 found: Any = self._patterns(own, as_spans=True)
             except (ValueError, AttributeError) as error:

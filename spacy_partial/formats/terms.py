@@ -58,23 +58,33 @@ def _labels(cell: str) -> tuple[str, ...]:
 
 
 def _ruler_terms(path: Path, encoding: str, notes: Notes) -> Iterator[Term]:
-    for number, line in enumerate(read_text(path, encoding).split("\n"), start=1):
+    """JSON Lines, or one array. The patterns of an array are numbered in place of lines."""
+    text = read_text(path, encoding)
+    array = _json(text) if text.lstrip().startswith("[") else None
+    lines = list(map(json.dumps, array)) if array else text.split("\n")
+    for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
         with located(path, number):
-            try:
-                record = json.loads(line.lstrip("\ufeff"))
-                pattern, label = record["pattern"], record.get("label") or ""
-            except (ValueError, TypeError, KeyError, RecursionError):
-                pattern = label = None
-            by_tokens = isinstance(pattern, list) and all(isinstance(t, dict) for t in pattern)
-            if not (pattern and isinstance(label, str) and (by_tokens or isinstance(pattern, str))):
+            record = _json(line.lstrip("\ufeff"))
+            record = record if isinstance(record, dict) else {}
+            pattern, label = record.get("pattern") or None, record.get("label") or ""
+            is_list = isinstance(pattern, list) and all(isinstance(t, dict) for t in pattern)
+            if not isinstance(label, str) or not (is_list or isinstance(pattern, str)):
                 raise InputError(
                     f"{quote(line)} is no entity_ruler pattern. Write one a line, as "
                     '{"label": "DRUG", "pattern": "aspirin"}. TERMS comes before CORPUS.'
                 )
-            text = json.dumps(pattern, ensure_ascii=False) if by_tokens else pattern
-            yield Term(text, _labels(label), f"{path}:{number}", tuple(pattern) * by_tokens)
+            tokens = tuple(record["pattern"]) if is_list else ()
+            shown = json.dumps(pattern, ensure_ascii=False) if is_list else str(pattern)
+            yield Term(shown, _labels(label), f"{path}:{number}", tokens)
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _sheet_terms(path: Path, encoding: str, notes: Notes) -> Iterator[Term]:
@@ -84,7 +94,8 @@ def _sheet_terms(path: Path, encoding: str, notes: Notes) -> Iterator[Term]:
         names = [n for k, n in enumerate(rows[first - 1].cells) if n and k not in (term, label)]
         if names:
             notes.say(f"Columns of {path} that are not read: {listing(names)}.")
-        titles, body = rows[: first - 1], rows[first:]
+        titles = rows[: first - 1]
+        body = [row for row in rows[first:] if row.cells != rows[first - 1].cells]
         wide = next((row for row in body if len(row.cells) > len(rows[first - 1].cells)), None)
         if wide and path.suffix.lower() not in WORKBOOKS:
             raise InputError(
@@ -129,6 +140,8 @@ def _header(rows: Sequence[Row]) -> tuple[int, int, int | None] | None:
         filled = [column for column, cell in enumerate(row.cells) if cell]
         label = _named(row, filled, _LABEL_NAMES)
         term = _named(row, [column for column in filled if column != label], _TERM_NAMES)
+        if label is None:  # beside a column of texts, this one has their labels
+            label = _named(row, [column for column in filled if column != term], ["entity"])
         if term is not None and label is not None:
             return k + 1, term, label
         # One such name is weak evidence, since a term may be "name" or "class".
@@ -136,6 +149,8 @@ def _header(rows: Sequence[Row]) -> tuple[int, int, int | None] | None:
             continue
         if len(filled) == 2 and (term is not None or label is not None):
             other = next(column for column in filled if column not in (term, label))
+            if any(_cell(below, other) == row.cells[other] for below in rows[k + 1 :]):
+                return None  # that is a label
             if term is None:
                 return k + 1, other, label
             return k + 1, term, other if _columns(Path(), rows[k + 1 :]) == (term, other) else None
@@ -170,7 +185,7 @@ def _without_titles(rows: list[Row]) -> tuple[list[Row], list[Row]]:
 
 
 def _columns(path: Path, rows: Sequence[Row]) -> tuple[int, int | None] | None:
-    """Without a header: labels repeat, or are in capitals. A column of numbers is a count."""
+    """Without a header: labels repeat, are in capitals, or have no spaces. Numbers are counts."""
     wide = [row for row in rows if _width(row) > 1] or rows
     values = {
         k: cells
@@ -188,7 +203,10 @@ def _columns(path: Path, rows: Sequence[Row]) -> tuple[int, int | None] | None:
     if len(capitals) == 1 and not repeats:
         few, many = capitals[0], sum(worded) - capitals[0]
     elif len(values[few]) == len(values[many]):
-        return None
+        phrases = [k for k in worded if any(" " in cell for cell in values[k])]
+        if len(phrases) != 1 or path.suffix.lower() == ".txt":
+            return None
+        few, many = sum(worded) - phrases[0], phrases[0]
     return (many, few) if len(values[few]) <= min(MAX_LABELS, 10 + len(wide) // 3) else None
 
 

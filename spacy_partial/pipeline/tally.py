@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from ..annotation import Mark
 from ..annotation.origin import origin_of
-from ..errors import quote
+from ..errors import listing, quote
 from ..tasks import Comparison, Counts, Stage, Tokens
 from ..tasks.base import MarksByDoc
 from ..tasks.counts import Verdict
@@ -100,7 +100,7 @@ class Tally:
         return slips
 
     def _count_rejections(self, rejections: set[Mark], predicted: Sequence[Mark]) -> None:
-        labels = defaultdict(set)
+        labels: dict[tuple, set[str]] = defaultdict(set)
         for mark in predicted:
             if mark.kind != "relation":  # a rejection there is about an event
                 labels[mark.start, mark.end, mark.link].update(mark.labels or [""])
@@ -136,10 +136,11 @@ def _describe(slip: Sequence[Verdict], text: str, stage: Stage) -> str:
         joint = "to" if stage.name == "temporal" else "for"
         return f"{shown} {joint} {quote(text[slice(*verdict.link)])}" if verdict.link else shown
 
-    def claim(verdict: Verdict) -> str:
-        who = "marked" if verdict.outcome == "missed" else "predicted"
-        return who if stage.name == "token" else f"{who} {'|'.join(verdict.labels)}"
-
-    if len(set(map(place, slip))) == 1:
-        return f"{place(slip[0])}: {', '.join(map(claim, slip))}"
-    return "; ".join(f"{place(verdict)}: {claim(verdict)}" for verdict in slip)
+    one_place = len(set(map(place, slip))) == 1
+    sides = defaultdict(list)
+    for verdict in slip:
+        label = "" if stage.name == "token" else "|".join(verdict.labels)
+        side = "marked" if verdict.outcome == "missed" else "predicted"
+        sides[side].append(label if one_place else f"{label} {place(verdict)}".strip())
+    claims = [f"{side} {listing(own, 4)}".strip() for side, own in sides.items()]
+    return f"{place(slip[0])}: {', '.join(claims)}" if one_place else "; ".join(claims)

@@ -203,12 +203,12 @@ def tag_verdicts(
     docs: Sequence[Doc], gold: MarksByDoc, predicted: MarksByDoc, labels: Sequence[str]
 ) -> list[Verdict]:
     """A tag is scored like a link with one end."""
-    verdicts = []
+    verdicts: list[Verdict] = []
     for doc, (own, found) in enumerate(zip(gold, predicted)):
         ranked = sorted(own, key=lambda mark: SOURCES.index(mark.source))
         said = label_sets((mark[1:3], mark.labels) for mark in ranked)
         outcomes = link_verdicts(said, {mark[1:3]: mark.labels[0] for mark in found})
-        verdicts += (Verdict(doc, start, end, *rest) for (start, end), *rest in outcomes)
+        verdicts += (Verdict(doc, start, end, tags, how) for (start, end), tags, how in outcomes)
     return verdicts
 
 

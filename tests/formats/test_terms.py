@@ -39,6 +39,8 @@ def lines(template):
         ("a.csv", "\ufeffTerms,Entity type\r\n" + ROWS.replace("\n", "\r\n")),
         ("a.csv", "Our list,\nof 2 May,\n,\nName,Category\n" + ROWS + ",\n"),
         ("a.csv", "Our list\n\n" + ROWS),
+        ("a.csv", "text,entity\n" + ROWS + "text,entity\n"),
+        ("a.json", json.dumps([{"pattern": a, "label": b} for a, b in LIST], indent=2)),
         ("a.csv", "Species,type\n" + ROWS),
         ("a.csv", "type;term\n" + lines("{1};{0}")),
         ("a.csv", "id;label;note;text\n" + lines("7;{1};seen;{0}")),
@@ -72,6 +74,10 @@ def test_workbook(tmp_path):
 )
 def test_a_term_a_line_stays_whole(tmp_path, terms):
     assert read(tmp_path, "\n".join(terms), "a.txt", "X")[0] == [(term, "X") for term in terms]
+
+
+def test_a_first_term_that_sounds_like_a_header(tmp_path):
+    assert read(tmp_path, "Word,APP\nExcel,APP\n")[0] == [("Word", "APP"), ("Excel", "APP")]
 
 
 def test_lists_with_and_without_labels_in_one_file(tmp_path):
@@ -172,9 +178,10 @@ def test_a_person_beats_the_list(english):
     person = Annotation(doc, "ner").reject(doc[1]).outside(doc[5]).span(doc[8:10], "PLACE")
     before = person.complete(doc[10:]).marks
     entries = [f"{name}/BIRD" for name in ("swift", "wren", "grey heron", "heron", "teal", "coot")]
+    entries.append("Teal Pond/PLACE")
     listed, notes = marked(english, doc, entries)
     assert listed == [("wren", "BIRD"), ("heron", "BIRD")]
-    assert "give way to a person's mark: 4" in notes
+    assert "give way to a person's mark: 3" in notes
     assert person.marks[: len(before)] == before
 
 
