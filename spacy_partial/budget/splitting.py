@@ -2,13 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 from spacy.tokens import Doc
 
+from ..annotation.marks import SPAN_TASKS
 from ..errors import InputError
+from ..structures import Allowed
 from ..tasks import get_task, no_annotation, tasks_held
-from ..tasks.corpus import encode_in_batches
+from ..tasks.corpus import StageCorpus, encode_in_batches
+from ..tasks.span_evidence import weigh_evidence
+from ..tasks.span_tags import SpanTags
 
 COMPLETE, PARTIAL, UNANNOTATED = range(3)
 
@@ -22,10 +27,22 @@ def completeness(docs: Sequence[Doc], task_name: str | None = None) -> np.ndarra
         if annotated.any():
             gaps = np.zeros(len(docs), dtype=int)
             for stage in task.stages:
-                parts = encode_in_batches(stage, docs, marks)
+                parts = list(encode_in_batches(stage, docs, marks))
                 gaps += np.concatenate([part.count_by_doc(~part.decided()) for part in parts])
+            if task.name in SPAN_TASKS and _is_span_only(parts):
+                # A document without marks then says something too, and one that is nothing but
+                # a marked name is no better a test than the rest.
+                annotated[:] = True
+                gaps += [all(mark.kind == "span" for mark in own) for own in marks]
             levels[annotated] = np.minimum(levels, np.where(gaps, PARTIAL, COMPLETE))[annotated]
     return levels
+
+
+def _is_span_only(parts: Sequence[StageCorpus]) -> bool:
+    gold = Allowed.join([part.encoded.allowed for part in parts])
+    opens_passage = np.concatenate([part.tokens.opens_passage for part in parts])
+    evidence = weigh_evidence(cast(SpanTags, parts[0].structure), gold, opens_passage)
+    return bool(evidence.span_only) and not evidence.some_outside
 
 
 def split_corpus(
