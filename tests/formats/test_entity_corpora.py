@@ -123,3 +123,20 @@ def test_japanese_needs_no_dictionary_package(tmp_path, run):
     )
     assert "do not line up" not in run("convert a.jsonl -o a.spacy --lang ja")
     assert said(read_corpus(tmp_path / "a.spacy", NLP)[0], "ner") == [("span", "奈良", "LOC")]
+
+
+@pytest.mark.parametrize("minimal", [False, True])
+def test_answers_from_label_studio_say_nothing_about_the_rest(tmp_path, run, minimal):
+    (tmp_path / "raw.jsonl").write_text(json.dumps({"text": TEXT}))
+    (tmp_path / "terms.tsv").write_text("term\tlabel\ngout\tD\n")
+    run("ask raw.jsonl -o q.json --count 1 --task ner --terms terms.tsv --format label-studio")
+    [task] = json.loads((tmp_path / "q.json").read_text())
+    task["annotations"] = task["predictions"]
+    if minimal:
+        regions = [result["value"] for result in task["annotations"][0]["result"]]
+        task = {**task["data"], "id": 1, "annotator": 1, "annotation_id": 1, "label": regions}
+    (tmp_path / "answers.json").write_text(json.dumps([task]))
+    run("convert answers.json -o a.spacy --unmarked submitted")
+    assert [said(doc, "ner") for doc in read_corpus(tmp_path / "a.spacy", NLP)] == [
+        [("span", "gout", "D")]
+    ]
