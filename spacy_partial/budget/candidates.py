@@ -33,7 +33,7 @@ ANCHORS = ("predicate", "event")
 
 _MOST_SHOWN = 80  # tokens of a passage. A longer one is shown in parts,
 _MARGIN = 10  # each with this many tokens of its neighbours.
-_NEIGHBOUR = 0.5  # of a tag's worth is left when the one beside it is asked first
+_NEIGHBOUR = 0.8  # of a tag's worth is left when the one beside it is asked first
 _UNLOCKING = 0.3  # the worth of confirming a predicate or event, which allows later questions
 _STEPS = 2**16 - 1  # chances are kept this coarsely, since a pool may have millions
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -210,7 +210,13 @@ def _summed(marginals: np.ndarray, names: Sequence[str]) -> tuple[list[str], np.
 
 
 def _information(chances: np.ndarray) -> np.ndarray:
-    return 1 - chances.max(axis=1)
+    """The doubt between the two likeliest answers. Entropy also counts the many unlikely ones,
+    which are high for any rare word, and needed more labels.
+    """
+    if chances.shape[1] < 2:
+        return np.zeros(len(chances))
+    second, first = np.partition(chances, -2, axis=1)[:, -2:].T
+    return np.maximum(1 - first + second, 0)
 
 
 def _after_neighbours(worth: np.ndarray) -> np.ndarray:

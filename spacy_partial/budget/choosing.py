@@ -10,7 +10,7 @@ import numpy as np
 from ..structures import Allowed
 from .schemes import buy
 
-_ALIKE = 0.1  # k earlier questions on the same words divide the worth by 1 + k times this
+_ALIKE = 0.02  # k earlier questions on the same words divide the worth by 1 + k times this
 _TWIN = 0.2  # what is left of it after each one whose neighbouring words are the same too
 
 

@@ -15,7 +15,7 @@ from spacy.tokens import Doc
 
 from ..errors import InputError, listing
 from ..progress import progress
-from ..structures import TABLES, Assignment, Chain, Order
+from ..structures import TABLES, Assignment, Chain, Order, Structure
 from ..structures.entropy import assignment_information, chain_information
 from ..structures.particles import PARTICLES, order_trial
 from ..tasks import Task
@@ -52,19 +52,30 @@ def corpus_curve(
             graphs += filter(len, np.split(allowed.pairs, allowed.starts[1:-1]))
     if not sizes:
         raise InputError(f"{name} holds no {stage.variables}. Give a corpus that marks some.")
-    if isinstance(structure, Chain):
-        curve = _sequences(structure, sizes)
-    elif isinstance(structure, Assignment):
-        curve = _assignments(structure, sizes, name)
-    elif isinstance(structure, Order):
-        curve = _graphs(structure, graphs, name, trials, rng)
-    else:
-        raise NotImplementedError(type(structure).__name__)
+    curve = shapes_curve(structure, sizes, graphs, name, trials, rng)
     method = f"{curve.method}\nk and I_k are means per {curve.unit}, with the same share of each "
     method += "known. Every valid labelling counts as equally likely."
     if n_unannotated := len(docs) - len(annotated):
         method += f"\nDocuments left out for having no {task.name} annotation: {n_unannotated:,}."
     return replace(curve, subject=f"{name}: {curve.subject}", method=method)
+
+
+def shapes_curve(
+    structure: Structure,
+    sizes: list[int],
+    graphs: list[np.ndarray],
+    name: object,
+    trials: int,
+    rng: np.random.Generator,
+) -> Curve:
+    """`sizes`: each unit's number of variables. `graphs`: for an order, each unit's pairs."""
+    if isinstance(structure, Chain):
+        return _sequences(structure, sizes)
+    if isinstance(structure, Assignment):
+        return _assignments(structure, sizes, name)
+    if isinstance(structure, Order):
+        return _graphs(structure, graphs, name, trials, rng)
+    raise NotImplementedError(type(structure).__name__)
 
 
 def _sequences(chain: Chain, lengths: list[int]) -> Curve:

@@ -42,8 +42,40 @@ def ask(
     say(Asking(*what, format.lower(), lang, encoding, seed).run())
 
 
+def plan(
+    corpus: options.Corpus,
+    hours: Annotated[float, typer.Option(help="The time that there is for annotating.")],
+    task: options.Task = None,
+    labels: Labels = "",
+    pilot: Annotated[
+        Path | None, typer.Option(help="A folder of `annotate`, whose pace gives the two costs.")
+    ] = None,
+    label_seconds: Annotated[
+        float | None, typer.Option(help="The time to give one label. Default: by the task.")
+    ] = None,
+    token_seconds: Annotated[
+        float | None, typer.Option(help="The time to read one token. Default: 0.25.")
+    ] = None,
+    lang: options.Lang = "en",
+) -> None:
+    """Partial or complete? Say how many labels to take from each structure, in the time."""
+    import numpy as np
+
+    from ..budget.pace import pace_for
+    from ..budget.planning import describe_plan
+    from ..budget.workload import workload
+    from ..formats import blank_pipeline, corpus_pipeline, read_corpus
+    from ..pipeline.questions import task_to_annotate
+
+    docs = read_corpus(corpus, (corpus_pipeline if task == "segment" else blank_pipeline)(lang))
+    own = task_to_annotate(task, docs, corpus)
+    pace = pace_for(own.name, pilot, label_seconds, token_seconds)
+    work = workload(docs, corpus, own, _label_list(labels), np.random.default_rng(0))
+    say(describe_plan(work, pace, hours))
+
+
 def _label_list(labels: str) -> list[str]:
     return [label.strip() for label in labels.replace("|", ",").split(",") if label.strip()]
 
 
-COMMANDS = [ask]
+COMMANDS = [plan, ask]

@@ -2,22 +2,34 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..annotation import Mark
 from ..budget.masking import require_complete
 from ..errors import InputError, listing
 from ..formats import read_corpus
 from ..learning import Batch
 from ..models.templates import check_templates
 from ..tasks import infer_task, no_annotation
-from ..tasks.corpus import encode_corpus, structure_for
+from ..tasks.corpus import StageCorpus, encode_corpus, structure_for
 from ..tasks.skipped import SkippedMarks
 from ..tasks.tokens import annotations_read, require_annotations
 from .study import Study, new_model
 
 _MOST_REPEATED = 0.25  # of a test set's tokens
+
+
+class Prepared(NamedTuple):
+    """notes: to show. pool, marks: the pool's last stage, and its gold."""
+
+    study: Study
+    notes: list[str]
+    pool: StageCorpus
+    marks: list[list[Mark]]
 
 
 def prepare(
@@ -29,7 +41,20 @@ def prepare(
     seed: int,
 ) -> tuple[Study, list[str]]:
     """`paths`: the initial set, the pool, and then the test sets. Also returns notes to show."""
-    corpora = [read_corpus(path, nlp) for path in paths]
+    return prepare_pool(paths[0], paths[1:], nlp, task_name, learner, features, seed)[:2]
+
+
+def prepare_pool(
+    initial_path: Path | None,
+    others: Sequence[Path],
+    nlp: Language,
+    task_name: str | None,
+    learner: str,
+    features: Sequence[str],
+    seed: int,
+) -> Prepared:
+    paths = [initial_path or Path(), *others]
+    corpora = [read_corpus(path, nlp) if path else [] for path in [initial_path, *others]]
     task = infer_task(task_name, corpora[1], paths[1])
     stage = task.stages[-1]
     check_templates(features, [stage])
@@ -46,23 +71,28 @@ def prepare(
     batches: list[Batch] = []
     notes, skipped = [], SkippedMarks()
     for position, (path, docs, own) in enumerate(zip(paths, corpora, marks)):
+        if position == 0 and not initial_path:
+            continue
         if not any(own):
             raise no_annotation(path, task.name)
         corpus = encode_corpus(stage, docs, own, structure)
         skipped.add(corpus.encoded.skipped, docs)
         if position > 0:  # the initial set may be partial
             require_complete(stage, corpus, path)
+        if position == 1:
+            encoded_pool = corpus
         if position > 1:
             notes += _repeats(path, docs, corpora[0] + corpora[1])
         remedy = "Convert a file with that column, or omit --features."
         require_annotations(docs, annotations_read(columns), remedy)
         inputs = stage.inputs(corpus.tokens, corpus.encoded, columns)
         batches.append(Batch(inputs, corpus.encoded.allowed))
-    initial, pool, *tests = batches
+    nothing = [] if initial_path else [batches[0].take(np.arange(0))]
+    initial, pool, *tests = *nothing, *batches
     study = Study(
         task.name, stage, structure, learner, features, seed, initial, pool, dict(zip(names, tests))
     )
-    return study, notes + skipped.messages()
+    return Prepared(study, notes + skipped.messages(), encoded_pool, marks[1])
 
 
 def _repeats(path: Path, test: Sequence[Doc], training: Sequence[Doc]) -> list[str]:

@@ -15,7 +15,7 @@ from ..errors import InputError, quote
 from ..learning import Batch, Learner, self_train
 from ..models import SparseModel
 from ..objectives import MarginalLikelihood, Objective, Perceptron
-from ..structures import Structure
+from ..structures import Allowed, Structure
 from ..tasks import Counts, Stage
 
 RECORD_VERSION = 1
@@ -59,22 +59,17 @@ class Study:
         place = [self.seed, SCHEMES.index(run.scheme), round(run.budget * 1000), run.repeat]
         rng = np.random.default_rng(place)
         bought = buy(self.pool.allowed, run.budget, run.scheme, rng)
-        said = self.pool.allowed.with_mask(self._answers | ~bought[:, None])
-        pool = Batch(self.pool.inputs, self.stage.implied(self.structure, said))
+        said = self.answers_to(bought)
         if self.learner == "sspan":
             learner = self_train(
                 lambda corpora: self._learn(corpora, Perceptron(local=True), 0.0, rng),
                 Learner.complete,
                 self.initial,
-                pool,
+                Batch(self.pool.inputs, self.stage.implied(self.structure, said)),
             )
         else:
-            objective = MarginalLikelihood(defaults.L2[self.task])
-            learner = self._learn([self.initial, pool], objective, defaults.DROPOUT, rng)
-        scores = {
-            name: self._judges[name](learner.best(Batch(inputs, gold.unconstrained()))).f
-            for name, (inputs, gold) in self.tests.items()
-        }
+            learner = self.learn_from(said, rng)
+        scores = {name: self.score(learner, name) for name in self.tests}
         return {
             "version": RECORD_VERSION,
             **run._asdict(),
@@ -84,6 +79,19 @@ class Study:
             "task": self.task,
             "learner": self.learner,
         }
+
+    def answers_to(self, bought: np.ndarray) -> Allowed:
+        return self.pool.allowed.with_mask(self._answers | ~bought[:, None])
+
+    def learn_from(self, said: Allowed, rng: np.random.Generator) -> Learner:
+        """By marginal likelihood, from the initial set and what is said about the pool."""
+        pool = Batch(self.pool.inputs, self.stage.implied(self.structure, said))
+        objective = MarginalLikelihood(defaults.L2[self.task])
+        return self._learn([self.initial, pool], objective, defaults.DROPOUT, rng)
+
+    def score(self, learner: Learner, test: str = "test") -> float:
+        inputs, gold = self.tests[test]
+        return self._judges[test](learner.best(Batch(inputs, gold.unconstrained()))).f
 
     def settings(self) -> dict[str, Any]:
         """All that a run's result depends on, but for its place in the grid."""
@@ -130,7 +138,8 @@ class Study:
 
 
 def new_model(task: str, features: Sequence[str]) -> SparseModel:
-    return SparseModel(features, defaults.LEARN_RATE[task], defaults.MAX_ROWS)
+    word_dropout = defaults.WORD_DROPOUT.get(task, 0.0)
+    return SparseModel(features, defaults.LEARN_RATE[task], defaults.MAX_ROWS, word_dropout)
 
 
 def _digest(batch: Batch) -> str:

@@ -114,19 +114,12 @@ class Asking:
 
     def _task(self, docs: Sequence[Doc]) -> Task:
         """A list alone, or with word marks, means segmentation."""
-        if self.task:
-            return get_task(self.task)
-        held = tasks_held(docs)
-        if self.terms:
-            held = [task for task in held if any(map(task.declared, docs))]
-            held = [TASKS["segment"]] if not held or TASKS["segment"] in held else held
-        if len(held) != 1:
-            names = ", ".join(task.name for task in held or TASKS.values())
-            raise InputError(
-                f"{self.corpus} does not tell the task. Give --task, one of: {names}. Add --terms "
-                "FILE to ask about a list's occurrences."
-            )
-        return held[0]
+        if self.terms and not self.task:
+            marked = [name for name, task in TASKS.items() if any(map(task.declared, docs))]
+            if not marked or "segment" in marked:
+                return TASKS["segment"]
+        more = " Add --terms FILE to ask only about a list's occurrences."
+        return task_to_annotate(self.task, docs, self.corpus, more)
 
     def _choose(self, pool: Pool) -> tuple[list[Question], list[str]]:
         rng, notes = np.random.default_rng(self.seed), Notes()
@@ -190,6 +183,15 @@ class Asking:
         if any(question.kind in ("predicate", "event") for question in questions):
             said.append(f"Ask again with those answers, for the {task.stages[-1].findings}.")
         return said
+
+
+def task_to_annotate(name: str | None, docs: Sequence[Doc], corpus: Path, more: str = "") -> Task:
+    """The named task, of which the Docs may say nothing yet, or else the one that they hold."""
+    held = [get_task(name)] if name else tasks_held(docs)
+    if len(held) != 1:
+        names = ", ".join(task.name for task in held or TASKS.values())
+        raise InputError(f"{corpus} does not tell the task. Give --task, one of: {names}.{more}")
+    return held[0]
 
 
 def _is_unanswered(data: bytes, suffix: str) -> bool:

@@ -1,0 +1,53 @@
+"""Simulate the annotation loop with gold answers, or check the planner's stopping point."""
+
+import argparse
+from pathlib import Path
+
+from spacy_partial.errors import exiting_plainly
+from spacy_partial.experiments import stopping
+from spacy_partial.experiments.preparation import prepare_pool
+from spacy_partial.experiments.simulation import Simulation
+from spacy_partial.experiments.simulation_report import simulate
+from spacy_partial.files import write_text
+from spacy_partial.formats import corpus_pipeline
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pool", type=Path, help="a complete corpus to ask about")
+    parser.add_argument("test", type=Path, help="another, to score on")
+    parser.add_argument("output", type=Path, help="a folder; an interrupted study resumes there")
+    parser.add_argument("--task", help="needed only if the pool does not tell")
+    parser.add_argument("--lang", default="en")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument(
+        "--stopping",
+        type=Path,
+        metavar="INITIAL",
+        help="compare shares of each structure at equal time instead, starting from this corpus",
+    )
+    arguments = parser.parse_args()
+    output, repeats = arguments.output, arguments.repeats
+    if repeats < 1:
+        parser.error(f"--repeats is {repeats}. Give 1 or more.")
+    if output.is_file():
+        parser.error(f"{output} is a file. Name a folder for the output.")
+    corpora, nlp = [arguments.pool, arguments.test], corpus_pipeline(arguments.lang)
+    prepared = prepare_pool(
+        arguments.stopping, corpora, nlp, arguments.task, "marginal", ["words"], seed=0
+    )
+    for note in prepared.notes:
+        print(note)
+    if arguments.stopping:
+        lines = map(stopping.describe, stopping.compare_stopping(prepared, repeats, output))
+        text, report = "\n".join(lines), output / "report.txt"
+        write_text(report, text + "\n")
+    else:
+        simulation = Simulation(prepared.study, prepared.pool, prepared.marks)
+        text, report = "\n".join(simulate(simulation, repeats, output)), output / "report.html"
+    print(f"{text}\nWrote {report}")
+
+
+if __name__ == "__main__":
+    with exiting_plainly():
+        main()
