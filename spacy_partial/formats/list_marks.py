@@ -189,8 +189,8 @@ def describe_matches(
 
 
 def _doubt(text: str, nlp: Language) -> str:
-    getters: Any = nlp.vocab.lex_attr_getters  # a lexeme for each term would be slow
-    if not any(map(str.isalpha, text)) or getters[LIKE_NUM](text):
+    vocab: Any = nlp.vocab  # its function alone, since a lexeme for each term would be slow
+    if not any(map(str.isalpha, text)) or vocab.lex_attr_getters[LIKE_NUM](text):
         return "Terms that are numbers or signs"
     one_letter = len(text) == 1 and text.lower() != text.upper()
     if one_letter or all(piece.lower() in nlp.Defaults.stop_words for piece in pieces(text)):

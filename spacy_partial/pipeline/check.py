@@ -93,13 +93,21 @@ def _check_task(corpus: Path, config: Config) -> Findings:
         lines += describe_stage(stage, marks, batches, skipped)
         lines += _by_label(stage, marks, batches)
         lines.append(f"What training assumes: {_assumption(stage, batches)}")
-    lines += skipped.messages()
+    lines += _suggestions(task, marks) + skipped.messages()
     if skipped.counts[MISALIGNED]:
         lines.append(f"The tokens are those of --lang {nlp.lang}. Move such marks to their edges.")
     if not clashes:
         return Findings(lines, [])
     lines.append(f"Contradictions, left out of the counts above: {len(clashes):,}.")
     return Findings([*lines, *clashes], [_remedy(task, len(clashes))])
+
+
+def _suggestions(task: Task, marks: MarksByDoc) -> list[str]:
+    flat = [mark for own in marks for mark in own]
+    count = sum(m.kind == "span" and m.source == "list" and not m.labels for m in flat)
+    if not count or not task.stages[0].labels(flat):
+        return []
+    return [f"Spans from a list with no label: {count:,}. Training takes each as only possible."]
 
 
 def _remedy(task: Task, n_clashes: int) -> str:

@@ -79,10 +79,7 @@ def _reports(nlp: Language, pipes: list[PartialPipe], corpus: Path) -> list[Repo
 def _of_pipe(pipe: PartialPipe, examples: list[Example]) -> list[Report]:
     comparisons, first = pipe.task.comparisons, pipe.task.comparisons[0]
     # The last comparison is the one that starts from raw text, and so can repeat a rejected span.
-    tallies = {
-        own: Tally(own, getattr(pipe, "knows", lambda _: None), own is comparisons[-1])
-        for own in comparisons
-    }
+    tallies = {own: Tally(own, pipe.knows, own is comparisons[-1]) for own in comparisons}
     for comparison, *trial in pipe.trials(examples):
         tallies[comparison].add(*trial)
     return [Report(own, tallies[own], own is first, own is first) for own in comparisons]
@@ -100,7 +97,7 @@ def _of_terms(
     for pipe in pipes:
         if strange := {label for term in terms for label in term.labels}.difference(pipe.labels):
             logger.warning("%s lacks the list's labels %s.", pipe.name, listing(sorted(strange)))
-        tally = Tally(pipe.task.comparisons[0], getattr(pipe, "knows", lambda _: None), True)
+        tally = Tally(pipe.task.comparisons[0], pipe.knows, True)
         for batch in in_batches(references):
             gold = list(map(pipe.task.marks, references[batch]))
             found = list(map(_as_predictions, map(matcher, references[batch]), gold))

@@ -38,6 +38,9 @@ def test_match_marks_raw_text_and_check_warns_of_it():
     output = run("check a.jsonl")
     for part in ("1 of 1 marks come from a list", "BIRD are on spans only", "with no mark: 1"):
         assert part in output
+    Path("more.txt").write_text("tarn marsh")
+    run("match more.txt a.jsonl -o b.jsonl")
+    assert "Spans from a list with no label: 1." in run("check b.jsonl")
 
 
 @pytest.mark.parametrize(
