@@ -17,7 +17,7 @@ def config(
         typer.Option(help="ner, chunk, srl, temporal, tag or segment; or several, with commas."),
     ],
     lang: options.Lang = "en",
-    model: Annotated[str, typer.Option(help="sparse.")] = "sparse",
+    model: Annotated[str, typer.Option(help="sparse, cnn or transformer.")] = "sparse",
     features: options.Features = "words",
     table: Annotated[
         str | None,
@@ -35,6 +35,13 @@ def config(
     )
     paths = "--paths.train train.spacy --paths.dev dev.spacy --output model"
     say([f"Wrote {output}. Train with:", f"  python -m spacy train {output} {paths}"])
+    if model == "transformer":
+        say(
+            [
+                "It needs `pip install spacy_partial[transformers]`. Add --gpu-id 0 for a GPU, and",
+                "--components.transformer.model.name NAME for another model or a folder.",
+            ]
+        )
     if base:
         say(["If you have the corpus that the base learned from, add it as --paths.old."])
 

@@ -17,12 +17,12 @@ from ..tasks.span_tags import SpanTags
 from .learner import Batch, Learner
 from .strings import Strings
 
-RATES = (0.9, 0.6, 0.35, 0.2, 0.12, 0.07, 0.04, 0.025, 0.015, 0.008, 0.004, 0.002)
+RATES = (0.6, 0.35, 0.2, 0.12, 0.07, 0.04, 0.025, 0.015, 0.008, 0.004, 0.002)
 MOST_TOKENS = 200_000  # that trials train on
 _BLOCK = 400  # tokens that are held out together, since neighbours share names
 _FEWEST_HELD_OUT = 20  # marks
 _BY_STRING = 0.7  # of a marked string's other occurrences are marked, if a list did the marking
-_PAST_THE_PEAK = 0.85  # of the best merit
+_AS_GOOD, _PAST_THE_PEAK = 0.98, 0.85  # of the best merit
 _WORTH_ASSUMING = 1.15  # times the merit of assuming nothing, where some marks say outside
 _USUAL_RATIO = 0.15  # Effland and Collins's
 
@@ -137,7 +137,9 @@ class _Trials:
             if len(merits) > 3 and max(merits[-2:]) < _PAST_THE_PEAK * max(merits) and rate < guess:
                 break
         smoothed = np.convolve(np.pad(merits, 1, "edge"), [0.25, 0.5, 0.25], "valid")
-        rate = rates[smoothed.argmax()] if smoothed.any() else guess
+        # New strings show nothing of the unlisted ones in training, which a low rate recovers.
+        good = smoothed >= (_AS_GOOD if self._by_string else 1.0) * smoothed.max()
+        rate = min(np.array(rates)[good].tolist()) if smoothed.any() else guess
         if self._evidence.some_outside and smoothed.max() < _WORTH_ASSUMING * self._merit(0.0):
             rate = 0.0
         return rate, f"chosen on {n_held:,} held-out marks"

@@ -1,18 +1,20 @@
 """The sparse model: hashed linear features, with a head for each stage of a task."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 import srsly
 from spacy.strings import get_string_id
+from spacy.tokens import Doc
 from thinc.api import Model, NumpyOps
 
 from .. import defaults
 from ..annotation.marks import BAR
 from ..errors import InputError
 from ..structures import Scores, Structure
-from ..tasks import Inputs, Stage
+from ..tasks import Encoded, Inputs, Stage, Tokens
 from .head import SparseHead
 from .table import MAX_ROWS
 from .templates import Features, expand
@@ -67,6 +69,25 @@ class SparseModel(Model[Inputs, Scores]):
         if stage.name in self.heads:
             return self.heads[stage.name].features.columns
         return Features(expand(self.templates, stage)).columns
+
+    def inputs(self, stage: Stage, tokens: Tokens, encoded: Encoded) -> Inputs:
+        return stage.inputs(tokens, encoded, self.columns(stage))
+
+    def prepare(self, docs: Sequence[Doc]) -> None:
+        """See a few training documents, before any stage is started."""
+
+    def take_over(self, other: "SparseModel") -> None:
+        """Go on from what another model has learned."""
+        if type(other) is not type(self):
+            raise InputError(
+                f"The base has a {other.name} model, and this config a {self.name} one. Make the "
+                "config with `spacy partial config --base`."
+            )
+        self.heads = other.heads
+
+    def reading(self, docs: Sequence[Doc], is_train: bool) -> AbstractContextManager:
+        """Within this, `inputs` may be taken from these Docs, and scored."""
+        return nullcontext()
 
     def finish_update(self, optimizer: Any = None) -> None:
         for head in self.heads.values():

@@ -9,17 +9,18 @@ from spacy.util import combine_score_weights
 from thinc.api import Config
 
 from .. import defaults
-from ..errors import InputError, quote
+from ..errors import InputError, listing, quote
 from ..files import read_text
 from ..formats import blank_pipeline, corpus_pipeline
 from ..models.templates import expand
 from ..structures import CompositionTable
 from ..tasks import Task
+from .encoders import ENCODERS, with_encoder
 from .neighbours import load
 
 _HEADER = """\
 # python -m spacy train THIS.cfg --paths.train train.spacy --paths.dev dev.spacy --output model
-# docs/training.md explains the settings. The sparse model has its own learn_rate, and ignores
+# docs/training.md explains the settings. Sparse features have their own learn_rate, and ignore
 # [training.optimizer]. Keep max_steps a multiple of eval_frequency, or the end is never scored.
 
 """
@@ -41,8 +42,13 @@ def generate_config(
 
     `table` names a composition table, or a JSON file with one. `base` is a pipeline to adapt.
     """
-    if model != "sparse":
-        raise InputError(f"Unknown model {quote(model)}. Choose from: sparse.")
+    if model not in ("sparse", *ENCODERS):
+        raise InputError(f"Unknown model {quote(model)}. Choose from: sparse, {listing(ENCODERS)}.")
+    if base and model != "sparse":
+        raise InputError(
+            "With --base, a component keeps the model that it has, and a new one is sparse. "
+            "Leave out --model."
+        )
     names = {task.name for task in tasks}
     # Words come before their tags, and tags before all that may read them.
     ordered = sorted(tasks, key=lambda task: (task.name != "segment", task.name != "tag"))
@@ -84,6 +90,8 @@ def generate_config(
     if base:
         config["paths"]["old"] = None
         config["corpora"]["train"].update(weight=1.0, old_path="${paths.old}", old_weight=1.0)
+    if model in ENCODERS:
+        with_encoder(config, model)
     return _HEADER + config.to_str(interpolate=False) + "\n"
 
 

@@ -131,6 +131,15 @@ def make_sparse_model(
     return SparseModel(templates, learn_rate, max_rows, word_dropout)
 
 
+@registry.architectures("spacy_partial.Neural.v1")
+def make_neural_model(
+    tok2vec: Model, templates: list[str], hidden_width: int = 128, learn_rate: float = 0.1
+) -> Model:
+    from ..models.neural import NeuralModel
+
+    return NeuralModel(tok2vec, hidden_width, templates, learn_rate)
+
+
 @registry.misc("spacy_partial.MarginalLikelihood.v1")
 def make_marginal_likelihood(l2: float = 0.0) -> Any:
     from ..objectives import MarginalLikelihood

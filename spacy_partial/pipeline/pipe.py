@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
 from spacy.util import minibatch
 from spacy.vocab import Vocab
-from thinc.api import Model, Optimizer
+from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..annotation import Mark, label_set
 from ..annotation.marks import SPAN_TASKS
@@ -105,6 +105,7 @@ class PartialPipe(TrainablePipe):
         ):  # so it is not these tokens that we will see
             examples = [Example(example.reference, example.reference) for example in examples]
         self.model.heads = {}
+        self.model.prepare([example.predicted for example in examples[:10]])
         if base:
             self._take_over(base_component(base, self.task.factory))
         references = [example.reference for example in examples]
@@ -163,12 +164,16 @@ class PartialPipe(TrainablePipe):
         losses.setdefault(self.name, 0.0)
         examples, skipped = list(examples), SkippedMarks()
         validate_examples(examples, f"{self.name}.update")
-        self._require_attributes([example.predicted for example in examples])
-        for stage, (weight, alike) in product(self.task.stages, by_weight(examples).items()):
-            tokens, gold = self._gold(stage, alike, skipped)
-            if len(gold.anchors):
-                learner = self._learner(stage, self._labels(stage))
-                losses[self.name] += learner.update(self._batch(stage, tokens, gold), drop, weight)
+        docs = [example.predicted for example in examples]
+        self._require_attributes(docs)
+        set_dropout_rate(self.model, drop)
+        with self.model.reading(docs, is_train=True):
+            for stage, (weight, alike) in product(self.task.stages, by_weight(examples).items()):
+                tokens, gold = self._gold(stage, alike, skipped)
+                if len(gold.anchors):
+                    learner = self._learner(stage, self._labels(stage))
+                    batch = self._batch(stage, tokens, gold)
+                    losses[self.name] += learner.update(batch, drop, weight)
         self._report(skipped)
         if sgd not in (None, False):
             self.finish_update(sgd)
@@ -208,7 +213,8 @@ class PartialPipe(TrainablePipe):
         self._require_attributes(docs)
         tokens, learner = stage.tokens(docs), self._learner_for(stage, marks)
         encoded = stage.encode(tokens, marks, learner.structure)
-        scores = learner.scores(self._batch(stage, tokens, encoded).inputs)
+        with self.model.reading(docs, is_train=False):
+            scores = learner.scores(self._batch(stage, tokens, encoded).inputs)
         return tokens, encoded, learner.structure, scores
 
     def marginals(self, docs: Sequence[Doc]) -> tuple[Tokens, Encoded, Structure, np.ndarray]:
@@ -265,22 +271,25 @@ class PartialPipe(TrainablePipe):
         skipped = SkippedMarks()
         for batch in in_batches(docs):
             tokens = stages[0].tokens(docs[batch])
-            for stage in stages:
-                marks = [[*own, *earlier] for own, earlier in zip(given[batch], found[batch])]
-                learner = self._learner_for(stage, marks)
-                encoded = stage.encode(tokens, marks, learner.structure)
-                skipped.add(encoded.skipped, tokens.docs)
-                if not len(encoded.anchors):
-                    continue
-                decoding = learner.decode(self._batch(stage, tokens, encoded))
-                new = stage.found(tokens, encoded, learner.structure, decoding)
-                found[batch] = [[*old, *own] if old else own for old, own in zip(found[batch], new)]
+            with self.model.reading(tokens.docs, is_train=False):
+                for stage in stages:
+                    marks = [[*own, *earlier] for own, earlier in zip(given[batch], found[batch])]
+                    learner = self._learner_for(stage, marks)
+                    encoded = stage.encode(tokens, marks, learner.structure)
+                    skipped.add(encoded.skipped, tokens.docs)
+                    if not len(encoded.anchors):
+                        continue
+                    decoding = learner.decode(self._batch(stage, tokens, encoded))
+                    new = stage.found(tokens, encoded, learner.structure, decoding)
+                    found[batch] = [
+                        [*old, *own] if old else own for old, own in zip(found[batch], new)
+                    ]
         self._report(skipped)
         return found
 
     def _take_over(self, other: "PartialPipe") -> None:
         other._require_training()
-        self.model.heads = other.model.heads
+        self.model.take_over(other.model)
         self.cfg.update({"names": other.cfg["names"]} if "names" in other.cfg else {})
         for stage in self.task.stages:
             self._set_labels(stage, {*self._labels(stage), *other._labels(stage)})
@@ -313,7 +322,7 @@ class PartialPipe(TrainablePipe):
         return tokens, encode_gold(self.task, stage, self._labels(stage), examples, tokens, skipped)
 
     def _batch(self, stage: Stage, tokens: Tokens, encoded: Encoded) -> Batch:
-        return Batch(stage.inputs(tokens, encoded, self.model.columns(stage)), encoded.allowed)
+        return Batch(self.model.inputs(stage, tokens, encoded), encoded.allowed)
 
     def _report(self, skipped: SkippedMarks) -> None:
         """Each reason once, so that a training loop does not repeat it at every step."""

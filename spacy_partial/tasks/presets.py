@@ -1,4 +1,7 @@
-"""The feature templates that `words`, `tags` and the like stand for, in each stage."""
+"""The feature templates that `words`, `tags` and the like stand for, in each stage.
+
+`layout` is what a neural encoder does not see: where tokens lie, and for some, their case.
+"""
 
 
 def _presets(**templates: str) -> dict[str, list[str]]:
@@ -17,6 +20,7 @@ SPANS = _presets(
         tag[-2] tag[-1] tag[0] tag[1] tag[2] tag[-2]+tag[-1] tag[-1]+tag[0] tag[0]+tag[1]
         tag[1]+tag[2] tag[-2]+tag[-1]+tag[0] tag[-1]+tag[0]+tag[1] tag[0]+tag[1]+tag[2]
     """,
+    layout="shape",
     syntax="dep dep[-1] dep[1] dep+tag dep[-1]+dep dep+dep[1]",
 )
 
@@ -30,6 +34,7 @@ ENTITIES = SPANS | _presets(
 )
 
 ARGUMENTS = _presets(
+    layout="distance predicates_between+punctuation_between+side",
     words="""
         distance predicate.lower+distance predicate.suffix2+distance predicate.lower+side
         lower+side lower[-1]+side lower[1]+side lower[-2]+side lower[2]+side lower+distance
@@ -59,6 +64,7 @@ ARGUMENTS = _presets(
 )
 
 ROLES = _presets(
+    layout="side distance rank length+side rank+n_left+n_right",
     words="""
         side distance rank length+side rank+n_left+n_right
         predicate.lower predicate.prefix3+side predicate.suffix2+side predicate.shape+side
@@ -103,6 +109,7 @@ _EACH_EVENT = """
     @_lead1.lower @_lead2.lower @_lead3.lower @_trail1.lower @_trail2.lower @_trail3.lower
 """
 RELATIONS = _presets(
+    layout="distance+sentences_apart events_between+sentences_apart",
     words=_EACH_EVENT.replace("@", "source")
     + _EACH_EVENT.replace("@", "target")
     + """
@@ -123,12 +130,13 @@ RELATIONS = _presets(
 )
 
 TAGS = _presets(
+    layout="shape",
     words="""
         word lower[-2] lower[-1] lower lower[1] lower[2] lower[-1]+lower lower+lower[1]
         prefix1 prefix2 prefix3 prefix4 suffix1 suffix2 suffix3 suffix4 suffix5
         shape[-1] shape shape[1] shape[-1]+shape shape+shape[1] shape+suffix2
         suffix2[-1] suffix2[1] suffix3[-1] suffix3[1] lower[-1]+suffix2 suffix2+lower[1]
-    """
+    """,
 )
 # @ is the attribute that an earlier component set. The first template is the one to trust.
 EARLIER_TAGS = ["@", "@+lower", "@+suffix3", "@+shape", "@[-1]+@", "@+@[1]"]

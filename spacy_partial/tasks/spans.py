@@ -207,8 +207,8 @@ class SpanStage(Stage):
         return (
             f"The marks for {listing(labels, 30)} are on spans only, and say little of where "
             f"{self.findings} are not. Training takes unmarked text to hold fewer of them, and "
-            "chooses how many fewer on held-out marks. That counts documents with no marks too, "
-            "so leave out those that nobody has read."
+            "chooses how many fewer on held-out marks. Documents with no marks count as "
+            "searched too, so leave out any that neither a person nor a list has been through."
         )
 
     def advice(self, structure: Structure, gold: Allowed) -> str | None:

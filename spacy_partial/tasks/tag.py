@@ -55,7 +55,7 @@ class TagStage(Stage):
     def __init__(self, attribute: str, corrects: bool) -> None:
         self.attribute, self.corrected_column = attribute, attribute if corrects else None
         earlier = [template.replace("@", attribute) for template in presets.EARLIER_TAGS]
-        self.presets = {"words": presets.TAGS["words"] + (earlier if corrects else [])}
+        self.presets = {**presets.TAGS, "words": presets.TAGS["words"] + (earlier if corrects else [])}
 
     def tokens(self, docs: Sequence[Doc]) -> Tokens:
         return _TaggedTokens(docs) if self.corrected_column else Tokens(docs)

@@ -1,0 +1,106 @@
+"""Turning a config for the sparse model into one whose components share a neural encoder."""
+
+from typing import Any
+
+from thinc.api import Config
+
+from ..errors import InputError
+
+ENCODERS = {"cnn": "tok2vec", "transformer": "transformer"}  # and their components
+
+# The encoder of spaCy's own configs for efficiency
+_CNN = {
+    "@architectures": "spacy.Tok2Vec.v2",
+    "embed": {
+        "@architectures": "spacy.MultiHashEmbed.v2",
+        "width": 96,
+        "attrs": ["NORM", "PREFIX", "SUFFIX", "SHAPE"],
+        "rows": [5000, 1000, 2500, 2500],
+        "include_static_vectors": False,
+    },
+    "encode": {
+        "@architectures": "spacy.MaxoutWindowEncoder.v2",
+        "width": 96,
+        "depth": 4,
+        "window_size": 1,
+        "maxout_pieces": 3,
+    },
+}
+_LISTENERS = {
+    "cnn": {
+        "@architectures": "spacy.Tok2VecListener.v1",
+        "width": "${components.tok2vec.model.encode.width}",
+    },
+    "transformer": {
+        "@architectures": "spacy-transformers.TransformerListener.v1",
+        "grad_factor": 1.0,
+        "pooling": {"@layers": "reduce_mean.v1"},
+    },
+}
+_LEARN_RATE = {"cnn": 0.003, "transformer": 1e-4}
+_STEPS = {"cnn": 4000, "transformer": 1500}
+_WORDS_A_BATCH = 500
+
+
+def with_encoder(config: Config, kind: str) -> None:
+    """A segmenter stays sparse, and first: it makes the tokens that the encoder reads."""
+    pipeline, training, name = list(config["nlp"]["pipeline"]), config["training"], ENCODERS[kind]
+    listening = [each for each in pipeline if each != "partial_segmenter"]
+    if not listening:
+        raise InputError(
+            "A segmenter makes the tokens that an encoder would read, so it has the sparse model "
+            "only. Leave out --model."
+        )
+    reads_tags = False
+    for component in (config["components"][each] for each in listening):
+        features = [each for each in component["model"]["templates"] if each != "words"]
+        reads_tags |= bool(set(features) - {"vectors"})
+        component["model"] = {
+            "@architectures": "spacy_partial.Neural.v1",
+            "templates": ["layout", *features],
+            "hidden_width": 128,
+            "tok2vec": {**_LISTENERS[kind], "upstream": name},
+        }
+    model = _CNN if kind == "cnn" else _transformer(config["nlp"]["lang"])
+    config["components"][name] = {"factory": name, "model": model}
+    pipeline.insert(pipeline.index(listening[0]), name)
+    config["nlp"].update(pipeline=pipeline, batch_size=256 if kind == "cnn" else 64)
+    # A tagger that annotates predicts, for which it needs the encoder to annotate too.
+    annotating = set(training["annotating_components"])
+    tagging = {"partial_tagger", name}
+    annotating = (
+        annotating | {name} if reads_tags and annotating & tagging else annotating - tagging
+    )
+    training.update(
+        annotating_components=[each for each in pipeline if each in annotating],
+        batcher={
+            "@batchers": "spacy.batch_by_words.v1",
+            "size": _WORDS_A_BATCH,
+            "tolerance": 0.2,
+            "discard_oversize": False,
+        },
+        max_steps=_STEPS[kind],
+        eval_frequency=_STEPS[kind] // 10,
+    )
+    training["optimizer"]["learn_rate"] = {
+        "@schedules": "warmup_linear.v1",
+        "initial_rate": _LEARN_RATE[kind],
+        "warmup_steps": 50,
+        "total_steps": "${training.max_steps}",
+    }
+    if kind == "transformer":
+        config["system"]["gpu_allocator"] = "pytorch"
+
+
+def _transformer(lang: str) -> dict[str, Any]:
+    return {
+        "@architectures": "spacy-transformers.TransformerModel.v3",
+        "name": "FacebookAI/roberta-base" if lang == "en" else "FacebookAI/xlm-roberta-base",
+        "tokenizer_config": {"use_fast": True},
+        # Overlapping windows, so that a document of any length is read whole
+        "get_spans": {
+            "@span_getters": "spacy-transformers.strided_spans.v1",
+            "window": 128,
+            "stride": 96,
+        },
+    }
