@@ -20,6 +20,8 @@ vars:
   # The tagger's column, upos or xpos; and the repeats of the ambiguity and adaptation studies
   column: "upos"
   trials: 5
+  # The repeats of a simulated annotation loop
+  simulations: 1
   # Your own labelled file or folder, for the `own` workflow
   corpus: "assets/sample/train.conll"
   format: "conll"
@@ -50,6 +52,11 @@ workflows:
   ambiguity: [tags-verify, ambiguity-study]
   words: [words-verify, words-train]
   adaptation: [words-verify, adaptation-study]
+  entities: [verify, convert, entities-verify, entities-convert, entities-study]
+  encoders: [verify, convert, entities-verify, entities-convert, encoders-study]
+  asking: [verify, convert, asking-chunks]
+  asking-others: [entities-verify, entities-convert, asking-entities, roles-verify, roles-convert, asking-roles, time-verify, asking-time]
+  stopping: [verify, convert, time-verify, time-convert, paper-verify, paper-sets, stopping-study]
   own: [own-convert, own-train, own-evaluate]
 
 commands:
@@ -77,7 +84,7 @@ commands:
   - name: download
     help: "Download all the public corpora that are missing, and check their SHA-256"
     script:
-      - "python scripts/verify_assets.py \"${vars.data}\" assets/manifests/chunks.tsv assets/manifests/roles.tsv assets/manifests/time.tsv assets/manifests/paper.tsv assets/manifests/tags.tsv assets/manifests/words.tsv --download"
+      - "python scripts/verify_assets.py \"${vars.data}\" assets/manifests/chunks.tsv assets/manifests/roles.tsv assets/manifests/time.tsv assets/manifests/paper.tsv assets/manifests/tags.tsv assets/manifests/words.tsv assets/manifests/entities.tsv --download"
 
   - name: verify
     help: "Check CoNLL-2000's SHA-256"
@@ -238,6 +245,55 @@ commands:
       - "python -m spacy partial convert \"${vars.data}/ud_japanese_gsd_r2.6/ja_gsd-ud-dev.conllu\" \"${vars.data}/ud_japanese_gsd_r2.6/ja_gsd-ud-test.conllu\" --task segment --lang ja --output ${vars.outputs}/words/gsd.spacy"
       - "python -m spacy partial convert \"${vars.data}/ud_japanese_modern/ja_modern-ud-test.conllu\" --task segment --lang ja --output ${vars.outputs}/words/modern.spacy"
       - "python scripts/adaptation.py ${vars.outputs}/words/gsd.spacy ${vars.outputs}/words/modern.spacy ${vars.outputs}/adaptation --repeats ${vars.trials}"
+
+  - name: entities-verify
+    help: "Check the SHA-256 of BC5CDR, WikiGold and Universal NER"
+    script:
+      - "python scripts/verify_assets.py \"${vars.data}\" assets/manifests/entities.tsv"
+
+  - name: entities-convert
+    help: "Convert the entity corpora"
+    script:
+      - "python scripts/entity_corpora.py \"${vars.data}\" ${vars.outputs}"
+
+  - name: entities-study
+    help: "Train on marks on spans only, beside spaCy's ner. Resumes if interrupted"
+    script:
+      - "python scripts/entity_study.py \"${vars.data}\" ${vars.outputs}"
+
+  - name: encoders-study
+    help: "Train the CNN beside spaCy's ner, and a transformer"
+    script:
+      - "python scripts/entity_study.py \"${vars.data}\" ${vars.outputs} --runs chunks-cnn chunks-spacy chunks-transformer mentions-20-transformer"
+
+  - name: asking-chunks
+    help: "Simulate the annotation loop on CoNLL-2000. Resumes if interrupted"
+    script:
+      - "python scripts/simulate_asking.py ${vars.outputs}/chunks/complete.spacy ${vars.outputs}/chunks/test.spacy ${vars.outputs}/asking/chunks --repeats ${vars.simulations}"
+
+  - name: asking-entities
+    help: "Simulate the annotation loop on BC5CDR"
+    script:
+      - "python scripts/simulate_asking.py ${vars.outputs}/bc5cdr/train.spacy ${vars.outputs}/bc5cdr/test.spacy ${vars.outputs}/asking/entities --repeats ${vars.simulations}"
+
+  - name: asking-roles
+    help: "Simulate the annotation loop on EWT's roles"
+    script:
+      - "python scripts/simulate_asking.py ${vars.outputs}/roles/complete.spacy ${vars.outputs}/roles/test.spacy ${vars.outputs}/asking/roles --repeats ${vars.simulations}"
+
+  - name: asking-time
+    help: "Simulate the annotation loop on MATRES: ask about TimeBank, and test on AQUAINT"
+    script:
+      - "python -m spacy partial convert \"${vars.data}/matres/timebank.txt\" --format matres --text \"${vars.data}/tempeval3\" --output ${vars.outputs}/time/timebank.spacy"
+      - "python -m spacy partial convert \"${vars.data}/matres/aquaint.txt\" --format matres --text \"${vars.data}/tempeval3\" --output ${vars.outputs}/time/aquaint.spacy"
+      - "python scripts/simulate_asking.py ${vars.outputs}/time/timebank.spacy ${vars.outputs}/time/aquaint.spacy ${vars.outputs}/asking/time --repeats ${vars.simulations}"
+
+  - name: stopping-study
+    help: "Compare the planner's stopping point with the best one, on the paper's three tasks"
+    script:
+      - "python scripts/simulate_asking.py ${vars.outputs}/chunks/pool.spacy ${vars.outputs}/chunks/test.spacy ${vars.outputs}/stopping/chunks --stopping ${vars.outputs}/chunks/initial.spacy --repeats 10"
+      - "python scripts/simulate_asking.py ${vars.outputs}/roles/pool.spacy ${vars.outputs}/roles/rest.spacy ${vars.outputs}/stopping/roles --stopping ${vars.outputs}/roles/initial.spacy --repeats 10"
+      - "python scripts/simulate_asking.py ${vars.outputs}/time/pool.spacy ${vars.outputs}/time/aquaint.spacy ${vars.outputs}/stopping/time --stopping ${vars.outputs}/time/initial.spacy --repeats 10"
 
   - name: own-convert
     help: "Convert your own `corpus`, and hold out dev and test sets"

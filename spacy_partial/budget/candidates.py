@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from ..annotation.questions import Question
+from ..annotation.questions import Edges, Question
 from ..structures import Order, Scores
 from ..tasks import Tokens
 from ..tasks.corpus import StageCorpus
@@ -96,7 +96,7 @@ class Candidates:
             worth[kept], first_row + group, np.diff(self._shown)[:, 0], *self._hashes()
         )
 
-    def places(self, chosen: np.ndarray) -> list[tuple]:
+    def places(self, chosen: np.ndarray) -> list[tuple[int, int, int, Edges | None]]:
         """Each one's `Question.place`."""
         rows, tokens = self._rows[chosen], self._tokens
         docs = (tokens.owners(rows[:, 0]) + self.first_doc).tolist()
@@ -197,7 +197,8 @@ def _offers(parts: Sequence[Candidates]) -> Offers:
 
 def _questions(parts: Sequence[Candidates], chosen: Sequence[int]) -> list[Question]:
     limits = np.cumsum([0, *(len(part.offers.worth) for part in parts)])
-    rows, found = np.sort(np.array(chosen, dtype=np.int64)), {}
+    rows = np.sort(np.array(chosen, dtype=np.int64))
+    found: dict[int, Question] = {}
     for part, first, own in zip(parts, limits, np.split(rows, rows.searchsorted(limits[1:-1]))):
         found.update(zip(own.tolist(), part.questions(own - first)))
     return [found[row] for row in chosen]

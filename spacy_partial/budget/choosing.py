@@ -79,7 +79,8 @@ def _best_visit(offers: list, asked: Counter[int], entry: float) -> tuple[float,
         worth * _TWIN ** asked.get(twin, 0) / (1 + _ALIKE * asked.get(alike, 0))
         for _, worth, alike, twin in offers
     ]
-    total, rate, best = 0.0, 0.0, []  # type: ignore[var-annotated]
+    total = rate = 0.0
+    best: list[tuple] = []
     for k in sorted(range(len(offers)), key=worths.__getitem__, reverse=True):
         if best and worths[k] <= rate:
             break

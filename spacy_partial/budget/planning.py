@@ -16,11 +16,11 @@ _DEV_SHARE, _DEV_LABELS = 0.2, 5_000  # at most: of the time and of the corpus, 
 
 
 class Option(NamedTuple):
-    """share: per cent of each structure's labels. count: the structures that the time covers."""
+    """share: per cent of each structure's labels. covered: how many there is time for."""
 
     share: int
     labels: float
-    count: float
+    covered: float
     bits: float
 
 
@@ -51,7 +51,7 @@ def stopping_point(work: Workload, pace: Pace, seconds: float, n_structures: int
     half = next(option for option in options if option.share >= 50)
     is_clear = half is complete or half.bits < complete.bits * (1 - _CLEAR)
     return Plan(
-        COMPLETE if is_clear or complete.count == n_structures else CLOSE, complete, options
+        COMPLETE if is_clear or complete.covered == n_structures else CLOSE, complete, options
     )
 
 
@@ -59,27 +59,27 @@ def describe_plan(work: Workload, pace: Pace, hours: float) -> list[str]:
     if not 0 < hours < math.inf:
         raise InputError(f"--hours is {hours:g}. Give the time for annotating, such as 8 or 0.5.")
     seconds, whole, units = hours * 3600, seconds_each(work, pace, 100), f"{work.unit}s"
-    limits = (seconds * _DEV_SHARE / whole, work.count * _DEV_SHARE, _DEV_LABELS / work.size)
+    limits = (seconds * _DEV_SHARE / whole, work.n_units * _DEV_SHARE, _DEV_LABELS / work.size)
     n_dev = max(round(min(limits)), 1)
-    if work.count < 2:
+    if work.n_units < 2:
         raise InputError(f"The corpus has one {work.unit}, and a dev set needs its own. Give more.")
     if seconds < 2 * whole:
         raise InputError(
             f"One {work.unit} takes {_time(whole)}, so {_time(seconds)} cannot cover a training "
             "set and a dev set. Give more --hours, or shorter documents."
         )
-    plan = stopping_point(work, pace, seconds - n_dev * whole, work.count - n_dev)
+    plan = stopping_point(work, pace, seconds - n_dev * whole, work.n_units - n_dev)
     choice, complete = plan.choice, plan.options[-1]
     taken = "all labels" if choice is complete else f"{choice.share}% of the labels"
-    spent = choice.count * seconds_each(work, pace, choice.share)
+    spent = choice.covered * seconds_each(work, pace, choice.share)
     return [
-        f"Partial or complete? {plan.verdict.capitalize()}. {_reason(plan, work.count - n_dev)}",
+        f"Partial or complete? {plan.verdict.capitalize()}. {_reason(plan, work.n_units - n_dev)}",
         "",
         f"Dev set: annotate {n_dev:,} {units} completely ({n_dev * work.size:,.0f} labels, "
         f"{_time(n_dev * whole)}).",
         f"Training: take {taken} of each {work.unit} ({choice.labels:.1f} of {work.size:.1f}, on "
-        f"average), and move on. That covers {int(choice.count):,} of the other "
-        f"{work.count - n_dev:,} {units} ({choice.count * choice.labels:,.0f} labels, "
+        f"average), and move on. That covers {int(choice.covered):,} of the other "
+        f"{work.n_units - n_dev:,} {units} ({choice.covered * choice.labels:,.0f} labels, "
         f"{_time(spent)}).",
         "",
         *_table(plan, units),
@@ -103,10 +103,10 @@ def _reason(plan: Plan, n_structures: int) -> str:
     complete = plan.options[-1]
     if plan.verdict == PARTIAL:
         return f"Stopping early buys {plan.choice.bits / complete.bits - 1:.0%} more information."
-    if complete.count == n_structures:
+    if complete.covered == n_structures:
         return "The time is enough for the whole corpus."
     if plan.verdict == COMPLETE:
-        return "Stopping early would spend too much of the time on reading."
+        return "Stopping early would leave too little of the time for labels."
     return "Both buy about as much information, so the plan takes the simpler."
 
 

@@ -30,7 +30,7 @@ class Workload(NamedTuple):
     """
 
     unit: str
-    count: int
+    n_units: int
     size: float
     reading: float
     finding: float

@@ -26,7 +26,7 @@ def ask(
     labels: Labels = "",
     reading: Annotated[
         float,
-        typer.Option(min=0, max=100, help="What reading a token costs, if an answer costs 1."),
+        typer.Option(help="What reading a token costs, if an answer costs 1."),
     ] = READING,
     format: Annotated[
         str, typer.Option(help="jsonl, or label-studio for a .json file of tasks.")

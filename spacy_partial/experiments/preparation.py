@@ -87,8 +87,9 @@ def prepare_pool(
         require_annotations(docs, annotations_read(columns), remedy)
         inputs = stage.inputs(corpus.tokens, corpus.encoded, columns)
         batches.append(Batch(inputs, corpus.encoded.allowed))
-    nothing = [] if initial_path else [batches[0].take(np.arange(0))]
-    initial, pool, *tests = *nothing, *batches
+    if not initial_path:
+        batches.insert(0, batches[0].take(np.arange(0)))
+    initial, pool, *tests = batches
     study = Study(
         task.name, stage, structure, learner, features, seed, initial, pool, dict(zip(names, tests))
     )

@@ -44,8 +44,8 @@ def compare_stopping(prepared: Prepared, repeats: int, output: Path) -> list[Fin
     plans, runs = {}, {}
     for reading in READINGS:
         pace = Pace(1.0, reading)
-        seconds = TIME * work.count * seconds_each(work, pace, 100)
-        plan = plans[reading] = stopping_point(work, pace, seconds, work.count)
+        seconds = TIME * work.n_units * seconds_each(work, pace, 100)
+        plan = plans[reading] = stopping_point(work, pace, seconds, work.n_units)
         shares = [o.share for o in plan.options if o.share in SHARES or o is plan.choice]
         for share, repeat in product(shares, range(repeats)):
             runs[Run(share, repeat, f"reading-{reading:g}")] = reading, seconds

@@ -1,13 +1,14 @@
 """Questions as JSON lines, and their answers as marks (docs/asking.md)."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from spacy.tokens import Doc
 
 from ..annotation import Annotation, label_set, set_origin
-from ..annotation.marks import Mark, check_mark, kinds_of
+from ..annotation.marks import kinds_of
 from ..annotation.questions import QUESTION_KINDS, Answer, Edges, Question, marks_of
 from ..errors import InputError, listing, quote
 from ..tasks.segment import RAW_TOKENS
@@ -118,7 +119,11 @@ class Answers:
             raise InputError(f"The task {task} has no question {quote(kind)}. Its kinds: {kinds}.")
         text = expect(record.get("text"), str, "text")
         start, end = (expect(record.get(key), int, key) for key in ("start", "end"))
-        check_mark(Mark("word", start, end), "segment", len(text))
+        if not 0 <= start < end <= len(text):
+            raise InputError(
+                f"The question from {start} to {end} covers no characters of its text, or leaves "
+                f"it. Give offsets with 0 <= start < end <= {len(text)}."
+            )
         if record.get("word") not in (None, text[start:end]):
             raise InputError(
                 f"The word {quote(record['word'])} is not in its text at {start}-{end}, which is "
@@ -181,18 +186,19 @@ def _edges(value: Any, question: Question, text: str) -> tuple[Edges, ...]:
 
 
 def _located(words: str, question: Question, text: str) -> Edges:
-    starts = range(max(question.start - len(words) + 1, 0), question.end)
-    found = [start for start in starts if text.startswith(words, start)]
-    if len(found) > 1 and question.task != "segment":  # "an" in "Japan an" is the word
-        found = [
-            start
-            for start in found
-            if not text[start - 1 : start].isalnum()
-            and not text[start + len(words) : start + len(words) + 1].isalnum()
-        ] or found
+    """A space stands for any whitespace. Whole words count first: "an" is not in "Japan an"."""
+    pattern = re.compile(r"\s+".join(map(re.escape, words.split())))
+    starts = range(max(question.start - 2 * len(words), 0), question.end)
+    matches = filter(None, (pattern.match(text, start) for start in starts))
+    found = [match.span() for match in matches if words and match.end() > question.start]
+    if len(found) > 1 and question.task != "segment":
+        whole = [
+            (a, b) for a, b in found if not any(map(str.isalnum, text[a - 1 : a] + text[b : b + 1]))
+        ]
+        found = whole or found
     if len(found) != 1:
         raise InputError(
             f"The edges {quote(words)} overlap {quote(text[question.start : question.end])} in "
             f"{len(found)} places. Copy the right words from the text, or give [start, end]."
         )
-    return found[0], found[0] + len(words)
+    return found[0]

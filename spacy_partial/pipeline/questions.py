@@ -48,6 +48,8 @@ class Asking:
 
     def run(self) -> list[str]:
         """Write the questions. Returns what to say."""
+        if not 0 <= self.reading < np.inf:
+            raise InputError(f"--reading is {self.reading}. Give 0 or more, such as 0.1.")
         self._check_output()
         nlp = load(self.pipeline) if self.pipeline else None
         pipe = self._pipe(nlp) if nlp else None

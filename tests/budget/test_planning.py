@@ -17,7 +17,7 @@ K = np.arange(11)
 def plan(bits, token, seconds=100, n_structures=1000):
     work = Workload("sentence", 1000, 10, 10, 0, Curve("", "", K, bits[None], "sentence"), [])
     verdict, choice, _ = stopping_point(work, Pace(1, token), seconds, n_structures)
-    return verdict, choice.share, round(choice.count)
+    return verdict, choice.share, round(choice.covered)
 
 
 def test_the_stopping_point_is_where_bits_per_second_peak():
@@ -44,7 +44,7 @@ def test_raw_text_has_structures_for_every_task(english, monkeypatch, task, coun
     monkeypatch.setattr(workloads, "_TRIALS", 2)
     docs = [english("We all left the old town at ten . " * 20)] * 2
     work = workload(docs, "raw", TASKS[task], (), np.random.default_rng(0))
-    assert work.count == count
+    assert work.n_units == count
     assert work.size == pytest.approx(size, rel=0.3)
     assert work.assumptions or task == "segment"
 

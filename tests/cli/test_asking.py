@@ -38,7 +38,7 @@ def marks(docs, task="ner"):
         ({"answer": "N"}, [("York", "span", "N")]),
         ({"answer": False}, [("York", "reject")]),
         ({"answer": "O"}, [("York", "outside")]),
-        ({"answer": "Yes", "proposal": "LOC", "edges": "New York"}, [("New York", "span", "LOC")]),
+        ({"answer": "Yes", "proposal": "LOC", "edges": "New  York"}, [("New York", "span", "LOC")]),
         ({"answer": "LOC", "edges": ["York", [21, 29]]}, [("New York", "either")]),
         ({"answer": "skip"}, []),
     ],
