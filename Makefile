@@ -13,6 +13,8 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
+		echo "NOT TESTED: the annotation page in a browser. Put chromium on PATH (apt-get install chromium)."
 
 # A test holds the shipped configs equal to what `spacy partial config` writes.
 configs: $(INSTALLED)

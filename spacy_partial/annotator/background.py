@@ -14,7 +14,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-_NICENESS = 15
+_NICENESS = 10
 _PATIENCE = 2.0  # seconds for which mere answers are gathered before the corpus is written again
 
 

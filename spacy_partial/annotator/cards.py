@@ -9,10 +9,12 @@ from typing import Any
 
 from ..annotation import Mark
 from ..annotation.questions import Question
+from ..errors import listing
 from ..formats.json_marks import mark_to_json
 from .passages import Passage
 
 _MARGIN = 60  # tokens shown on each side of a question in a very long passage
+_FEW_LABELS = 3  # a longer set is what is left after a no
 
 
 def card(passage: Passage, known: Iterable[Mark], about: Question | None = None) -> dict[str, Any]:
@@ -30,8 +32,8 @@ def card(passage: Passage, known: Iterable[Mark], about: Question | None = None)
 
 
 def marks(known: Iterable[Mark]) -> list[dict[str, Any]]:
-    """What a person said. A list's or a model's marks would pass for theirs."""
-    said = dict.fromkeys(mark for mark in known if mark.source == "person")
+    """What a person found. A list's or a model's marks would pass for theirs."""
+    said = dict.fromkeys(m for m in known if m.source == "person" and len(m.labels) <= _FEW_LABELS)
     return [{"kind": mark.kind, **mark_to_json(mark)} for mark in said]
 
 
@@ -44,7 +46,7 @@ def _in_words(text: str, mark: Mark) -> str:
         return " or ".join(_in_words(text, option) for option in mark.options)
     # The isolates keep right-to-left text from reordering the sentence around it.
     here, there = (f"“\u2068{text[a:b]}\u2069”" for a, b in (mark[1:3], mark.link or (0, 0)))
-    label, of = " or ".join(mark.labels), f" of {there}" if mark.link else ""
+    label, of = listing(mark.labels, _FEW_LABELS, " or "), f" of {there}" if mark.link else ""
     return {
         "predicate": f"{here} is a predicate",
         "event": f"{here} is an event",

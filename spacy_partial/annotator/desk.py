@@ -44,7 +44,8 @@ class Desk:
         vocab = Vocab()
         self.queue, self.checker = Queue(self.store, vocab), Checker(self.task, vocab)
         self.held_out = self.store.held_out()
-        self.activity, self.failure = "starting", None
+        self.activity = "starting"
+        self.failure: str | None = None
 
     def warm_up(self) -> None:
         """Load the compiled kernels, which the first answer would otherwise wait for."""
@@ -74,6 +75,7 @@ class Desk:
     def status(self, request: Json) -> Json:
         self.queue.renew(_text(request, "tab", ""))
         recent = self.store.recent_seconds(_PACE_OVER)
+        seconds = sum(recent)
         return {
             "folder": self.folder.resolve().name,
             "id": self.id,
@@ -84,7 +86,7 @@ class Desk:
             "activity": self.activity,
             "failure": self.failure,
             **self.store.effort()._asdict(),
-            "pace": 60 * len(recent) / sum(recent) if len(recent) > 2 and sum(recent) else None,
+            "pace": 60 * len(recent) / seconds if len(recent) > 2 and seconds else None,
             "dev": self.store.n_dev(),
             "held_out": len(self.held_out),
             "scores": self.store.setting("scores"),
@@ -93,7 +95,10 @@ class Desk:
     def questions(self, request: Json) -> Json:
         tab, phrase = _text(request, "tab"), _text(request, "find", "").strip()
         count = min(max(expect(request.get("count", 1), int, "count"), 1), _MOST_QUESTIONS)
-        found = self.queue.search(tab, phrase, count) if phrase else self.queue.take(tab, count)
+        if phrase:
+            found = self.queue.search(tab, phrase, count)
+        else:
+            found = self.queue.take(tab, count, by_keyword=bool(request.get("by_keyword")))
         return {"cards": [self._card(question) for question in found]}
 
     def answer(self, request: Json) -> Json:

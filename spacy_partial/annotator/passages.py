@@ -1,6 +1,6 @@
 """Passages: the pieces of text that the page shows, as rows of the store and as Docs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
@@ -28,7 +28,7 @@ class Passage(NamedTuple):
     def words(self) -> list[list[int]]:
         return [token for token in self.tokens if not self.text[token[0] : token[1]].isspace()]
 
-    def as_doc(self, vocab: Vocab, task: str, marks: Sequence[Mark] = ()) -> Doc:
+    def as_doc(self, vocab: Vocab, task: str, marks: Iterable[Mark] = ()) -> Doc:
         following = [start for start, _ in self.tokens[1:]] + [len(self.text)]
         openers = set(self.sentences)
         doc = Doc(
@@ -50,7 +50,7 @@ def cut(docs: Iterable[Doc], task: Task) -> Iterator[tuple[Passage, list[Mark]]]
         for piece in pieces:
             text, marks = piece.text, task.marks(piece)
             piece = as_graphemes(piece) if task.name == "segment" else piece
-            table = piece.to_array(["IDX", "LENGTH", "SENT_START"]).reshape(-1, 3).tolist()
+            table: Any = piece.to_array(["IDX", "LENGTH", "SENT_START"]).reshape(-1, 3).tolist()
             tokens = [[start, start + length] for start, length, _ in table]
             openers = [k for k, (_, _, opens) in enumerate(table) if opens == 1]
             own = {**meta, "offset": offset} if len(pieces) > 1 else meta

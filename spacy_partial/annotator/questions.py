@@ -1,6 +1,7 @@
 """The questions that are ready, and which tab sees which."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -27,29 +28,38 @@ class Queue:
         self.fill(store.setting("queue", []))
 
     def fill(self, questions: Iterable[Any]) -> None:
-        self._questions = [read_question(each, self.store.task) for each in questions]
+        self._keywords = {read_question(q, self.store.task): q["keyword"] for q in questions}
         self._closed: set[Question] = set()
 
     @property
     def is_short(self) -> bool:
-        return len(self._questions) - len(self._closed) < _FEW
+        return len(self._keywords) - len(self._closed) < _FEW
 
     def reopen(self, passage: int) -> None:
         self._closed = {question for question in self._closed if question.doc != passage}
 
-    def take(self, tab: str, count: int) -> list[Question]:
-        """Those in another tab's passages come last."""
+    def take(self, tab: str, count: int, by_keyword: bool = False) -> list[Question]:
+        """The best that are open. Another tab's passages are shown only if nothing else is left."""
         taken = self.leased_to_others(tab)
-        ready = sorted(self._questions, key=lambda question: question.doc in taken)
-        found: dict[tuple, Question] = {}
-        for question in self._open(ready):
-            if found and question.doc in taken:
-                break
-            found.setdefault(question.place, question)
-            if len(found) == count:
-                break
-        self.lease(tab, {question.doc for question in found.values()})
-        return list(found.values())
+        free = [question for question in self._keywords if question.doc not in taken]
+        pick = self._by_keyword if by_keyword else self._open
+        found = list(islice(pick(free), count)) or list(islice(pick([*self._keywords]), count))
+        self.lease(tab, {question.doc for question in found})
+        return found
+
+    def _by_keyword(self, questions: list[Question]) -> Iterator[Question]:
+        """Each question is followed by the others on its keyword. A passage comes once, so that
+        no answer in a list settles another row.
+        """
+        alike, shown = defaultdict(list), set()
+        for question in questions:
+            alike[self._keywords[question]].append(question)
+        for best in self._open(q for q in questions if q.doc not in shown):
+            for question in self._open(
+                q for q in alike[self._keywords[best]] if q.doc not in shown
+            ):
+                shown.add(question.doc)
+                yield question
 
     def search(self, tab: str, phrase: str, count: int) -> list[Question]:
         """Questions on the undecided occurrences of a phrase."""

@@ -5,6 +5,7 @@ import errno
 import gc
 import json
 import os
+import signal
 import socket
 import sqlite3
 import sys
@@ -68,6 +69,7 @@ def serve(folder: Path, listener: socket.socket, on_ready: Callable[[], None]) -
         proxy_headers=False,
         timeout_graceful_shutdown=2,
     )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the corpus is written too
     try:
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])

@@ -151,9 +151,7 @@ def _passages(sources: Sources, task: Task, lang: str) -> dict[str, tuple[Passag
     """By text. One that repeats is one passage, so that it cannot be in both train and dev."""
     nlp = blank_pipeline(lang, graphemes=task.name == "segment")
     reading = Reading(nlp, task.name, encoding=sources.encoding, column=sources.column)
-    files = [f for p in sources.texts for f in (visible_files(p) if p.is_dir() else [p])]
-    is_text = files and all(file.suffix.lower() == ".txt" for file in files)
-    docs = convert(sources.texts, sources.format or ("text" if is_text else None), reading)
+    docs = convert(sources.texts, sources.format or _raw_format(sources), reading)
     found: dict[str, tuple[Passage, list[Mark]]] = {}
     for passage, marks in cut(progress(docs, "Documents cut into passages", len(docs)), task):
         _, known = found.setdefault(passage.text.rstrip(), (passage, []))
@@ -167,6 +165,17 @@ def _passages(sources: Sources, task: Task, lang: str) -> dict[str, tuple[Passag
         if marked or not line.startswith("Unmarked text"):
             sources.notes.say(line)
     return found
+
+
+def _raw_format(sources: Sources) -> str | None:
+    """For `convert` these extensions might be columns of labels. Here raw text is expected."""
+    files = (
+        f for path in sources.texts for f in (visible_files(path) if path.is_dir() else [path])
+    )
+    extensions = {file.suffix.lower() for file in files}
+    if extensions == {".txt"}:
+        return "text"
+    return "table" if extensions and extensions <= {".csv", ".tsv", ".xlsx"} else None
 
 
 def _within(marks: list[Mark], length: int) -> list[Mark]:
@@ -201,4 +210,5 @@ def _config(store: Store) -> str:
     config = Config().from_str(text, interpolate=False)
     # Our reader refuses a corpus with no annotation, and the dev set starts as one.
     config["corpora"]["dev"] = {"@readers": "spacy.Corpus.v1", "path": "${paths.dev}"}
-    return f"{text[: text.index('[paths]')]}{config.to_str(interpolate=False)}\n"
+    header = text.partition("\n\n")[0]
+    return f"{header}\n\n{config.to_str(interpolate=False)}\n"

@@ -141,4 +141,12 @@ class Trainer:
         listed = groups(terms) if terms else []
         others = groups(None) if self.pipe or not listed else []
         mixed: Iterable[Question] = chain(*chain(*zip_longest(listed, others, fillvalue=[])))
-        self.send("questions", [q._replace(doc=numbers[q.doc])._asdict() for q in mixed])
+        records = [
+            {**q._asdict(), "doc": numbers[q.doc], "keyword": _keyword(docs[q.doc], q)}
+            for q in mixed
+        ]
+        self.send("questions", records)
+
+
+def _keyword(doc: Doc, question: Question) -> str:
+    return doc.text[question.start : question.end].lower()

@@ -29,7 +29,9 @@ def annotate(
     lang: Annotated[
         str | None, typer.Option(help="The spaCy language that tokenises raw text. Default: en.")
     ] = None,
-    format: Annotated[str | None, typer.Option(help="As for convert. A .txt file is text.")] = None,
+    format: Annotated[
+        str | None, typer.Option(help="As for convert. By default .txt is text, and .csv a table.")
+    ] = None,
     column: Annotated[str | None, typer.Option(help="A table's column of texts.")] = None,
     encoding: Annotated[str, typer.Option(help="The encoding of the inputs.")] = "utf-8",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = _PORT,
@@ -56,11 +58,7 @@ def annotate(
     config, train, dev, output = (
         quote(str(workdir / name)) for name in (folder.CONFIG, folder.TRAIN, folder.DEV, "trained")
     )
-    say(
-        [
-            f"{workdir} has {n_train:,} passages for training, and {n_dev:,} in the dev set."
-        ]
-    )
+    say([f"{workdir} has {n_train:,} passages for training, and {n_dev:,} in the dev set."])
     if n_train:
         paths = f"--paths.train {train} --paths.dev {dev} --output {output}"
         say(["Train with:", f"  python -m spacy train {config} {paths}"])

@@ -51,10 +51,10 @@ export class Answering {
     if (kind === "boundary") return ["Does a new word begin at ", here, "?"];
     if (kind === "word") return ["Is ", here, " one whole word?"];
     if (!this.card.takes_labels) return ["Is ", here, ` ${article(kind)}?`];
-    if (kind === "tag") return label ? ["Is ", here, " tagged ", label, "?"] : ["Which tag has ", here, "?"];
+    if (kind === "tag") return label ? ["Is ", here, " tagged ", label, "?"] : ["Which tag does ", here, " have?"];
     if (kind === "relation") return label ? ["Is ", here, " ", label, " ", there, "?"] : ["How does ", here, " stand in time to ", there, "?"];
     if (label) return ["Is ", here, " the ", label, " of ", there, "?"];
-    return kind === "role" ? ["Which role has ", here, " for ", there, "?"] : ["Is ", here, " an argument of ", there, ", and in which role?"];
+    return kind === "role" ? ["Which role does ", here, " have for ", there, "?"] : ["Is ", here, " an argument of ", there, ", and in which role?"];
   }
 
   get focus() { return { ...this.place, style: this.question.kind === "boundary" ? "asked.gap" : "asked" }; }
@@ -69,7 +69,7 @@ export class Answering {
   }
 
   gathered() {
-    const { labels, spans } = this.either;
+    const { labels } = this.either;
     const either = (parts) => parts.flatMap((part, k) => (k ? [" or ", part] : [part]));
     const hint = this.isSpanTask ? "press each label that may be right, or move the edges to another span." : "press each label that may be right.";
     if (!labels.length && this.spans().length < 2) return ["Either of these: ", hint];

@@ -74,6 +74,7 @@ function draw() {
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || byId("dialog").open) return;
+  if (event.key === "Shift") return;
   const key = keyName(event);
   if (key in bindings) event.preventDefault();
   if (event.repeat && !key.includes("Arrow")) return; // a key held down must not answer

@@ -9,9 +9,9 @@ import { inLanguage, indices, plain, words } from "./text.js";
 
 const REACH = 40; // tokens on each side of a keyword; the row's width cuts them
 const ROW_HEIGHT = 33;
-const AROUND_LIST = 450; // pixels that the rest of the page needs
+const AROUND_LIST = 400; // pixels that the rest of the page needs
+const HINT = "There is no model yet, so questions are random. For a quick start, find a word that you know (/), or annotate a few whole passages (C).";
 
-const keyword = (card) => words(card.tokens, card.question);
 const placeOf = ({ question: q }) => [q.doc, q.kind, q.start, q.end, q.link].join();
 
 export class Questions {
@@ -23,7 +23,7 @@ export class Questions {
 
   async load() {
     const rows = Math.max(Math.min(Math.floor((innerHeight - AROUND_LIST) / ROW_HEIGHT), 20), 6);
-    const reply = await call("questions", { count: this.isList ? rows : 1, find: this.phrase });
+    const reply = await call("questions", { count: this.isList ? rows : 1, find: this.phrase, by_keyword: this.isList });
     if (reply.error) warn(reply.error);
     const cards = reply.cards ?? [];
     if (!cards.length && this.phrase) {
@@ -31,9 +31,7 @@ export class Questions {
       this.phrase = "";
       return this.load();
     }
-    const keywords = cards.map((card) => keyword(card).toLowerCase());
-    const rank = (card) => keywords.indexOf(keyword(card).toLowerCase());
-    this.cards = cards.sort((a, b) => rank(a) - rank(b));
+    this.cards = cards;
     this.turnTo(0);
   }
 
@@ -81,7 +79,7 @@ export class Questions {
         el("p", working ? "They will appear here. Meanwhile you can annotate the dev set." : "Every place is decided or skipped. Start the command again with more texts to add them."));
     }
     const card = el(`section.card.${this.isList ? "compact" : ""}`, this.answering.draw());
-    if (!this.isList) return card;
+    if (!this.isList) return [card, !state.listed && !state.scores?.rounds && el("p.lead.hint", HINT)];
     return [
       this.phrase && el("p.lead", "Occurrences of ", el("bdi.quoted", this.phrase)),
       el("ol.concordance", this.cards.map((each, k) => this.row(each, k))),

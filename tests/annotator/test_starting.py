@@ -1,0 +1,137 @@
+"""Starting and resuming a folder, through the command."""
+
+import json
+import shutil
+import socket
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import spacy
+from annotator.folders import Office, make_folder
+from annotator.harbour import news
+from typer.testing import CliRunner
+
+from spacy_partial import Annotation
+from spacy_partial.annotator.folder import locked
+from spacy_partial.annotator.store import DATABASE, Store
+from spacy_partial.cli import app
+from spacy_partial.formats import read_corpus
+
+STORED = Path(__file__).parent.parent / "compatibility" / "annotate-v1"
+
+
+@pytest.fixture(autouse=True)
+def texts(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("texts.txt").write_text("\n".join(news(12)))
+
+
+def annotate(arguments, code=0):
+    result = CliRunner().invoke(app, ["annotate", *arguments.split()])
+    assert result.exit_code == code, result.output
+    assert isinstance(result.exception, SystemExit | None)
+    return result.output
+
+
+def stored(read):
+    with closing(Store(Path("work") / DATABASE)) as store:
+        return read(store)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("work", "Start it with texts and labels"),
+        ("texts.txt --labels A", "Name the work folder first"),
+        ("work texts.txt", "There are no labels"),
+        ("work gone.txt --labels A", "gone.txt does not exist"),
+        ("work texts.txt --labels gone.txt", "gone.txt does not exist"),
+        ("work texts.txt --labels A,O", "'O' is no label"),
+        ("work texts.txt --labels B-PER", "Give the label alone"),
+        ("work texts.txt --labels A|B", "without | in it"),
+        ("work texts.txt --task parse", "Unknown task"),
+        ("work texts.txt --task segment --labels A", "Words have no labels"),
+        ("work texts.txt --task temporal --labels SOON", "No table has the relations SOON"),
+    ],
+)
+def test_a_bad_start_says_why_and_leaves_no_folder(arguments, message):
+    assert message in annotate(f"{arguments} --no-serve", 1)
+    assert not Path("work").exists()
+
+
+def test_another_corpus_in_the_folder_is_not_overwritten():
+    Path("train.spacy").write_text("dear")
+    assert "would be lost" in annotate(". texts.txt --labels A --no-serve", 1)
+    assert Path("train.spacy").read_text() == "dear"
+
+
+def test_a_port_in_use_a_folder_in_use_and_a_missing_extra(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        port = other.getsockname()[1]
+        assert f"Port {port} is in use" in annotate(f"work texts.txt --labels A --port {port}", 1)
+    with locked(Path("work")):
+        assert "is using work" in annotate("work texts.txt --labels A --port 0", 1)
+    monkeypatch.setattr("spacy_partial.annotator.serving.find_spec", lambda name: None)
+    assert "spacy_partial[annotate]" in annotate("work texts.txt --labels A --port 0", 1)
+
+
+def test_the_first_command_resumes_and_more_texts_and_labels_are_added():
+    Path("labels.txt").write_bytes(b"\xef\xbb\xbfB\r\n\r\n A \r\n")
+    assert "Added 12 passages" in annotate("work texts.txt --labels labels.txt --no-serve")
+    held_out = stored(Store.held_out)
+    assert "Added" not in annotate("work texts.txt --labels labels.txt --no-serve")
+    Path("more.csv").write_text("id,body\n" + "".join(f'1,"{line}"\n' for line in news(15) * 2))
+    assert "Added 3 passages" in annotate("work more.csv --column body --labels C,A --no-serve")
+    assert stored(lambda store: store.setting("labels")) == ["B", "A", "C"]
+    assert stored(Store.held_out) == held_out
+    assert "has --task ner" in annotate("work --task tag --no-serve", 1)
+
+
+def test_a_long_document_is_cut_and_keeps_its_marks(tmp_path):
+    text = " ".join(news(30))
+    start = text.rindex("Petrel")
+    line = {"text": text, "ner": [[start, start + 6, "SHIP"]], "meta": {"id": "log"}}
+    make_folder(tmp_path, [line])
+    annotate("work --no-serve")
+    assert "".join(stored(lambda store: [p.text for _, p in store.passages()])) == text
+    [doc] = read_corpus(Path("work/train.spacy"), spacy.blank("en"))
+    [mark] = Annotation(doc, "ner").marks
+    meta = doc.user_data["meta"]
+    assert (meta["id"], meta["offset"] + mark.start, mark.labels) == ("log", start, ("SHIP",))
+    assert len(doc) < 60
+
+
+def test_marks_that_contradict_each_other_are_refused_at_the_start():
+    lines = [{"text": "Port Selden", "ner": [mark]} for mark in ([0, 11, "A"], [0, 4, "A"])]
+    Path("texts.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert "no valid structure agrees" in annotate("work texts.jsonl --no-serve", 1)
+
+
+def test_a_later_or_damaged_database_is_refused():
+    annotate("work texts.txt --labels A --no-serve")
+    stored(lambda store: store.db.execute("PRAGMA user_version = 2"))
+    assert "Upgrade spacy_partial" in annotate("work --no-serve", 1)
+    Path("work", DATABASE).write_text("not a database at all")
+    assert "cannot be opened as annotations" in annotate("work --no-serve", 1)
+
+
+def test_a_folder_of_version_1_resumes():
+    Path("work").mkdir()
+    shutil.copy(STORED / "config.cfg", "work")
+    with closing(sqlite3.connect(f"work/{DATABASE}")) as db:
+        db.executescript((STORED / "annotations.sql").read_text("utf-8"))
+    office = Office(Path("work"))
+    [card] = office.cards()
+    office.call("answer", question=card["question"], verdict="skip")
+    office.trainer.work()
+    found = {
+        name: {
+            doc.text: [mark.describe(doc.text) for mark in Annotation(doc, "ner").marks]
+            for doc in read_corpus(Path("work", f"{name}.spacy"), spacy.blank("en"))
+        }
+        for name in ("train", "dev")
+    }
+    assert found == json.loads((STORED / "expected.json").read_text("utf-8"))
+    assert len(office.call("status")["scores"]["points"]) == 2
