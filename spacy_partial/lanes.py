@@ -9,13 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from .padding import LANES
 
 _INT32 = ir.IntType(32)
+intrinsic: Any = extending.intrinsic  # its callers leave out the first argument
 
 
 class _Lanes(types.Type):
@@ -95,6 +96,15 @@ def if_above(typing: Any, lanes: Any, limit: Any, then: Any, otherwise: Any) -> 
         return builder.select(builder.fcmp_ordered(">", *values[:2]), *values[2:])
 
     return lanes(lanes, lanes, lanes, lanes), build
+
+
+@intrinsic
+def any_above(typing: Any, lanes: Any, limit: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        flags = builder.bitcast(builder.fcmp_ordered(">", *values), ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", flags, flags.type(0))
+
+    return types.boolean(lanes, lanes), build
 
 
 @intrinsic

@@ -21,6 +21,8 @@ from .marks import Mark, label_set
 FORMAT_VERSION = 1
 
 _SAVED_SPAN = struct.Struct(">QQQllll")  # as in every DocBin
+_CACHED = 4096
+_MEANINGS: dict[tuple[int, int], tuple[Any, ...]] = {}  # of a label and a `kb_id`
 
 
 def group_name(task: str) -> str:
@@ -45,29 +47,33 @@ def to_spans(doc: Doc, marks: Iterable[Mark]) -> Iterator[Span]:
 
 
 def from_spans(group: SpanGroup) -> list[Mark]:
-    marks = []
+    marks, strings = [], group.doc.vocab.strings
     for start, end, label, kb_id in _fields(group):
-        kind, source, probability, (left, right), options, link = _decode(kb_id)
+        if (meaning := _MEANINGS.get((label, kb_id))) is None:
+            if len(_MEANINGS) > _CACHED:
+                _MEANINGS.clear()
+            meaning = label_set(strings[label]), *_decode(strings[kb_id])
+            _MEANINGS[label, kb_id] = meaning
+        labels, kind, source, probability, (left, right), options, link = meaning
         start, end = start + left, end - right
         options = options and tuple(option.shifted(start) for option in options)
         link = link and (start + link[0], start + link[1])
-        marks.append(Mark(kind, start, end, label_set(label), source, probability, options, link))
+        marks.append(Mark(kind, start, end, labels, source, probability, options, link))
     return marks
 
 
-def _fields(group: SpanGroup) -> list[tuple[int, int, str, str]]:
-    """Each span's character offsets, label and `kb_id`."""
+def _fields(group: SpanGroup) -> list[tuple[int, int, int, int]]:
+    """Each span's character offsets, and the hashes of its label and `kb_id`."""
     try:
-        return [(span.start_char, span.end_char, span.label_, span.kb_id_) for span in group]
+        return [(span.start_char, span.end_char, span.label, span.kb_id) for span in group]
     except IndexError:
         # Once tokens are merged, spaCy refuses a span past the last. Its characters are right.
-        strings: Any = group.doc.vocab.strings
         saved: Any = srsly.msgpack_loads(group.to_bytes())
         spans = map(_SAVED_SPAN.unpack, saved["spans"])
-        return [(s, e, strings[label], strings[kb_id]) for _, kb_id, label, _, _, s, e in spans]
+        return [(start, end, label, kb_id) for _, kb_id, label, _, _, start, end in spans]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_CACHED)
 def _encode(
     kind: str,
     source: str,
@@ -88,7 +94,6 @@ def _encode(
     return json.dumps({key: value for key, value in fields.items() if value is not None})
 
 
-@lru_cache(maxsize=4096)
 def _decode(kb_id: str) -> tuple[Any, ...]:
     try:
         fields = json.loads(kb_id)

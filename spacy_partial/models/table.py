@@ -7,6 +7,7 @@ import numpy as np
 from ..padding import padded, padded_zeros
 
 _INITIAL_SQUARES = 0.01  # keeps a row's first step small when its gradient is
+_FEWEST_ROWS = 4096
 MAX_ROWS = 2**26 - 2  # what a slot can address
 
 
@@ -57,10 +58,11 @@ class WeightTable:
     def add(self, keys: np.ndarray) -> None:
         from .sparse_kernels import add_keys
 
-        needed = min(self.n_rows + keys.size, self.max_rows)
-        if needed > len(self.keys):
-            self._reserve(min(2 * needed, self.max_rows))
-        self.n_rows = add_keys(keys.ravel(), self._index(), self.keys, self.n_rows)
+        while True:
+            self.n_rows = add_keys(keys.ravel(), self._index(), self.keys, self.n_rows)
+            if self.n_rows < len(self.keys) or self.n_rows == self.max_rows:
+                return
+            self._reserve(min(2 * self.n_rows + _FEWEST_ROWS, self.max_rows))
 
     def gradient(self, keys: np.ndarray, d_scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows that `scores(keys)` reads, and the gradient of each."""

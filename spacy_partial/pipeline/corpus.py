@@ -2,11 +2,13 @@
 
 import logging
 import math
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from spacy.attrs import ORTH, SPACY
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -15,6 +17,7 @@ from ..annotation.origin import origin_of, set_origin
 from ..errors import InputError
 from ..formats import read_corpus
 from ..formats.corpus import corpus_files
+from ..garbage import collecting_rarely
 from ..tasks import no_annotation
 from ..tasks.tokens import require_annotations
 from .gold import freeze
@@ -22,7 +25,8 @@ from .pieces import divide
 from .pipe import PartialPipe
 
 # `spacy train` builds one reader to initialize and another to train.
-_EXAMPLES: WeakKeyDictionary[Language, dict[Any, tuple[Any, list[Example]]]] = WeakKeyDictionary()
+_KEPT: WeakKeyDictionary[Language, dict[Any, tuple[Any, Any]]] = WeakKeyDictionary()
+_Result = TypeVar("_Result")
 
 logger = logging.getLogger("spacy")
 
@@ -42,36 +46,22 @@ class Corpus:
             raise InputError(f"{self.path} has the weight {self.weight}. Give a positive number.")
 
     def __call__(self, nlp: Language) -> list[Example]:
-        files = [(file, file.stat()) for file in corpus_files(self.path)]
-        state = [(file, stat.st_mtime_ns, stat.st_size) for file, stat in files]
-        kept = _EXAMPLES.setdefault(nlp, {})
-        if self not in kept or kept[self][0] != state:
-            kept[self] = state, self._read(nlp)
-        return list(kept[self][1])
+        return list(kept(nlp, self, lambda: self._read(nlp)))
 
-    def _read(self, nlp: Language) -> list[Example]:
-        references = read_corpus(self.path, nlp)
+    def pieces(self, references: Iterable[Doc], nlp: Language) -> Iterator[Doc]:
         tasks = [pipe.task for pipe in partial_pipes(nlp)]
-        if tasks and not any(task.marks(doc) for doc in references for task in tasks):
-            raise no_annotation(self.path, " or ".join(task.name for task in tasks))
         trainable = [pipe for _, pipe in nlp.components if getattr(pipe, "is_trainable", False)]
         # Pieces keep one task's marks each, but not whatever else another component may need.
-        if self.max_length and len(trainable) == len({task.name for task in tasks}):
-            references = [
-                piece for doc in references for piece in divide(doc, tasks, self.max_length)
-            ]
+        divides = self.max_length and len(trainable) == len({task.name for task in tasks})
+        for doc in references:
+            yield from divide(doc, tasks, self.max_length) if divides else [doc]
+
+    def examples(self, references: Iterable[Doc], nlp: Language) -> Iterator[Example]:
         given = attributes_from_corpus(nlp)
-        if given:
-            remedy = 'Convert a file with that column, or train with templates = ["words"].'
-            require_annotations(references, given, remedy)
-            logger.warning(
-                "%s: nothing in the pipeline sets %s, so the corpus supplies it. Scores are not "
-                "for raw text.",
-                self.path,
-                " or ".join(given),
-            )
-        examples, segments = [], any(task.name == "segment" for task in tasks)
+        remedy = 'Convert a file with that column, or train with templates = ["words"].'
+        segments = any(pipe.task.name == "segment" for pipe in partial_pipes(nlp))
         for number, reference in enumerate(references):
+            require_annotations([reference], given, remedy)
             keep_tokens = self.gold_tokens or reference.has_unknown_spaces
             if given or (keep_tokens and not (self.retokenize and number % 2) and not segments):
                 predicted = with_given_tokens(reference, given)
@@ -79,8 +69,41 @@ class Corpus:
                 predicted = nlp.tokenizer(reference.text)
             freeze(reference, self.weight)
             set_origin(predicted, origin_of(reference))
-            examples.append(Example(predicted, reference))
+            yield Example(predicted, reference)
+
+    def check(self, nlp: Language, annotated: bool) -> None:
+        """What there is to say about the corpus as a whole."""
+        tasks = [pipe.task.name for pipe in partial_pipes(nlp)]
+        if tasks and not annotated:
+            raise no_annotation(self.path, " or ".join(tasks))
+        if given := attributes_from_corpus(nlp):
+            logger.warning(
+                "%s: nothing in the pipeline sets %s, so the corpus supplies it. Scores are not "
+                "for raw text.",
+                self.path,
+                " or ".join(given),
+            )
+
+    def _read(self, nlp: Language) -> list[Example]:
+        references, pipes = read_corpus(self.path, nlp), partial_pipes(nlp)
+        annotated = any(pipe.task.marks(doc) for doc in references for pipe in pipes)
+        examples = (
+            list(self.examples(self.pieces(references, nlp), nlp)) if annotated or not pipes else []
+        )
+        self.check(nlp, annotated)
         return examples
+
+
+def kept(nlp: Language, key: Corpus | tuple[Corpus, ...], read: Callable[[], _Result]) -> _Result:
+    """What `read` made of these corpora, while their files stay as they are."""
+    corpora = key if isinstance(key, tuple) else (key,)
+    files = [(file, file.stat()) for corpus in corpora for file in corpus_files(corpus.path)]
+    state = [(file, stat.st_mtime_ns, stat.st_size) for file, stat in files]
+    known = _KEPT.setdefault(nlp, {})
+    if key not in known or known[key][0] != state:
+        with collecting_rarely():
+            known[key] = state, read()
+    return known[key][1]
 
 
 def partial_pipes(nlp: Language) -> list[PartialPipe]:
@@ -106,8 +129,7 @@ def attributes_from_corpus(nlp: Language) -> list[str]:
 
 
 def with_given_tokens(reference: Doc, attributes: list[str]) -> Doc:
-    words = [token.text for token in reference]
-    spaces = [bool(token.whitespace_) for token in reference]
+    words, spaces = reference.to_array([ORTH, SPACY]).T.tolist()
     doc = Doc(reference.vocab, words=words, spaces=spaces)
     if attributes:
         copied: list[Any] = [*attributes, "HEAD"] if "DEP" in attributes else [*attributes]

@@ -225,6 +225,6 @@ def _lattice(chain: Chain, length: int, rules: tuple[Rule, ...]) -> Lattice:
 
 def _by_block(legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows that are legal somewhere in each block of columns, end to end, and their limits."""
-    used = padded(legal, dtype=bool).reshape(len(legal), -1, LANES).any(axis=2).T
+    used = padded(legal, dtype=bool).reshape(len(legal), -1, LANES).sum(axis=2).T > 0
     # Unsigned, so that numba leaves out the check for negative indices.
     return used.nonzero()[1].astype(np.uint64), np.cumsum([0, *used.sum(axis=1)]).astype(np.uint64)

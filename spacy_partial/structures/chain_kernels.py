@@ -12,6 +12,7 @@ import numpy as np
 
 from ..compiled import inlined, kernel
 from ..lanes import (
+    any_above,
     if_above,
     larger,
     largest,
@@ -134,8 +135,9 @@ def _forward(
     for t in range(length):
         tops, lows = never, spread(np.inf)
         for block in range(len(limits) - 1):
-            at = block * LANES
-            reached = _product(forward, t - 1, factors, sources, limits, block) if t else one
+            at, reached = block * LANES, one
+            if t and any_above(load(emissions, t, at), never):  # known labels rule most blocks out
+                reached = _product(forward, t - 1, factors, sources, limits, block)
             scores = if_above(reached, zero, load(emissions, t, at), never)
             tops, lows = larger(scores, tops), smaller(if_above(scores, never, scores, lows), lows)
             store(forward, t, at, reached)
@@ -144,9 +146,10 @@ def _forward(
         if top == -np.inf or smallest(lows) - top < _SMALLEST_EXPONENT:
             return np.nan
         for at in range(0, width, LANES):
-            scores = load(emissions, t, at)
-            emitted = _exp(larger(scores - spread(top), spread(_SMALLEST_EXPONENT)))
-            emitted = if_above(scores, never, emitted, zero)
+            scores, emitted = load(emissions, t, at), zero
+            if any_above(scores, never):
+                emitted = _exp(larger(scores - spread(top), spread(_SMALLEST_EXPONENT)))
+                emitted = if_above(scores, never, emitted, zero)
             sums = sums + emitted * load(forward, t, at)
             store(emissions, t, at, emitted)
         scale, lows = total(sums), one
@@ -214,12 +217,16 @@ def forward_backward(
             for block in range(0 if len(path) else len(limits) - 1):
                 at = block * LANES
                 ahead = load(onward, t + 1, at)
+                if not any_above(ahead, zero):
+                    continue
                 for k in range(limits[block], limits[block + 1]):
                     i = sources[k]
                     count = spread(forward[np.uint64(t), i]) * ahead
                     store(pairs, i, at, load(pairs, i, at) + count)
             for block in range(len(limits) - 1):
                 at = block * LANES
+                if not any_above(load(forward, t, at), zero):
+                    continue
                 backward = _product(onward, t + 1, transposed, targets, target_limits, block)
                 backward = if_above(load(forward, t, at), zero, backward, one)
                 store(onward, t, at, load(onward, t, at) * backward)

@@ -12,7 +12,7 @@ from spacy.util import DummyTokenizer
 from spacy.vocab import Vocab
 
 _GRAPHEME = regex.compile(r"\X")
-_ALONE = regex.compile(r"(?!\s)[\p{GCB=Other}\p{GCB=LV}\p{GCB=LVT}]")
+_CONSONANT = "\N{DEVANAGARI LETTER KA}"
 
 # The characters met so far that are no space and join no other such, as most do: by their hashes,
 # and the reverse. A text of these alone needs no pattern and no hashing.
@@ -53,6 +53,12 @@ def as_graphemes(doc: Doc) -> Doc:
     return doc if len(doc) == len(text) == len(graphemes) else doc_from_pieces(doc.vocab, graphemes)
 
 
+def _stands_alone(character: str) -> bool:
+    """Whatever can join a neighbour joins itself or a consonant."""
+    probe = f"{_CONSONANT}{character}{_CONSONANT}{character}{character}"
+    return not character.isspace() and len(_GRAPHEME.findall(probe)) == len(probe)
+
+
 def _plain_text(doc: Doc) -> str | None:
     orths, spaces = doc.to_array([ORTH, SPACY]).T.tolist()
     try:
@@ -85,7 +91,7 @@ class GraphemeTokenizer(DummyTokenizer):
             orths: list = list(map(_ORTHS.__getitem__, text))
             return Doc(self.vocab, words=orths, spaces=[False] * len(orths))
         except KeyError:  # from our table, or from a Vocab to which a character is new
-            for character in filter(_ALONE.match, set(text).difference(_ORTHS)):
+            for character in filter(_stands_alone, set(text).difference(_ORTHS)):
                 _CHARACTERS[get_string_id(character)] = character
                 _ORTHS[character] = get_string_id(character)
             return doc_from_pieces(self.vocab, _GRAPHEME.findall(text))

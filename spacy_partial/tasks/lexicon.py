@@ -1,6 +1,6 @@
 """The words that this process has met, so that each one's attributes are worked out once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from itertools import repeat
 from threading import Lock
 
@@ -18,17 +18,23 @@ class Lexicon:
         self.rows: dict[int, int] = {}  # by spaCy's hash, which is the same in every Vocab
         self.words: list[str] = []
         self.classes = np.zeros(capacity, dtype=np.int8)
-        self._tables: dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]] = {}
+        self._tables: dict[Hashable, tuple[np.ndarray, np.ndarray]] = {}
 
-    def attributes(self, rows: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
-        """uint64 (n_rows, n_names)."""
-        if names not in self._tables:
+    def attributes(
+        self,
+        rows: np.ndarray,
+        key: Hashable,
+        width: int,
+        work_out: Callable[[list[str]], np.ndarray],
+    ) -> np.ndarray:
+        """uint64 (n_rows, width): what `work_out` gives for these words, remembered under `key`."""
+        if key not in self._tables:
             size = len(self.classes)
-            self._tables[names] = np.zeros((size, len(names)), np.uint64), np.zeros(size, bool)
-        table, filled = self._tables[names]
+            self._tables[key] = np.zeros((size, width), np.uint64), np.zeros(size, bool)
+        table, filled = self._tables[key]
         if len(new := rows[~filled[rows]]):
             new = np.unique(new)
-            table[new] = words.word_attributes([self.words[row] for row in new.tolist()], names)
+            table[new] = work_out([self.words[row] for row in new.tolist()])
             filled[new] = True
         return table.take(rows, axis=0)
 

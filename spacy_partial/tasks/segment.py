@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from ..annotation import Annotation, Mark
 from ..annotation.marks import KINDS_BY_TASK
 from ..annotation.storage import group_name
-from ..structures import Allowed, Decoding, Structure
+from ..structures import Allowed, Structure
 from . import presets
 from .base import Comparison, Encoded, Inputs, Task
 from .findings import as_findings
@@ -59,14 +59,6 @@ class WordStage(SpanStage):
 
     def inputs(self, tokens: Tokens, encoded: Encoded, columns: Sequence[str]) -> Inputs:
         return Inputs(self.name, tokens.attributes(columns), encoded.opens_unit())
-
-    def found(
-        self, tokens: Tokens, encoded: Encoded, structure: Structure, decoding: Decoding
-    ) -> list[list[Mark]]:
-        return [
-            [Mark("word", m.start, m.end, (), "model", m.probability) for m in own]
-            for own in super().found(tokens, encoded, structure, decoding)
-        ]
 
     def as_marks(
         self, tokens: Tokens, encoded: Encoded, structure: Structure, mask: np.ndarray

@@ -3,7 +3,7 @@
 import copy
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 
 from ..annotation import describe_document
 from ..errors import InputError
-from . import words
+from . import vectors, words
 from .lexicon import look_up
 
 # What an earlier component or the corpus must have set, by the name that templates use.
@@ -115,9 +115,11 @@ class Tokens:
         return self.ends[rows].tobytes() + self.opens_sentence[rows].tobytes()
 
     def attributes(self, names: Sequence[str]) -> np.ndarray:
-        """uint64 (n_rows, n_names): word attributes, and those in `ANNOTATIONS`."""
-        spelt = [k for k, name in enumerate(names) if name not in ANNOTATIONS]
-        by_word = self._lexicon.attributes(self._word_ids, tuple(names[k] for k in spelt))
+        """uint64 (n_rows, n_names): attributes of words, of their vectors, and `ANNOTATIONS`."""
+        spelt = [k for k, name in enumerate(names) if words.word_attribute(name)]
+        own = tuple(names[k] for k in spelt)
+        work_out = partial(words.word_attributes, names=own)
+        by_word = self._lexicon.attributes(self._word_ids, own, len(own), work_out)
         if len(spelt) == len(names):
             return by_word
         values = np.empty((len(self), len(names)), dtype=np.uint64)
@@ -125,6 +127,10 @@ class Tokens:
         if annotated := [k for k, name in enumerate(names) if name in ANNOTATIONS]:
             table = self._gather([ANNOTATIONS[names[k]] for k in annotated])
             values[:, annotated] = table[self._kept]
+        if len(self) and not vectors.ATTRIBUTES.keys().isdisjoint(names):
+            for name, column in zip(vectors.ATTRIBUTES, self._vector_classes().T):
+                if name in names:
+                    values[:, names.index(name)] = column
         return values
 
     def cut(self, edges: Sequence[Iterable[int]]) -> "Tokens":
@@ -147,6 +153,11 @@ class Tokens:
         divided.offsets = self.offsets + np.searchsorted(before, self.offsets)
         return divided
 
+    def _vector_classes(self) -> np.ndarray:
+        landmarks = vectors.landmarks_of(vocab := self.docs[0].vocab)
+        work_out, width = partial(landmarks.classes, vocab), len(vectors.ATTRIBUTES)
+        return self._lexicon.attributes(self._word_ids, landmarks, width, work_out)
+
     def _spell(self, orths: list[int]) -> list[str]:
         strings: Any = self.docs[0].vocab.strings
         try:
@@ -161,7 +172,7 @@ class Tokens:
 
 
 def is_attribute(name: str) -> bool:
-    return name in ANNOTATIONS or words.word_attribute(name) is not None
+    return name in ANNOTATIONS or name in vectors.ATTRIBUTES or bool(words.word_attribute(name))
 
 
 def annotations_read(columns: Iterable[str]) -> list[str]:
