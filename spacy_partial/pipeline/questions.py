@@ -162,29 +162,28 @@ class Asking:
         write_text(self.output, f"[\n{','.join(tasks)}]\n")
 
     def _next_steps(self, task: Task, questions: Sequence[Question]) -> list[str]:
-        convert = (
-            f"  python -m spacy partial convert {{}} --task {task.name} --output answers.spacy"
-        )
+        """Answers merged into the corpus are not asked for again."""
+        files, said = f"{self.corpus} {self.output}", 'Set each answer to "yes" or "no"'
         if self.format == "label-studio":
-            return [
+            files = f"{self.corpus} export.json"
+            said = (
                 f"In Label Studio, use {self.output.with_suffix('.xml')} as the labelling config, "
-                "and import the tasks. Export the answers as JSON, and then run:",
-                convert.format("export.json --format label-studio"),
-            ]
-        if task.name == "segment" and self.terms:
-            how = '"yes" (exactly this is a word) or "no"'
+                "and import the tasks. Export the answers as JSON"
+            )
+        elif task.name == "segment" and self.terms:
+            files = str(self.output)
+            said = 'Set each answer to "yes" (exactly this is a word) or "no"'
         elif any(question.takes_labels for question in questions):
-            how = '"yes", "no", a label, or "A|B" for either'
+            said = 'Set each answer to "yes", "no", a label or "A|B"'
             if any(question.about_span for question in questions):
-                how += (
-                    '. "none" is for words in no span; add "edges": "the right words" to move one'
-                )
-        else:
-            how = '"yes" or "no"'
-        said = [f"Set each answer to {how}, and then run:", convert.format(self.output)]
+                said += ', or "none" (in no span). To move a span, add "edges": "its right words"'
+        lines = [
+            f"{said}, and then run:",
+            f"  python -m spacy partial convert {files} --task {task.name} --output answers.spacy",
+        ]
         if any(question.kind in ("predicate", "event") for question in questions):
-            said.append(f"Ask again with those answers, for the {task.stages[-1].findings}.")
-        return said
+            lines.append(f"Ask again about answers.spacy, for the {task.stages[-1].findings}.")
+        return lines
 
 
 def task_to_annotate(name: str | None, docs: Sequence[Doc], corpus: Path, more: str = "") -> Task:

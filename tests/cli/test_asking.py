@@ -107,7 +107,7 @@ def test_label_studio_tasks_come_back_as_partial_marks(english):
         ([region, nothing], ("York", "outside")),
     ]:
         Path("export.json").write_text(json.dumps([task | {"annotations": [{"result": result}]}]))
-        run("convert export.json --format label-studio --task ner -o b.spacy")
+        run("convert a.jsonl export.json --task ner -o b.spacy")
         assert marks(read_corpus(Path("b.spacy"), english)) == [expected]
     again = "ask a.jsonl -o export.json --count 9 --task ner --format label-studio"
     assert "holds answers" in run(again, 1)
