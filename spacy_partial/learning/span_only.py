@@ -139,7 +139,7 @@ class _Trials:
         smoothed = np.convolve(np.pad(merits, 1, "edge"), [0.25, 0.5, 0.25], "valid")
         # New strings show nothing of the unlisted ones in training, which a low rate recovers.
         good = smoothed >= (_AS_GOOD if self._by_string else 1.0) * smoothed.max()
-        rate = min(np.array(rates)[good].tolist()) if smoothed.any() else guess
+        rate = min(np.array(rates[: len(merits)])[good].tolist()) if smoothed.any() else guess
         if self._evidence.some_outside and smoothed.max() < _WORTH_ASSUMING * self._merit(0.0):
             rate = 0.0
         return rate, f"chosen on {n_held:,} held-out marks"
@@ -150,7 +150,7 @@ class _Trials:
         model.start_stage(self._stage, self._tags)
         objective = PositiveUnlabelled().assuming(dict.fromkeys(self._evidence.span_only, rate))
         learner, fitted = Learner(self._tags, model, objective), np.flatnonzero(self._fitted_units)
-        batch_size, rng = max(len(fitted) // 100, 1), np.random.default_rng(0)
+        batch_size, rng = max(len(fitted) // 100, 16), np.random.default_rng(0)
         learner.fit(corpus.take(fitted), defaults.EPOCHS, batch_size, defaults.DROPOUT, rng)
         held = corpus.take(np.flatnonzero(self._held_units))
         path = np.zeros(len(self._held), dtype=np.int64)

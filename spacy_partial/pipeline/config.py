@@ -134,6 +134,8 @@ def _adapting(base: str, settings: dict[str, Any]) -> Config:
             )
     trained = [name for name in nlp.component_names if name not in kept]
     config, blank = nlp.config, blank_pipeline("xx").config
+    # A listener's settings may refer to those of a component that is about to be sourced.
+    config["components"] = config.interpolate()["components"]
     for section in ("paths", "system", "training", "initialize", "pretraining"):
         config[section] = blank[section]
     config["components"].update({name: {"source": _BASE} for name in kept})

@@ -39,7 +39,10 @@ _LISTENERS = {
 }
 _LEARN_RATE = {"cnn": 0.003, "transformer": 1e-4}
 _STEPS = {"cnn": 4000, "transformer": 1500}
-_WORDS_A_BATCH = 500
+_BATCHERS: dict[str, dict[str, Any]] = {
+    "cnn": {"@batchers": "spacy.batch_by_words.v1", "size": 600, "tolerance": 0.2},
+    "transformer": {"@batchers": "spacy.batch_by_padded.v1", "size": 1000, "buffer": 512},
+}
 
 
 def with_encoder(config: Config, kind: str) -> None:
@@ -73,12 +76,7 @@ def with_encoder(config: Config, kind: str) -> None:
     )
     training.update(
         annotating_components=[each for each in pipeline if each in annotating],
-        batcher={
-            "@batchers": "spacy.batch_by_words.v1",
-            "size": _WORDS_A_BATCH,
-            "tolerance": 0.2,
-            "discard_oversize": False,
-        },
+        batcher={**_BATCHERS[kind], "discard_oversize": False},
         max_steps=_STEPS[kind],
         eval_frequency=_STEPS[kind] // 10,
     )
