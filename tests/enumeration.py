@@ -194,3 +194,15 @@ ASSIGNMENTS = {
 ORDERS = {"matres": OrderCase("matres", 6), "interval": OrderCase("interval", 5)}
 SUMMABLE = {**CHAINS, **ASSIGNMENTS}
 CASES = {**SUMMABLE, **ORDERS}
+
+
+def finite_differences(function, values):
+    gradient = np.zeros(values.shape)
+    for index in np.ndindex(values.shape):
+        original = values[index]
+        values[index] = original + 1e-5
+        above = function()
+        values[index] = original - 1e-5
+        gradient[index] = (above - function()) / 2e-5
+        values[index] = original
+    return gradient

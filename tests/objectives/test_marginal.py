@@ -1,20 +1,8 @@
 import numpy as np
 import pytest
-from enumeration import CASES, draw_scores
+from enumeration import CASES, draw_scores, finite_differences
 
 from spacy_partial import Chain, Contradiction, MarginalLikelihood, Scores
-
-
-def finite_differences(function, values):
-    gradient = np.zeros(values.shape)
-    for index in np.ndindex(values.shape):
-        original = values[index]
-        values[index] = original + 1e-5
-        above = function()
-        values[index] = original - 1e-5
-        gradient[index] = (above - function()) / 2e-5
-        values[index] = original
-    return gradient
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)

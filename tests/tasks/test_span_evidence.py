@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from spacy_partial.tasks.span_evidence import weigh_evidence
+from spacy_partial.tasks.span_judge import SpanJudge
+from spacy_partial.tasks.span_tags import span_tags
+
+TAGS = span_tags(("X", "Y"))
+SHORT = {"_": None, "notX": "O|B-Y|I-Y|L-Y|U-Y", "B": "B-X|U-X", "I": "I-X|L-X"}
+
+
+def allow(sentences):
+    return TAGS.allow([[SHORT.get(tag, tag) for tag in own.split()] for own in sentences])
+
+
+@pytest.mark.parametrize(
+    ("sentences", "labels", "some_outside"),
+    [
+        (["_ U-X _", "_ _ _"], ("X",), False),
+        (["_ B I _"], ("X",), False),
+        (["O U-X O", "_ _ _"], (), False),
+        (["O U-X O"] * 50 + ["_ U-X _ U-Y"], ("X", "Y"), False),
+        (["notX U-X notX", "notX notX notX", "_ _ U-Y"], ("Y",), False),
+        (["O _ B _ _", "_ O _ I _"], (), False),
+        (["_ _ I _ B _"], (), False),
+        (["_ _ U-X _ _ _ O"], ("X",), True),
+    ],
+    ids=[
+        "spans",
+        "spans in columns",
+        "complete beside raw text",
+        "spans beside complete sentences",
+        "complete for one label",
+        "tokens at random",
+        "tokens at random, with none outside",
+        "spans and punctuation",
+    ],
+)
+def test_the_case_is_noticed_for_each_label(sentences, labels, some_outside):
+    gold = allow(sentences)
+    opens = np.isin(np.arange(len(gold.mask)), gold.starts)
+    assert weigh_evidence(TAGS, gold, opens)[:2] == (labels, some_outside)
+
+
+def test_neither_everything_nor_nothing_has_the_most_merit():
+    judge = SpanJudge(TAGS, allow(["U-X _ _ _ U-X _ _ _ U-X _ _ _"]))
+
+    def merit(tags):
+        return judge(np.array([TAGS.index[tag] for tag in tags.split()])).merit
+
+    fair = merit("U-X O U-X O U-X O O O O O U-X O")
+    assert fair == pytest.approx((2 / 3 * 2 / 4) ** 0.5)
+    assert fair > merit("U-X " * 12) > merit("O " * 12) == 0
