@@ -20,12 +20,14 @@ from ..formats.corpus import corpus_files
 from ..formats.question_tasks import KEY, labelling_config, question_task
 from ..formats.questions import question_line, question_record
 from ..formats.terms import Term, read_terms, read_words
+from ..progress import progress
 from ..tasks import TASKS, Task, get_task, tasks_held
 from .asking import Pool
 from .corpus import partial_pipes
 from .neighbours import load
 from .pipe import PartialPipe
 
+MAX_CHARACTERS = 500_000_000  # in a file of questions
 _SUFFIXES = {"jsonl": ".jsonl", "label-studio": ".json"}
 
 
@@ -151,6 +153,11 @@ class Asking:
 
     def _write(self, questions: Sequence[Question], docs: Sequence[Doc]) -> None:
         texts = {number: docs[number].text for number in {q.doc for q in questions}}
+        if (size := sum(len(texts[q.doc]) for q in questions)) > MAX_CHARACTERS:
+            raise InputError(
+                f"Each question holds its document, so these would take {size:,} characters, and "
+                f"the limit is {MAX_CHARACTERS:,}. Divide the documents, or lower --count."
+            )
         records = [
             question_record(q, texts[q.doc], docs[q.doc].user_data.get(META, {})) for q in questions
         ]
@@ -219,10 +226,9 @@ def _distinct(task: Task, docs: Sequence[Doc]) -> tuple[list[Doc], list[list[Mar
 
 
 def _prepared(nlp: Language, pipe: PartialPipe, docs: list[Doc]) -> list[Doc]:
-    """The Docs as the component gets them, if it depends on what comes before it."""
-    names = nlp.pipe_names[: nlp.pipe_names.index(pipe.name)] if pipe.name in nlp.pipe_names else []
-    metas = map(nlp.get_pipe_meta, names)
-    divides = any(meta.retokenizes or "token.is_sent_start" in meta.assigns for meta in metas)
-    if not names or not (pipe.required_attributes or divides):
+    """The Docs as the component gets them: it may read earlier tags, sentences or vectors."""
+    names = nlp.pipe_names
+    place = names.index(pipe.name) if pipe.name in names else len(names)
+    if not place:
         return docs
-    return list(nlp.pipe(docs, disable=nlp.pipe_names[len(names) :]))
+    return list(progress(nlp.pipe(docs, disable=names[place:]), "Preparing", len(docs)))

@@ -136,3 +136,12 @@ def test_plan_from_raw_text():
     assert "whole corpus" in run(f"{plan} --hours 99")
     assert "Give more --hours" in run(f"{plan} --hours 0.001", 1)
     assert "Give --task" in run("plan b.jsonl --hours 1", 1)
+
+
+def test_what_is_refused(monkeypatch):
+    ask = "ask a.jsonl -o q.jsonl --count 3 --task tag"
+    assert "Give 0 or more" in run(f"{ask} --reading nan", 1)
+    assert "are about spans" in run(f"{ask} --format label-studio -o q.json", 1)
+    monkeypatch.setattr("spacy_partial.pipeline.questions.MAX_CHARACTERS", 100)
+    assert "Divide the documents" in run(ask, 1)
+    assert not Path("q.jsonl").exists()
