@@ -22,9 +22,8 @@ _AHEAD = 16  # keys, or rows
 
 
 @inlined
-def _prefetch_row(weights: np.ndarray, row: int) -> None:
-    for at in range(0, weights.shape[1], 2 * LANES):  # a cache line
-        prefetch(weights, row * weights.shape[1] + at)
+def _whole(lanes: np.ndarray, grain: float) -> np.ndarray:
+    return rounded(lanes) if grain else lanes
 
 
 @kernel
@@ -88,23 +87,28 @@ def add_keys(keys: np.ndarray, slots: np.ndarray, row_keys: np.ndarray, n_rows: 
 
 @kernel
 def sum_rows(rows: np.ndarray, weights: np.ndarray, grain: float, scores: np.ndarray) -> None:
-    """Unless `grain` is zero, each weight is first rounded to a multiple of it."""
-    present = np.empty(rows.shape[1], dtype=np.uint32)
-    sums = np.empty((1, weights.shape[1]), dtype=np.float32)
-    unit = grain if grain else 1.0
-    per_unit = spread(np.float32(1 / unit))
+    """Unless `grain` is zero, each weight is first rounded to a multiple of it.
+
+    Three blocks are summed at once, so that none waits. An absent row is row 0 times zero.
+    """
+    width, unit = weights.shape[1], grain if grain else 1.0
+    sums, per_unit = np.empty((1, width), dtype=np.float32), np.float32(1 / unit)
     for variable in range(len(rows)):
-        count = 0
-        for f in range(rows.shape[1]):
-            _prefetch_row(weights, max(rows[min(variable + 2, len(rows) - 1), f], 0))
-            present[count] = rows[variable, f]
-            count += rows[variable, f] >= 0
-        for at in range(0, weights.shape[1], LANES):
-            block = spread(_ZERO)
-            for f in range(count):
-                own = load(weights, present[f], at)
-                block = block + (rounded(own * per_unit) if grain else own)
-            store(sums, 0, at, block)
+        later = min(variable + 2, len(rows) - 1)
+        for first in range(0, width, 3 * LANES):
+            second, third = min(first + LANES, width - LANES), min(first + 2 * LANES, width - LANES)
+            a = b = c = spread(_ZERO)
+            for f in range(rows.shape[1]):
+                prefetch(weights, max(rows[later, f], 0) * width + first)
+                prefetch(weights, max(rows[later, f], 0) * width + third)
+                row = max(rows[variable, f], 0)
+                factor = spread(per_unit * np.float32(rows[variable, f] >= 0))
+                a = a + _whole(load(weights, row, first) * factor, grain)
+                b = b + _whole(load(weights, row, second) * factor, grain)
+                c = c + _whole(load(weights, row, third) * factor, grain)
+            store(sums, 0, first, a)
+            store(sums, 0, second, b)
+            store(sums, 0, third, c)
         for label in range(scores.shape[1]):
             scores[variable, label] = sums[0, label] * unit
 
@@ -175,7 +179,8 @@ def adagrad(
     """One step on each touched row, with one sum of squared gradients for the row."""
     for place, row in enumerate(touched):
         later = touched[min(place + _AHEAD, len(touched) - 1)]
-        _prefetch_row(weights, later)
+        for at in range(0, weights.shape[1], 2 * LANES):  # a cache line
+            prefetch(weights, later * weights.shape[1] + at)
         prefetch(squares, later)
         square = spread(_ZERO)
         for at in range(0, weights.shape[1], LANES):

@@ -51,6 +51,8 @@ class WeightTable:
         """Sums of the final or the present weights, each rounded to a multiple of `grain`."""
         from .sparse_kernels import sum_rows
 
+        if not self.n_rows:
+            return np.zeros((len(keys), self.n_labels))
         scores = np.empty((len(keys), self.n_labels))
         sum_rows(self.rows(keys), self._final_cells() if final else self._cells, grain, scores)
         return scores

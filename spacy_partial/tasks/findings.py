@@ -9,6 +9,7 @@ from spacy.attrs import IDX
 from spacy.tokens import Doc
 
 from ..annotation import Mark
+from ..annotation.marks import BAR
 from .tokens import Tokens
 
 
@@ -19,6 +20,7 @@ class _Columns(NamedTuple):
     probabilities: list[float | None]
     first_tokens: list[int]
     end_tokens: list[int]
+    label_ids: list[int]  # in the Vocab
 
 
 def _column(name: str) -> Any:
@@ -31,7 +33,8 @@ class Findings(Sequence[Mark]):
 
     __slots__ = ("_columns", "_kind", "_rows")
 
-    starts, ends, labels, probabilities, first_tokens, end_tokens = map(_column, _Columns._fields)
+    starts, ends, labels, probabilities = map(_column, _Columns._fields[:4])
+    first_tokens, end_tokens, label_ids = map(_column, _Columns._fields[4:])
 
     def __init__(self, kind: str, columns: _Columns, rows: slice) -> None:
         self._kind, self._columns, self._rows = kind, columns, rows
@@ -47,7 +50,7 @@ class Findings(Sequence[Mark]):
         if isinstance(index, slice):
             return list(self)[index]
         row = range(self._rows.start, self._rows.stop)[index]
-        start, end, labels, probability, _, _ = (column[row] for column in self._columns)
+        start, end, labels, probability = (column[row] for column in self._columns[:4])
         return Mark(self._kind, start, end, labels, "model", probability)
 
     def __eq__(self, other: object) -> bool:
@@ -74,6 +77,7 @@ def findings_by_doc(
         probabilities.tolist(),
         tokens.indices[firsts].tolist(),
         (tokens.indices[lasts] + 1).tolist(),
+        _label_ids(kind, labels, tokens.docs),
     )
     return [Findings(kind, columns, slice(*own)) for own in pairwise(limits.tolist())]
 
@@ -85,5 +89,16 @@ def as_findings(doc: Doc, marks: Sequence[Mark]) -> Findings:
     starts, ends = [mark.start for mark in marks], [mark.end for mark in marks]
     first_tokens, end_tokens = np.searchsorted(doc.to_array(IDX), [starts, ends]).tolist()
     labels, probabilities = [m.labels for m in marks], [m.probability for m in marks]
-    columns = _Columns(starts, ends, labels, probabilities, first_tokens, end_tokens)
-    return Findings(marks[0].kind if marks else "span", columns, slice(0, len(marks)))
+    kind = marks[0].kind if marks else "span"
+    ids = _label_ids(kind, labels, [doc])
+    columns = _Columns(starts, ends, labels, probabilities, first_tokens, end_tokens, ids)
+    return Findings(kind, columns, slice(0, len(marks)))
+
+
+def _label_ids(kind: str, labels: list[tuple[str, ...]], docs: Sequence[Doc]) -> list[int]:
+    ids = {}
+    for vocab in {id(doc.vocab): doc.vocab for doc in docs}.values():
+        for own in set(labels):
+            name = "".join(own[:1])
+            ids[own] = vocab.strings.add(name.replace(BAR, "|") if kind == "tag" else name)
+    return list(map(ids.__getitem__, labels))

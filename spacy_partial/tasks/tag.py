@@ -55,7 +55,10 @@ class TagStage(Stage):
     def __init__(self, attribute: str, corrects: bool) -> None:
         self.attribute, self.corrected_column = attribute, attribute if corrects else None
         earlier = [template.replace("@", attribute) for template in presets.EARLIER_TAGS]
-        self.presets = {**presets.TAGS, "words": presets.TAGS["words"] + (earlier if corrects else [])}
+        self.presets = {
+            **presets.TAGS,
+            "words": presets.TAGS["words"] + (earlier if corrects else []),
+        }
 
     def tokens(self, docs: Sequence[Doc]) -> Tokens:
         return _TaggedTokens(docs) if self.corrected_column else Tokens(docs)
@@ -202,14 +205,14 @@ class TagTask(Task):
             token.tag, token.pos = 0, 0
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
-        own, name = as_findings(doc, found), f"{self.attribute}_"
-        labels, probabilities = own.labels, own.probabilities
-        if len(labels) < len(doc):
-            said = dict(zip(own.first_tokens, zip(labels, probabilities)))
-            otherwise = (_OF_WHITESPACE[self.attribute],), None
-            labels, probabilities = map(list, zip(*(said.get(t.i, otherwise) for t in doc)))
-        for token, (label,) in zip(doc, labels):
-            setattr(token, name, label.replace(BAR, "|"))
+        own, name = as_findings(doc, found), self.attribute
+        tags, probabilities = own.label_ids, own.probabilities
+        if len(tags) < len(doc):
+            said = dict(zip(own.first_tokens, zip(tags, probabilities)))
+            otherwise = doc.vocab.strings.add(_OF_WHITESPACE[name]), None
+            tags, probabilities = map(list, zip(*(said.get(t.i, otherwise) for t in doc)))
+        for token, tag in zip(doc, tags):
+            setattr(token, name, tag)
         write_token_probabilities(doc, self.attribute, probabilities)
         return doc
 

@@ -7,7 +7,9 @@ import pytest
 import regex
 import spacy
 from pipeline import toy
+from spacy.tokens import DocBin
 
+from spacy_partial import InputError
 from spacy_partial.garbage import collecting_rarely
 from spacy_partial.tasks import Tokens, graphemes, lexicon, words
 
@@ -34,6 +36,18 @@ def test_findings_are_marks_and_write_as_marks_do(chunker):
     pipe.set_annotations(docs[2:], [found[2], marks])
     assert toy.outputs(docs[2]) == toy.outputs(docs[3])
     assert pipe.task.output(docs[2]) == marks
+
+
+def test_chunks_are_known_as_our_own_in_either_version(chunker):
+    task, doc = chunker.get_pipe("partial_chunker").task, chunker("Mary greeted the baker")
+    [doc] = DocBin().from_bytes(DocBin(docs=[doc]).to_bytes()).get_docs(spacy.Vocab())
+    attrs, key = doc.spans["chunks"].attrs, "spacy_partial.predicted"
+    assert task.constraints(doc) == []
+    attrs[key] = [[0, 4, ["NP"]], [5, 12, ["PP"]], [13, 22, ["NP"]]]
+    assert [mark.labels for mark in task.constraints(doc)] == [("VP",)]
+    attrs[key] = [3]
+    with pytest.raises(InputError, match="Upgrade"):
+        task.constraints(doc)
 
 
 def test_characters_taken_to_stand_alone_never_join():

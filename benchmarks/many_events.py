@@ -1,12 +1,12 @@
-"""Time and memory on one long document, at two sizes ten times apart.
+"""Time and memory on one document with many events, at two sizes ten times apart.
 
-python benchmarks/long_documents.py outputs/chunks/model-best outputs/chunks/test.spacy
+python benchmarks/many_events.py outputs/time/model-best outputs/time/test.spacy
 """
 
 import argparse
 import time
 import tracemalloc
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 
 import spacy
@@ -28,18 +28,6 @@ def measure(nlp, make_doc):
     return doc, f"{seconds:6.2f} s {megabytes:6.0f} MB"
 
 
-def chunks(nlp, corpus):
-    words = [token.text for doc in corpus for token in doc if not token.is_punct]
-    nlp("A short text compiles the kernels.")
-    for size in (10_000, 100_000):
-        text = list(islice(cycle(words), size))
-        doc, cost = measure(nlp, lambda text=text: Doc(nlp.vocab, words=text))
-        found = doc.spans["chunks"]
-        print(
-            f"{size:7,} tokens {cost}  {len(found):,} chunks, the last ending at {found[-1].end:,}"
-        )
-
-
 def events(nlp, corpus):
     def with_events(size):
         docs, left = [], size
@@ -58,9 +46,8 @@ def events(nlp, corpus):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pipeline", help="a trained chunker or temporal pipeline")
+    parser.add_argument("pipeline", help="a trained temporal pipeline")
     parser.add_argument("corpus", type=Path, help="its test set, for text")
     arguments = parser.parse_args()
     pipeline = spacy.load(arguments.pipeline)
-    run = chunks if "partial_chunker" in pipeline.pipe_names else events
-    run(pipeline, read_corpus(arguments.corpus, pipeline))
+    events(pipeline, read_corpus(arguments.corpus, pipeline))

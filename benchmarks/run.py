@@ -1,0 +1,62 @@
+"""Every speed and size that the documentation reports, beside its peer and its target.
+
+    python benchmarks/run.py assets [PART...]
+
+Everything runs on one thread with the default config. Run it on an idle machine; it takes about
+seven minutes. Speeds are medians of passes that take turns with the peer's.
+"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+import chunker
+import footprint
+import scale
+import tagging
+from measuring import Bench, show
+
+from spacy_partial.files import unquoted_path
+
+PARTS = {  # each with the files that it reads
+    "chunker": (chunker.against_crfsuite, chunker.FILES),
+    "ner": (chunker.against_ner, chunker.FILES),
+    "tagger": (tagging.compare_taggers, tagging.TAG_FILES),
+    "segmenter": (tagging.compare_segmenters, tagging.WORD_FILES),
+    "saved": (footprint.saved_chunker, chunker.FILES),
+    "blank": (footprint.blank_pipeline, []),
+    "document": (scale.long_document, chunker.FILES),
+    "corpus": (scale.large_corpus, chunker.FILES),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=unquoted_path, help="the folder of corpora")
+    parser.add_argument("parts", nargs="*", help=f"some of: {', '.join(PARTS)}. Default: all")
+    parser.add_argument("--cpu", action="store_true", help="use CPU time, on a busy machine")
+    parser.add_argument(
+        "--work", type=Path, help="keep our corpora and models here, and reuse them"
+    )
+    arguments = parser.parse_args()
+    parts = arguments.parts or list(PARTS)
+    for part in parts:
+        if part not in PARTS:
+            parser.error(f"Unknown part {part!r}. Choose from: {', '.join(PARTS)}.")
+        for path in (arguments.data / name for name in PARTS[part][1]):
+            if not path.is_file():
+                parser.error(f"{path} does not exist. Fetch the corpora (docs/workflows.md).")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(arguments.data, arguments.work or Path(scratch), arguments.cpu)
+        show("", "ours", "peer", "ratio", "target", "accuracy, ours and the peer's")
+        for part in parts:
+            PARTS[part][0](bench)
+
+
+if __name__ == "__main__":
+    main()
