@@ -74,9 +74,9 @@ def main():
             [*command, "--labels", "NAME,OTHER", "--port", "0"], stdout=subprocess.PIPE, text=True
         )
         try:
-            print(next(server.stdout), end="")
+            address = next(line for line in server.stdout if "http://" in line).split()[1]
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            page.goto(next(server.stdout).split()[1])
+            page.goto(address)
             page.wait_for_selector(".passage", timeout=0)
             print(f"The first question came after {time.perf_counter() - start:.0f} s.")
             print("view      trainer   answers  median ms  99% ms  worst ms")

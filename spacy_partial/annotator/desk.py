@@ -45,7 +45,12 @@ class Desk:
         self.queue, self.checker = Queue(self.store, vocab), Checker(self.task, vocab)
         self.held_out = self.store.held_out()
         self.activity = "starting"
+        self._has_news = True  # since questions were last wished for
         self.failure: str | None = None
+
+    def start(self) -> None:
+        self._has_news = not self.queue.is_short
+        self.wish("answers" if self._has_news else "questions")
 
     def warm_up(self) -> None:
         """Load the compiled kernels, which the first answer would otherwise wait for."""
@@ -99,6 +104,9 @@ class Desk:
             found = self.queue.search(tab, phrase, count)
         else:
             found = self.queue.take(tab, count, by_keyword=bool(request.get("by_keyword")))
+        if self._has_news and (self.queue.is_short or not found):
+            self._has_news = False
+            self._set_working("questions")
         return {"cards": [self._card(question) for question in found]}
 
     def answer(self, request: Json) -> Json:
@@ -159,7 +167,7 @@ class Desk:
             if not self.checker.agrees(self.store.passage(entry.passage), marks, self.labels):
                 raise Conflict("It cannot be undone: what it replaced contradicts a later answer.")
         self.queue.reopen(entry.passage)
-        self.wish("answers")
+        self._changed()
         return {"marks": cards.marks(marks)}
 
     def label(self, request: Json) -> Json:
@@ -171,8 +179,7 @@ class Desk:
         return {"labels": labels}
 
     def train(self, request: Json) -> Json:
-        self.activity = "waiting" if self.activity == "idle" else self.activity
-        self.wish("training")
+        self._set_working("training")
         return {}
 
     def _answer(self, request: Json, question: Question, passage: Passage, verdict: str) -> None:
@@ -206,7 +213,15 @@ class Desk:
     ) -> None:
         with self.store.transaction():
             self.store.add_answer(entry, marks, replaces)
-        self.wish("questions" if self.queue.is_short else "answers")
+        self._changed()
+
+    def _changed(self) -> None:
+        self._has_news = True
+        self.wish("answers")
+
+    def _set_working(self, wish: str) -> None:
+        self.activity = "waiting" if self.activity == "idle" else self.activity
+        self.wish(wish)
 
     def _checked(self, passage: Passage, marks: list[Mark]) -> list[Mark]:
         for mark in marks:

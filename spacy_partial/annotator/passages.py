@@ -1,19 +1,22 @@
 """Passages: the pieces of text that the page shows, as rows of the store and as Docs."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..annotation import Annotation, Mark, set_origin
 from ..formats.base import META
 from ..pipeline.pieces import divide
-from ..tasks import Task
+from ..tasks import Task, Tokens
 from ..tasks.graphemes import as_graphemes
 from ..tasks.segment import RAW_TOKENS
 
 _WHOLE, _A_PIECE = 80, 30  # a longer document is cut at the first sentence end after so many tokens
+_LONGEST = 300  # tokens in a sentence, as in text with no full stops
 
 
 class Passage(NamedTuple):
@@ -45,6 +48,8 @@ class Passage(NamedTuple):
 def cut(docs: Iterable[Doc], task: Task) -> Iterator[tuple[Passage, list[Mark]]]:
     """Each passage with the marks that it came with. Its meta says where in the document it is."""
     for doc in docs:
+        if len(doc) > _LONGEST:
+            _break_long_sentences(doc)
         pieces = divide(doc, [task], _A_PIECE) if len(doc) > _WHOLE else [doc]
         meta, offset = doc.user_data.get(META, {}), 0
         for piece in pieces:
@@ -57,3 +62,17 @@ def cut(docs: Iterable[Doc], task: Task) -> Iterator[tuple[Passage, list[Mark]]]
             if text.strip():
                 yield Passage(text, tokens, openers if len(openers) > 1 else [], own), marks
             offset += len(text)
+
+
+def _break_long_sentences(doc: Doc) -> None:
+    """Add sentence starts: at a line end if one is near, or else after punctuation or a space."""
+    tokens, table = Tokens([doc]), doc.to_array(["IDX", "SENT_START"])
+    openers = np.searchsorted(table[:, 0].astype(int), tokens.starts[tokens.opens_passage])
+    for start, end in pairwise([*openers.tolist(), len(doc)]):
+        while end - start > _LONGEST:
+            near = doc[start + _WHOLE : start + _LONGEST]
+            last = max(near, key=lambda t: ("\n" in t.text, t.is_punct, bool(t.whitespace_)))
+            start = last.i + 1
+            table[start, 1] = 1
+    if not doc.has_annotation("DEP"):
+        doc.from_array(["SENT_START"], table[:, 1:].copy())  # type: ignore[arg-type]

@@ -12,7 +12,7 @@ from ..tasks import Counts, get_task
 from .store import Round, Store
 
 _FEWEST_PASSAGES = 5  # for a verdict
-_RESAMPLES = 500
+_RESAMPLES, _SURE = 500, 0.9  # a round paid if it gains in this share of the resamples
 
 
 def score_rounds(store: Store, rounds: Sequence[Round], dev: Mapping[int, list[Mark]]) -> dict:
@@ -54,6 +54,6 @@ def judge(before: Sequence[Counts], after: Sequence[Counts]) -> dict[str, Any]:
         return parts[:, 0] / np.maximum(parts[:, 1], 1)
 
     gain = sum(after, Counts()).f - sum(before, Counts()).f
-    error = float(np.std(resampled(after) - resampled(before)))
-    paid = "yes" if gain > error else "unclear" if gain > 0 else "no"
-    return {"gain": gain, "error": error, "paid": paid}
+    gains = resampled(after) - resampled(before)
+    paid = "no" if gain <= 0 else "yes" if np.mean(gains > 0) >= _SURE else "unclear"
+    return {"gain": gain, "error": float(gains.std()), "paid": paid}

@@ -50,7 +50,7 @@ def serve(folder: Path, listener: socket.socket, on_ready: Callable[[], None]) -
 
     @asynccontextmanager
     async def lifespan(app: Any) -> AsyncIterator[None]:
-        background.wish("questions" if desk.queue.is_short else "answers")
+        desk.start()
         running = asyncio.create_task(background.run(desk))
         await asyncio.sleep(0)
         desk.warm_up()

@@ -1,6 +1,7 @@
 """Making a work folder from texts and labels, or adding to one."""
 
 import random
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from spacy.vocab import Vocab
 from thinc.api import Config
 
 from ..annotation import Mark
-from ..errors import InputError, listing
+from ..errors import InputError, listing, quote
 from ..files import read_text, replacing, write_text
 from ..formats import Reading, blank_pipeline, convert
 from ..formats.base import Notes
@@ -97,6 +98,8 @@ def _fill(store: Store, sources: Sources) -> None:
         passages = _passages(sources, task, store.setting("lang")) if sources.texts else {}
         labels += sorted(task.stages[-1].labels(m for _, own in passages.values() for m in own))
         store.set("labels", _all_labels(task, list(dict.fromkeys(labels)), sources))
+        if store.setting("labels"):
+            notes.say(f"Labels: {listing(store.setting('labels'), 30)}.")
         known = set(store.texts()) if passages else set()
         new = [passage for text, passage in passages.items() if text not in known]
         if n_marked := sum(bool(own) for text, (_, own) in passages.items() if text in known):
@@ -124,7 +127,10 @@ def _labels(sources: Sources) -> list[str]:
             f"{given} does not exist. Give --labels A,B or a file with a label a line."
         )
     lines = read_text(Path(given), sources.encoding).strip().split("\n") if is_file else [given]
-    return list(filter(None, map(str.strip, lines if len(lines) > 1 else lines[0].split(","))))
+    labels = list(filter(None, map(str.strip, lines if lines[1:] else re.split("[,;]", lines[0]))))
+    if several := [label for label in labels if re.search(r"\w[\"']?[,;\t]", label)]:
+        raise InputError(f"{given} has the line {quote(several[0])}. Write one label a line.")
+    return labels
 
 
 def _terms(path: Path, sources: Sources, task: Task) -> list[Term]:

@@ -1,6 +1,7 @@
 """The folder's database: passages, answers with their marks, and the rounds of training."""
 
 import json
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -131,8 +132,16 @@ class Store:
         return [text.rstrip() for (text,) in self.db.execute("SELECT text FROM passages")]
 
     def containing(self, phrase: str) -> Iterator[tuple[int, Passage]]:
-        """The passages that may be asked about and hold the phrase, in either case of A to Z."""
-        return self._passages("WHERE +held_out IS NULL AND instr(lower(text), lower(?))", phrase)
+        """The passages that may be asked about, and hold the phrase as whole tokens."""
+        pattern = re.compile(r"\s+".join(map(re.escape, phrase.split())), re.IGNORECASE)
+        for number, text in self.db.execute(
+            "SELECT id, text FROM passages WHERE +held_out IS NULL"
+        ):
+            if pattern.search(text):
+                passage = self.passage(number)
+                starts, ends = map(set, zip(*passage.tokens))
+                if any(m.start() in starts and m.end() in ends for m in pattern.finditer(text)):
+                    yield number, passage
 
     def held_out(self) -> list[int]:
         query = "SELECT id FROM passages WHERE held_out >= 0 ORDER BY held_out"

@@ -58,7 +58,7 @@ def annotate(
     config, train, dev, output = (
         quote(str(workdir / name)) for name in (folder.CONFIG, folder.TRAIN, folder.DEV, "trained")
     )
-    say([f"{workdir} has {n_train:,} passages for training, and {n_dev:,} in the dev set."])
+    say([f"Annotated passages: {n_train:,} for training, and {n_dev:,} in the dev set."])
     if n_train:
         paths = f"--paths.train {train} --paths.dev {dev} --output {output}"
         say(["Train with:", f"  python -m spacy train {config} {paths}"])

@@ -13,6 +13,7 @@ from spacy_partial import Annotation, InputError, Mark
 from spacy_partial.annotation.questions import Question
 from spacy_partial.annotator.desk import Conflict
 from spacy_partial.annotator.scores import judge
+from spacy_partial.budget.pace import pace_for
 from spacy_partial.formats import read_corpus
 from spacy_partial.tasks import Counts
 
@@ -194,9 +195,10 @@ def test_rounds_are_scored_on_a_dev_set_made_afterwards(tmp_path):
     assert second["score"] == pytest.approx(2 * len(found & gold) / (len(found) + len(gold)))
     visits = json.loads((office.folder / "pace.json").read_text())["visits"]
     assert sum(visit["answers"] for visit in visits) == 76
+    assert pace_for("ner", office.folder, None, None)[:2] == pytest.approx((2, 0), abs=0.01)
 
 
-def test_a_gain_pays_only_if_it_exceeds_its_error():
+def test_a_gain_pays_only_if_it_outlasts_resampling():
     missed, found = Counts(gold=1), Counts(right=1, gold=1)
     before = [found] * 10 + [missed] * 10
     assert judge(before, [found] * 20)["paid"] == "yes"
@@ -241,3 +243,17 @@ def test_every_task_asks_learns_and_trains_with_no_dev_set(tmp_path, task, label
     office.call("complete", number=card["number"], seen=[], marks=[first])
     office.trainer.work()
     assert office.call("status")["scores"]["points"]
+
+
+def test_a_search_ignores_case_in_any_script_and_keeps_to_whole_tokens(tmp_path):
+    office = Office(make_folder(tmp_path, ["Паром Ладога ушёл", "Ладогами зовут"], labels="A"))
+    assert [text_of(card) for card in office.cards(9, find="ладога")] == ["Паром Ладога ушёл"]
+
+
+def test_more_questions_are_wished_for_once_when_one_answer_empties_the_queue(tmp_path):
+    office = Office(make_folder(tmp_path, [" ".join(news(3))], labels=LABELS))
+    office.trainer.work(["questions"])
+    assert len(office.cards(50)) > 30
+    office.call("complete", number=1, seen=[], marks=[])
+    assert office.cards() == office.cards() == []
+    assert office.wishes == ["answers", "questions"]

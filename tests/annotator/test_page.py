@@ -205,7 +205,9 @@ WHOLE = "Mo sang and rowed"
 )
 def test_annotating_a_passage_completely(opened, task, labels, keys, expected):
     tab, marks = opened([WHOLE], task=task, labels=labels)
-    tab.press(f"c {keys} Enter")
+    tab.press(f"c {keys} Enter u")
+    assert marks() == []
+    tab.press("Enter")  # undo brought the work back
     assert set(marks()) == {*expected, *[span(WHOLE, WHOLE, kind="complete")] * (task != "tag")}
 
 

@@ -61,6 +61,14 @@ def test_a_bad_start_says_why_and_leaves_no_folder(arguments, message):
     assert not Path("work").exists()
 
 
+def test_labels_as_they_are_typed():
+    assert "Labels: A, B, C." in annotate("work texts.txt --labels A;B,C, --no-serve")
+    Path("tags.txt").write_text("NN\n,\n;\n")
+    assert "Labels: NN, ,, ;." in annotate("t texts.txt --task tag --labels tags.txt --no-serve")
+    Path("labels.csv").write_text("PER,a person\nLOC,a place\n")
+    assert "one label a line" in annotate("work --labels labels.csv --no-serve", 1)
+
+
 def test_another_corpus_in_the_folder_is_not_overwritten():
     Path("train.spacy").write_text("dear")
     assert "would be lost" in annotate(". texts.txt --labels A --no-serve", 1)
@@ -135,3 +143,12 @@ def test_a_folder_of_version_1_resumes():
     }
     assert found == json.loads((STORED / "expected.json").read_text("utf-8"))
     assert len(office.call("status")["scores"]["points"]) == 2
+
+
+def test_text_with_no_full_stops_is_cut_at_line_ends(tmp_path):
+    text = "\n".join(line.rstrip(".") for line in news(60))
+    make_folder(tmp_path, [{"text": text}], labels="A")
+    passages = stored(lambda store: [passage for _, passage in store.passages()])
+    assert "".join(passage.text for passage in passages) == text
+    assert max(len(passage.tokens) for passage in passages) <= 300
+    assert all(passage.text.endswith("\n") for passage in passages[:-1])

@@ -24,6 +24,7 @@ export class Answering {
 
   get place() { return offsets(this.tokens, this.edges); }
   get moved() { return this.edges.join() !== indices(this.tokens, this.question).join(); }
+  get isAdjusted() { return this.moved || Boolean(this.either); }
   get isSpanTask() { return state.task === "ner" || state.task === "chunk"; }
   get isTokenOfSpan() { return this.question.kind === "tag" && this.isSpanTask; }
 
@@ -112,7 +113,7 @@ export class Answering {
     const { takes_labels: takesLabels, about_span: aboutSpan } = this.card;
     const noun = takesLabels ? NOUNS[state.task] : kind;
     const say = (verdict, said) => () => this.send({ verdict }, said, words(this.tokens, this.place));
-    const plain = !this.moved && !this.either;
+    const plain = !this.isAdjusted;
     const verdicts = [
       this.either
         ? command("Enter", "Save: one of these", () => this.yes(this.either.labels), "yes")

@@ -52,7 +52,7 @@ export class Questions {
     if (!reply) return;
     history.push({ key: reply.key, card, isList: this.isList });
     notify(el("span.saved", "Saved"), " ", el("bdi.quoted", about), ": ", el("bdi", said));
-    card.said = said;
+    Object.assign(card, { said, edges: this.answering.edges });
     this.remark(card, reply.marks);
     if (this.nextOpen(1) < 0) await this.load();
     else this.turnTo(this.nextOpen(1));
@@ -72,6 +72,7 @@ export class Questions {
   }
 
   draw() {
+    if (!this.answering && state.failure) return el("section.card.empty", el("h1", "There are no questions"), el("p", "Progress says what went wrong."));
     if (!this.answering) {
       const working = state.activity !== "idle";
       return el("section.card.empty",
@@ -89,7 +90,7 @@ export class Questions {
 
   row(card, k) {
     const { tokens, question } = card;
-    const [first, last] = k === this.at ? this.answering.edges : indices(tokens, question);
+    const [first, last] = k === this.at ? this.answering.edges : card.edges ?? indices(tokens, question);
     const before = el("span.before", el("span", plain(tokens.slice(Math.max(first - REACH, 0), first)).replace(/\s+/g, " ")));
     const key = el(`mark.${question.kind === "boundary" ? "gap" : ""}.${k === this.at ? "asked" : ""}`, plain(tokens.slice(first, last + 1)).trimEnd());
     const after = el("span.after", el("bdi", key), (tokens[last].gap + plain(tokens.slice(last + 1, last + REACH))).replace(/\s+/g, " "));
@@ -101,7 +102,7 @@ export class Questions {
 
   commands() {
     const card = this.cards[this.at];
-    const find = command("/", "Find a word", async () => {
+    const find = command("/", "Find", async () => {
       const phrase = await askPhrase(card ? words(card.tokens, this.answering.place) : "");
       if (phrase) await this.page.find(phrase);
     });
@@ -113,7 +114,7 @@ export class Questions {
       adjusting: [
         this.isList && { keys: { ArrowUp: step(-1), ArrowDown: step(1) }, text: "Row" },
         ...adjusting,
-        this.phrase && command("Escape", "End search", () => this.page.find("")),
+        this.phrase && !this.answering.isAdjusted && command("Escape", "End search", () => this.page.find("")),
         find,
         command("c", "Whole passage", () => this.page.complete(card.question.doc)),
       ],
