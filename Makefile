@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test configs
+.PHONY: demo test benchmark configs
 
 demo: $(INSTALLED)
 	$(BIN)/python -m spacy project run demo
@@ -15,6 +15,9 @@ test: $(INSTALLED)
 	$(BIN)/pytest -q
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
 		echo "NOT TESTED: the annotation page in a browser. Put chromium on PATH (apt-get install chromium)."
+
+benchmark: $(INSTALLED)
+	$(BIN)/python benchmarks/run.py $(or $(DATA),assets)
 
 # A test holds the shipped configs equal to what `spacy partial config` writes.
 configs: $(INSTALLED)
