@@ -97,9 +97,7 @@ class _Trials:
         words = corpus.inputs.columns[:, _trial_model(task).columns(self._stage).index("lower")]
         self._strings = Strings(words)
         self._counted = tags_by_label(tags) @ np.isin(tags.span_labels, evidence.span_only)
-        # A passage of nothing but marked spans looks complete, and teaches nothing of the gaps.
-        passages = corpus.inputs.opens_context.cumsum()
-        self._complete = evidence.complete & np.isin(passages, passages[gold.mask[:, 0]])
+        self._complete = evidence.complete
         firsts, lasts = self._spans(marked_spans(tags, gold).path)
         self._marked = firsts, lasts
         self._ends = np.full(len(words), -1)

@@ -76,5 +76,6 @@ def weigh_evidence(tags: SpanTags, gold: Allowed, opens_passage: np.ndarray) -> 
     return Evidence(
         tuple(label for label, flag in zip(tags.span_labels, span_only) if flag),
         bool((span_only & ~one_sided).any()),
-        ~partial[:, span_only].any(axis=1),
+        # A passage of nothing but marked spans, such as a title, only looks complete.
+        ~partial[:, span_only].any(axis=1) & np.isin(passages, passages[may_be_outside[:, 0]]),
     )

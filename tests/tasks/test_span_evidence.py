@@ -42,6 +42,12 @@ def test_the_case_is_noticed_for_each_label(sentences, labels, some_outside):
     assert weigh_evidence(TAGS, gold, opens)[:2] == (labels, some_outside)
 
 
+def test_a_passage_that_is_one_marked_name_is_not_complete():
+    gold = allow(["U-X", "O U-X", "_ U-X"])
+    opens = np.isin(np.arange(5), gold.starts)
+    assert weigh_evidence(TAGS, gold, opens).complete.tolist() == [False, True, True, False, False]
+
+
 def test_neither_everything_nor_nothing_has_the_most_merit():
     judge = SpanJudge(TAGS, allow(["U-X _ _ _ U-X _ _ _ U-X _ _ _"]))
 
