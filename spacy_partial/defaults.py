@@ -10,6 +10,7 @@ LEARN_RATE = {
 }
 L2 = {"chunk": 0.0, "ner": 0.0, "srl": 0.0, "temporal": 3.0, "tag": 0.0, "segment": 0.0}
 EPOCHS, BATCHES_AN_EPOCH = 6, 250
+FEWER_EPOCHS = {"chunk": 3}  # in a config; its dev score rises no further
 DROPOUT = 0.1
 WORD_DROPOUT = {"ner": 0.4}  # names are often new, and unmarked ones must not be learned by heart
 TIME_LIMIT = 5.0  # seconds for one document's temporal relations

@@ -24,6 +24,9 @@ def config(
         typer.Option(help="For temporal: matres, interval or a JSON file. Default: by the labels."),
     ] = None,
     base: Annotated[str | None, typer.Option(help="A trained pipeline to adapt.")] = None,
+    stream: Annotated[
+        bool, typer.Option("--stream", help="For a corpus too large for memory. It is slower.")
+    ] = False,
 ) -> None:
     """Write a config for `spacy train` that suits a corpus of any size."""
     from ..pipeline.config import generate_config
@@ -31,7 +34,8 @@ def config(
 
     tasks = [get_task(name.strip()) for name in task.split(",")]
     write_text(
-        output, generate_config(tasks, lang, model, options.feature_list(features), table, base)
+        output,
+        generate_config(tasks, lang, model, options.feature_list(features), table, base, stream),
     )
     paths = "--paths.train train.spacy --paths.dev dev.spacy --output model"
     say([f"Wrote {output}. Train with:", f"  python -m spacy train {output} {paths}"])

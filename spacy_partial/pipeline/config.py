@@ -1,6 +1,7 @@
 """Configs for `spacy train`."""
 
 import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ _HEADER = """\
 """
 _EPOCHS_OF_CORRECTING = 2  # it starts nearly right, and each step runs the base again
 _CORRECTED = {"partial_tagger": "token.tag", "partial_entity_recognizer": "doc.ents"}
+_STEPS_BETWEEN_SCORES = 500  # at most
 _TOKENS_A_PIECE = 100
 _BASE = "${paths.base}"  # so that --paths.base finds a base that has moved
 
@@ -37,6 +39,7 @@ def generate_config(
     features: Sequence[str],
     table: str | None = None,
     base: str | None = None,
+    stream: bool = False,
 ) -> str:
     """A whole config. An epoch is a fixed number of steps, so it suits a corpus of any size.
 
@@ -64,6 +67,8 @@ def generate_config(
     pipeline, training = config["nlp"]["pipeline"], config["training"]
     trained = [name for name in pipeline if name not in training["frozen_components"]]
     corrects = all(config["components"][name].get("earlier") == "feature" for name in trained)
+    epochs = max(defaults.FEWER_EPOCHS.get(name, defaults.EPOCHS) for name in names)
+    steps = defaults.BATCHES_AN_EPOCH * (_EPOCHS_OF_CORRECTING if corrects else epochs)
     last = pipeline.index(trained[-1])
     training.update(
         annotating_components=[name for name in pipeline[:last] if _is_read_later(name, config)],
@@ -72,10 +77,10 @@ def generate_config(
             "batches": defaults.BATCHES_AN_EPOCH,
         },
         dropout=defaults.DROPOUT,
-        eval_frequency=defaults.BATCHES_AN_EPOCH * 2,
-        max_steps=defaults.BATCHES_AN_EPOCH
-        * (_EPOCHS_OF_CORRECTING if corrects else defaults.EPOCHS),
+        eval_frequency=steps // math.ceil(steps / _STEPS_BETWEEN_SCORES),
+        max_steps=steps,
         patience=0,
+        max_epochs=-1 if stream else 0,  # spaCy's sign to stream, which our reader follows
     )
     reader = {"@readers": "spacy_partial.Corpus.v1", "gold_tokens": names == {"tag"}}
     config["corpora"] = {

@@ -179,9 +179,11 @@ def make_corpus(
     weight: float = 1.0,
     old_path: Path | None = None,
     old_weight: float = 1.0,
+    stream: bool | None = None,
 ) -> Callable[[Language], Iterable[Example]]:
     from ..errors import InputError
     from .corpus import Corpus
+    from .streaming import examples_of
 
     if path is None:
         raise InputError(
@@ -193,7 +195,7 @@ def make_corpus(
         for own, own_weight in [(path, weight), (old_path, old_weight)]
         if own
     ]
-    return lambda nlp: [example for corpus in corpora for example in corpus(nlp)]
+    return lambda nlp: examples_of(corpora, stream, nlp)
 
 
 @registry.tokenizers("spacy_partial.GraphemeTokenizer.v1")
@@ -208,6 +210,10 @@ def make_batcher(batches: int) -> Callable[[Iterable[Any]], Iterator[list[Any]]]
     """Divide each epoch into this many batches, so that one schedule suits any corpus."""
 
     def batcher(examples: Iterable[Any]) -> Iterator[list[Any]]:
+        from .streaming import Stream
+
+        if isinstance(examples, Stream):
+            return examples.batches(batches)
         epoch = list(examples)
         count = min(max(batches, 1), len(epoch))
         return (epoch[first::count] for first in range(count))

@@ -30,7 +30,7 @@ from ..tasks.outputs import register_extensions
 from ..tasks.skipped import SkippedMarks
 from ..tasks.tokens import annotations_read, require_annotations
 from .alignment import carry
-from .gold import by_weight, encode_gold
+from .gold import by_weight, encode_gold, gold_marks, representative
 from .names import has_name, with_names
 from .neighbours import base_component, earlier_components, labels_set_earlier
 
@@ -99,6 +99,7 @@ class PartialPipe(TrainablePipe):
         """Find the labels, check every example, and start from zero weights or those of `base`."""
         examples = list(get_examples())
         validate_examples(examples, f"{self.name}.initialize")
+        examples, scale = representative(examples)
         earlier = earlier_components(nlp, self)
         if any(
             meta.retokenizes for meta, _ in earlier
@@ -109,7 +110,7 @@ class PartialPipe(TrainablePipe):
         if base:
             self._take_over(base_component(base, self.task.factory))
         references = [example.reference for example in examples]
-        by_doc = list(map(self.task.marks, references))
+        by_doc = [gold_marks(self.task, reference) for reference in references]
         marks = [mark for own in by_doc for mark in own]
         if not marks and not labels and not self.labels:
             raise no_annotation(f"The training data of {self.name}", self.task.name)
@@ -125,11 +126,13 @@ class PartialPipe(TrainablePipe):
             stage.prepare(references, by_doc)
             self.cfg["corpus_sizes"][stage.name] = 0
             if marks:
-                self._survey(stage, examples)
-        if self.task.name == "ner":
+                self._survey(stage, examples, scale)
+        if scale > 1:  # a sample does not show which names were marked
+            self.cfg.pop("names", None)
+        elif self.task.name == "ner":
             self.cfg["names"] = with_names(self.cfg.get("names", ""), _names(references, by_doc))
 
-    def _survey(self, stage: Stage, examples: Sequence[Example]) -> None:
+    def _survey(self, stage: Stage, examples: Sequence[Example], scale: float) -> None:
         """Check the examples, count what they teach, and decide what to assume beyond them."""
         structure, skipped = stage.structure(self._labels(stage)), SkippedMarks()
         batches = in_batches([example.predicted for example in examples])
@@ -145,7 +148,9 @@ class PartialPipe(TrainablePipe):
         elif advice := stage.advice(structure, gold):
             logger.warning("%s: %s", self.name, advice)
         reads_unmarked = self._objective(stage).reads_unmarked
-        self.cfg["corpus_sizes"][stage.name] = len(gold.mask) if reads_unmarked else size
+        self.cfg["corpus_sizes"][stage.name] = int(
+            scale * (len(gold.mask) if reads_unmarked else size)
+        )
 
     def knows(self, name: str) -> bool | None:
         """Whether an entity with this text was marked in training. None for other tasks."""
@@ -240,7 +245,7 @@ class PartialPipe(TrainablePipe):
         for batch in in_batches([example.reference for example in examples]):
             docs = [example.predicted for example in examples[batch]]
             references = [example.reference for example in examples[batch]]
-            gold = [self.task.marks(reference) for reference in references]
+            gold = [gold_marks(self.task, reference) for reference in references]
             found = {}
             for first in {comparison.first_stage for comparison in self.task.comparisons}:
                 if first:

@@ -8,6 +8,11 @@ def _presets(**templates: str) -> dict[str, list[str]]:
     return {name: listed.split() for name, listed in templates.items()}
 
 
+_VECTORS = """
+    vector1 vector2 vector3 vector4 vector5 vector6 vector7 vector8
+    vector1[-1] vector2[-1] vector3[-1] vector4[-1] vector1[1] vector2[1] vector3[1] vector4[1]
+"""
+
 SPANS = _presets(
     words="""
         word[0] lower[-2] lower[-1] lower[0] lower[1] lower[2]
@@ -22,6 +27,7 @@ SPANS = _presets(
     """,
     layout="shape",
     syntax="dep dep[-1] dep[1] dep+tag dep[-1]+dep dep+dep[1]",
+    vectors=_VECTORS,
 )
 
 ENTITIES = SPANS | _presets(
@@ -137,6 +143,7 @@ TAGS = _presets(
         shape[-1] shape shape[1] shape[-1]+shape shape+shape[1] shape+suffix2
         suffix2[-1] suffix2[1] suffix3[-1] suffix3[1] lower[-1]+suffix2 suffix2+lower[1]
     """,
+    vectors=_VECTORS,
 )
 # @ is the attribute that an earlier component set. The first template is the one to trust.
 EARLIER_TAGS = ["@", "@+lower", "@+suffix3", "@+shape", "@[-1]+@", "@+@[1]"]
