@@ -151,7 +151,8 @@ def test_japanese_is_divided_into_words(opened):
     text = "𠮷田は港を出た"
     tab, marks = opened([text], task="segment", lang="ja")
     at = text.index(tab.text(".passage .asked"))
-    tab.press("n")
+    tab.page.click("button.no")
+    tab.press("")
     assert marks() == [Mark("boundary", at, at + 1, ("no",))]
     tab.type("/", "港")
     tab.press("u c ArrowRight Space Space Space Space Enter")

@@ -15,6 +15,12 @@ export function fill(node, ...children) {
   return node;
 }
 
+/** `fill`, unless nothing would change. Most answers leave the keys and the header as they are. */
+export function update(node, ...children) {
+  const wanted = fill(node.cloneNode(), children);
+  if (!wanted.isEqualNode(node)) node.replaceChildren(...wanted.childNodes);
+}
+
 export function set(node, attributes) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   return node;

@@ -44,14 +44,23 @@ export function onInput(action) {
   inTurn(action);
 }
 
-/** A command is {keys: {name: action}, text, style}. A click runs the action of the key under it. */
+let bindings = {};
+export const isBound = (name) => name in bindings;
+export const press = (name) => onInput(() => bindings[name]?.());
+
+/** Of two commands with one key, the first has it. */
+export function bind(commands) {
+  bindings = Object.assign({}, ...commands.toReversed().map((each) => each?.keys));
+}
+
+/** A command is {keys: {name: action}, text, style}. A click presses the key under it. */
 export function button({ keys, text, style = "" }) {
-  const caps = Object.entries(keys).map(([name, action]) => Object.assign(kbd(name), { action }));
+  const caps = Object.keys(keys).map((name) => set(kbd(name), { "data-key": name }));
   const node = set(el(`button.${style}`, caps, el("bdi", text)), { type: "button", tabindex: -1 });
   node.addEventListener("mousedown", (event) => event.preventDefault());
   node.addEventListener("click", (event) => {
     // The button belongs to what is on the screen, which a save in progress is about to replace.
-    if (!isBusy()) onInput(event.target.action ?? caps[0].action);
+    if (!isBusy()) press(event.target.dataset.key ?? caps[0].dataset.key);
   });
   return node;
 }

@@ -2,9 +2,9 @@
 //
 // A view has load(), draw() and commands(). It changes its own state, and is drawn again after.
 
-import { byId, el, fill, notify, warn } from "./dom.js";
+import { byId, el, fill, notify, update, warn } from "./dom.js";
 import { Editor } from "./editor.js";
-import { button, command, inTurn, isBusy, keyName, onInput, whenDone } from "./keys.js";
+import { bind, button, command, inTurn, isBound, isBusy, keyName, press, whenDone } from "./keys.js";
 import { Progress, summary } from "./progress.js";
 import { Questions } from "./questions.js";
 import { call, clock, history, refreshStatus, state } from "./server.js";
@@ -14,7 +14,6 @@ const VIEWS = { q: "Question", k: "List", d: "Dev set", p: "Progress" };
 
 const views = {};
 let [current, name] = [];
-let bindings = {};
 
 const page = {
   async show(key, load = true) {
@@ -61,12 +60,11 @@ function draw() {
   }, key === name ? "current" : ""));
   const all = [...rows, { commands: [...adjusting, command("u", "Undo", undo)], style: "quiet" }].filter(Boolean);
   const buttons = (commands) => commands.filter((each) => each && !each.hidden).map(button);
-  fill(byId("views"), buttons(tabs));
+  update(byId("views"), buttons(tabs));
   fill(byId("view"), current.draw());
-  fill(byId("keys"), all.filter((row) => row.commands.some(Boolean)).map((row) =>
+  update(byId("keys"), all.filter((row) => row.commands.some(Boolean)).map((row) =>
     el(`div.row.${row.style ?? ""}`, row.title && el("span.title", row.title), buttons(row.commands))));
-  // Of two commands with one key, the first has it.
-  bindings = Object.assign({}, ...[...all.flatMap((row) => row.commands), ...tabs].reverse().map((each) => each?.keys));
+  bind([...all.flatMap((row) => row.commands), ...tabs]);
   for (const node of document.querySelectorAll(".concordance .current, .passage :is(.asked, .selected, .caret), .links .current")) {
     node.scrollIntoView({ block: "nearest" });
   }
@@ -76,16 +74,16 @@ document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || byId("dialog").open) return;
   if (event.key === "Shift") return;
   const key = keyName(event);
-  if (key in bindings) event.preventDefault();
+  if (isBound(key)) event.preventDefault();
   if (event.repeat && !key.includes("Arrow")) return; // a key held down must not answer
-  onInput(() => bindings[key]?.());
+  press(key);
 });
 
 async function poll() {
   const shown = () => JSON.stringify([state.labels, state.dev, current.isLive && state, current.isWaiting && state.activity]);
   const before = shown();
   await refreshStatus();
-  fill(byId("status"), summary());
+  update(byId("status"), summary());
   if (current.isWaiting && !isBusy()) {
     inTurn(async () => {
       if (current.isWaiting) await current.load();
