@@ -17,7 +17,7 @@ from ..tasks.span_tags import SpanTags
 from .learner import Batch, Learner
 from .strings import Strings
 
-RATES = (0.6, 0.35, 0.2, 0.12, 0.07, 0.04, 0.025, 0.015, 0.008, 0.004, 0.002)
+RATES = (0.35, 0.2, 0.12, 0.07, 0.04, 0.025, 0.015, 0.008, 0.004, 0.002)
 MOST_TOKENS = 200_000  # that trials train on
 _BLOCK = 400  # tokens that are held out together, since neighbours share names
 _FEWEST_HELD_OUT = 20  # marks
