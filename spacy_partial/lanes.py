@@ -2,6 +2,7 @@
 
 Rows of a few dozen labels are too short for the compiler to vectorise loops over them well.
 Lanes take `+`, `-` and `*`. They are loaded from C-contiguous matrices, with no check of bounds.
+numba's cache does not notice a change to this file: after one, delete the `.nbi` files.
 """
 
 import operator

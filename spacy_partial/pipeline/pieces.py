@@ -2,9 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ..annotation import Annotation, set_origin
 from ..annotation.origin import origin_of
@@ -29,17 +30,14 @@ def divide(doc: Doc, tasks: Sequence[Task], max_length: int) -> list[Doc]:
     openers = set(tokens.starts[tokens.opens_passage & ~crossed[tokens.starts]].tolist())
     cuts = [0]
     for token in doc:
-        if token.idx in openers and token.i - cuts[-1] >= max_length:
+        if token.idx in openers and token.ent_iob_ != "I" and token.i - cuts[-1] >= max_length:
             cuts.append(token.i)
     if len(cuts) == 1:
         return [doc]
 
     head: list = list(doc._get_array_attrs())
     array = doc.to_array(head)
-    pieces = [
-        doc[start:end].as_doc(array_head=head, array=array)  # type: ignore[call-arg]
-        for start, end in zip(cuts, [*cuts[1:], len(doc)])
-    ]
+    pieces = [_as_doc(doc[start:end], head, array) for start, end in pairwise([*cuts, len(doc)])]
     limits = [*(doc[cut].idx for cut in cuts), text_length]
     for task, own in marks.items():
         by_piece: list[list] = [[] for _ in pieces]
@@ -58,3 +56,10 @@ def divide(doc: Doc, tasks: Sequence[Task], max_length: int) -> list[Doc]:
         piece.has_unknown_spaces = doc.has_unknown_spaces
         set_origin(piece, f"{origin_of(doc)}, counting from character {start}")
     return pieces
+
+
+def _as_doc(span: Span, head: list, array: np.ndarray) -> Doc:
+    """`span.as_doc`, which would read the whole Doc's entities again for every piece."""
+    words, spaces = [token.text for token in span], [bool(token.whitespace_) for token in span]
+    rows = span._fix_dep_copy(head, array[span.start : span.end])  # type: ignore[attr-defined]
+    return Doc(span.vocab, words=words, spaces=spaces).from_array(head, rows)

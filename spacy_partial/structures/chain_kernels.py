@@ -91,7 +91,7 @@ def viterbi(
                     i = sources[k]
                     tops = larger(spread(best[before, i]) + load(transitions, i, at), tops)
                 store(best, t, at, load(best, t, at) + tops)
-        following = np.argmax(best[length - 1])
+        following = int(np.argmax(best[length - 1]))
         path[start + length - 1], totals[unit] = following, best[length - 1, following]
         # Finding the argmax again on the way back is cheaper than storing backpointers.
         for t in range(length - 2, -1, -1):
@@ -99,7 +99,7 @@ def viterbi(
             for k in range(limits[block], limits[block + 1]):
                 through = best[t, sources[k]] + transitions[sources[k], following]
                 if through > top:
-                    top, choice = through, np.int64(sources[k])
+                    top, choice = through, int(np.int64(sources[k]))
             path[start + t] = following = choice
 
 

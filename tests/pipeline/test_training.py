@@ -10,6 +10,7 @@ from spacy_partial import Annotation, InputError
 from spacy_partial.pipeline.config import generate_config
 from spacy_partial.pipeline.corpus import Corpus
 from spacy_partial.pipeline.evaluate import evaluate
+from spacy_partial.pipeline.pieces import divide
 from spacy_partial.tasks import TASKS
 from spacy_partial.tasks.corpus import encode_corpus
 
@@ -157,3 +158,13 @@ def test_a_useless_corpus_is_named(tmp_path):
         Corpus(saved(toy.stories(nlp, ["chunk"], 1), tmp_path / "chunks.spacy"))(nlp)
     with pytest.raises(InputError, match=r"--paths\.train"):
         spacy.registry.readers.get("spacy_partial.Corpus.v1")(None)
+
+
+def test_pieces_keep_entities_whole_and_heads_within_them(english):
+    words = ["He", "left", ".", "St", ".", "Ives", "slept", ".", "Then", "rain"]
+    ents = ["O", "O", "O", "B-LOC", "I-LOC", "I-LOC", "O", "O", "O", "O"]
+    heads, deps = [1, 1, 1, 5, 5, 6, 1, 6, 9, 6], ["x", "ROOT", *"xxxxxxxx"]
+    doc = Doc(english.vocab, words=words, ents=ents, heads=heads, deps=deps)
+    pieces = divide(doc, [TASKS["chunk"]], 2)
+    expected = [doc[start:end].as_doc() for start, end in [(0, 3), (3, 8), (8, 10)]]
+    assert [piece.to_json() for piece in pieces] == [piece.to_json() for piece in expected]
