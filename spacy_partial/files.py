@@ -29,6 +29,15 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
     return text
 
 
+def files_in(path: Path, *suffixes: str) -> list[Path]:
+    """The file itself, or a folder's visible files at any depth. `suffixes` narrows either."""
+    files = [path]
+    if path.is_dir():
+        files = [file for file in sorted(path.rglob("*")) if file.is_file()]
+        files = [f for f in files if not any(p.startswith(".") for p in f.relative_to(path).parts)]
+    return [file for file in files if not suffixes or file.suffix.lower() in suffixes]
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path that becomes `path` if the block succeeds."""

@@ -10,19 +10,18 @@ from ..annotation import Mark
 from ..annotation.marks import SPAN_TASKS, check_mark
 from ..annotation.questions import QUESTION_KINDS, Answer, Question, marks_of
 from ..errors import InputError, quote
-from ..formats.json_marks import expect, mark_from_json
+from ..formats.json_marks import mark_from_json
+from ..formats.json_records import expect
 from ..pipeline.asking import is_open
 from . import cards
 from .consistency import Checker, check_labels
 from .passages import Passage
-from .questions import Queue, read_edges, read_question
+from .questions import Queue
+from .requests import Json, read_edges, read_entry, read_question, read_string
 from .store import DATABASE, Entry, Round, Store
-
-Json = dict[str, Any]
 
 _MOST_QUESTIONS = 50
 _PACE_OVER = 30  # answers
-_LONGEST = 3600.0  # seconds for one answer
 
 
 class Conflict(Exception):
@@ -78,7 +77,7 @@ class Desk:
                 self.queue.fill(value)
 
     def status(self, request: Json) -> Json:
-        self.queue.renew(_text(request, "tab", ""))
+        self.queue.renew(read_string(request, "tab", ""))
         recent = self.store.recent_seconds(_PACE_OVER)
         seconds = sum(recent)
         return {
@@ -98,7 +97,7 @@ class Desk:
         }
 
     def questions(self, request: Json) -> Json:
-        tab, phrase = _text(request, "tab"), _text(request, "find", "").strip()
+        tab, phrase = read_string(request, "tab"), read_string(request, "find", "").strip()
         count = min(max(expect(request.get("count", 1), int, "count"), 1), _MOST_QUESTIONS)
         if phrase:
             found = self.queue.search(tab, phrase, count)
@@ -111,16 +110,16 @@ class Desk:
 
     def answer(self, request: Json) -> Json:
         question = read_question(request.get("question"), self.task)
-        passage, verdict = self.store.passage(question.doc), _text(request, "verdict")
+        passage, verdict = self.store.passage(question.doc), read_string(request, "verdict")
         if question.doc in self.held_out:
             raise InputError("This passage is held out for the dev set. Reload the page.")
-        if not self.store.answer(_text(request, "key")):
+        if not self.store.answer(read_string(request, "key")):
             self._answer(request, question, passage, verdict)
         return {"marks": cards.marks(self.store.marks(question.doc).values())}
 
     def passage(self, request: Json) -> Json:
         """The passage numbered, or else the next for the dev set."""
-        tab, number = _text(request, "tab"), request.get("number")
+        tab, number = read_string(request, "tab"), request.get("number")
         if number is None:
             taken = self.queue.leased_to_others(tab)
             waiting = filter(self._awaits, sorted(self.held_out, key=taken.__contains__))
@@ -137,9 +136,9 @@ class Desk:
         """All that a passage holds, in place of what was known. With no `marks`, it is skipped."""
         number = expect(request.get("number"), int, "number")
         passage, earlier = self.store.passage(number), self.store.marks(number)
-        if self.store.answer(_text(request, "key")):
+        if self.store.answer(read_string(request, "key")):
             return {}
-        entry = _entry(request, number, "passage", None, len(passage.words))
+        entry = read_entry(request, number, "passage", None, len(passage.words))
         if request.get("marks") is None:
             self._store(entry._replace(kind="skip passage"))
             return {}
@@ -158,7 +157,7 @@ class Desk:
         return {}
 
     def undo(self, request: Json) -> Json:
-        entry = self.store.answer(key := _text(request, "key"))
+        entry = self.store.answer(key := read_string(request, "key"))
         if not entry:
             raise Conflict("That answer is not in this folder.")
         with self.store.transaction():
@@ -171,7 +170,7 @@ class Desk:
         return {"marks": cards.marks(marks)}
 
     def label(self, request: Json) -> Json:
-        labels = list(dict.fromkeys([*self.labels, _text(request, "label").strip()]))
+        labels = list(dict.fromkeys([*self.labels, read_string(request, "label").strip()]))
         check_labels(self.task, labels)
         with self.store.transaction():
             self.store.set("labels", labels)
@@ -185,7 +184,7 @@ class Desk:
     def _answer(self, request: Json, question: Question, passage: Passage, verdict: str) -> None:
         first, last = question.context
         shown = sum(first <= start < last for start, _ in passage.words)
-        entry = _entry(request, question.doc, "question", question._asdict(), shown)
+        entry = read_entry(request, question.doc, "question", question._asdict(), shown)
         if verdict == "skip":
             return self._store(entry._replace(kind="skip"))
         if any(earlier.kind == "passage" for earlier in self.store.answers(question.doc)):
@@ -253,17 +252,3 @@ class Desk:
         return not self.store.answers(number) and not self.checker.is_complete(
             self.store.passage(number), list(self.store.marks(number).values())
         )
-
-
-def _text(request: Json, name: str, default: str | None = None) -> str:
-    value = expect(request.get(name, default), str, name)
-    if len(value) > 200 or value != value.encode(errors="replace").decode():
-        raise InputError(f"The {name} {quote(value)} is too long, or is not text. Change it.")
-    return value
-
-
-def _entry(request: Json, passage: int, kind: str, question: Json | None, tokens: int) -> Entry:
-    seconds = request.get("seconds", 0)
-    if type(seconds) not in (int, float) or not seconds >= 0:
-        raise InputError(f"Give a number from 0 for seconds, and not {quote(seconds)}.")
-    return Entry(_text(request, "key"), passage, kind, question, min(seconds, _LONGEST), tokens)

@@ -11,6 +11,7 @@ from pathlib import Path
 from spacy.vocab import Vocab
 
 from ..annotation import Mark
+from ..budget import pace
 from ..errors import InputError
 from ..files import write_text
 from ..formats import write_corpora
@@ -19,8 +20,6 @@ from .store import DATABASE, Store
 CONFIG, TRAIN, DEV = "config.cfg", "train.spacy", "dev.spacy"
 MODEL, PACE, LOG = "model", "pace.json", "training.log"
 A_BREAK = 60.0  # seconds without a key or a click; the page counts no gap as longer
-
-_PACE_VERSION = 1
 
 
 @contextmanager
@@ -56,7 +55,9 @@ def export(folder: Path, store: Store, marks: Mapping[int, Sequence[Mark]]) -> t
         doc = store.passage(number).as_doc(vocab, store.task, own)
         corpora[DEV if number in held_out else TRAIN].append(doc)
     write_corpora({folder / name: docs for name, docs in corpora.items()})
-    write_text(folder / PACE, json.dumps({"version": _PACE_VERSION, "visits": _visits(store)}))
+    write_text(
+        folder / PACE, json.dumps({"version": pace.FORMAT_VERSION, "visits": _visits(store)})
+    )
     return len(corpora[TRAIN]), len(corpora[DEV])
 
 

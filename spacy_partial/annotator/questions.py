@@ -8,10 +8,9 @@ from typing import Any
 
 from spacy.vocab import Vocab
 
-from ..annotation.questions import QUESTION_KINDS, Edges, Question
-from ..errors import InputError, quote
-from ..formats.json_marks import expect
+from ..annotation.questions import Edges, Question
 from ..pipeline.asking import choose_questions, is_open
+from .requests import read_question
 from .store import Entry, Store
 
 _LEASE = 5.0  # seconds after a tab's last call for which its passages are kept from the others
@@ -127,28 +126,3 @@ def closed_places(answers: Iterable[Entry]) -> set[tuple[int, int, int, Edges | 
         for kind, q in asked
         if kind == "skip" or q["kind"] != "argument"
     }
-
-
-def read_question(record: Any, task: str) -> Question:
-    """From JSON. A page sends back the question that it answers, which outlives any queue."""
-    record = expect(record, dict, "the question")
-    if record.get("task") != task or record.get("kind") not in QUESTION_KINDS[task]:
-        raise InputError(f"{quote(record)} is no question of the task {task}. Reload the page.")
-    proposal, probability = record.get("proposal"), record.get("probability")
-    return Question(
-        task=task,
-        kind=record["kind"],
-        doc=expect(record.get("doc"), int, "doc"),
-        start=expect(record.get("start"), int, "start"),
-        end=expect(record.get("end"), int, "end"),
-        link=None if record.get("link") is None else read_edges(record["link"]),
-        context=read_edges(record.get("context")),
-        proposal=None if proposal is None else expect(proposal, str, "proposal"),
-        probability=probability if isinstance(probability, float) else None,
-    )
-
-
-def read_edges(value: Any) -> Edges:
-    if not isinstance(value, list | tuple) or len(value) != 2:
-        raise InputError(f"{quote(value)} is no pair of offsets. Give [start, end].")
-    return expect(value[0], int, "start"), expect(value[1], int, "end")

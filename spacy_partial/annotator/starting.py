@@ -13,12 +13,12 @@ from spacy.vocab import Vocab
 from thinc.api import Config
 
 from ..annotation import Mark
+from ..annotation.marks import SPAN_TASKS
 from ..errors import InputError, listing, quote
-from ..files import read_text, replacing, write_text
+from ..files import files_in, read_text, replacing, write_text
 from ..formats import Reading, blank_pipeline, convert
 from ..formats.base import Notes
-from ..formats.corpus import visible_files
-from ..formats.terms import Term, read_terms, read_words
+from ..formats.terms import read_list
 from ..pipeline.config import generate_config
 from ..progress import progress
 from ..structures import TABLES
@@ -90,7 +90,7 @@ def _fill(store: Store, sources: Sources) -> None:
         task = get_task(store.setting("task"))
         store.task, labels = task.name, [*store.setting("labels", []), *_labels(sources)]
         if sources.terms:
-            terms = _terms(sources.terms, sources, task)
+            terms = read_list(sources.terms, sources.encoding, notes, task.name)
             store.set("terms", [(term.text, term.labels, term.pattern) for term in terms])
             if task.name not in ("srl", "temporal"):
                 labels += sorted({label for term in terms for label in term.labels})
@@ -133,16 +133,10 @@ def _labels(sources: Sources) -> list[str]:
     return labels
 
 
-def _terms(path: Path, sources: Sources, task: Task) -> list[Term]:
-    if task.name == "segment":
-        return list(map(Term, sorted(read_words(path, sources.encoding, sources.notes))))
-    return read_terms(path, sources.encoding, sources.notes)
-
-
 def _all_labels(task: Task, labels: list[str], sources: Sources) -> list[str]:
     if task.name == "temporal":
         return list(dict.fromkeys([*labels, *TABLES[table_for(labels)].labels]))
-    if not labels and sources.terms and task.name in ("ner", "chunk"):
+    if not labels and sources.terms and task.name in SPAN_TASKS:
         labels = task.stages[-1].vocabulary(())
         sources.notes.say(f"Neither --labels nor the terms name a label, so it is {labels[0]}.")
     if not labels and task.name != "segment":
@@ -175,10 +169,7 @@ def _passages(sources: Sources, task: Task, lang: str) -> dict[str, tuple[Passag
 
 def _raw_format(sources: Sources) -> str | None:
     """For `convert` these extensions might be columns of labels. Here raw text is expected."""
-    files = (
-        f for path in sources.texts for f in (visible_files(path) if path.is_dir() else [path])
-    )
-    extensions = {file.suffix.lower() for file in files}
+    extensions = {file.suffix.lower() for path in sources.texts for file in files_in(path)}
     if extensions == {".txt"}:
         return "text"
     return "table" if extensions and extensions <= {".csv", ".tsv", ".xlsx"} else None

@@ -1,8 +1,6 @@
 """The command that starts the annotation page."""
 
-from contextlib import ExitStack, closing
 from pathlib import Path
-from shlex import quote
 from typing import Annotated
 
 import typer
@@ -40,30 +38,11 @@ def annotate(
     ] = True,
 ) -> None:
     """Answer questions in a local page while a model learns from the answers."""
-    from ..annotator import folder, serving, starting
-    from ..annotator.store import DATABASE, Store
+    from ..annotator.session import run_session
+    from ..annotator.starting import Sources
 
-    sources = starting.Sources(texts or (), task, labels, terms, lang, format, column, encoding)
-    starting.require_texts(workdir, sources)
-    with ExitStack() as stack:
-        stack.enter_context(folder.locked(workdir))
-        listener = stack.enter_context(serving.listen(port)) if serve else None
-        starting.prepare(workdir, sources)
-        say(sources.notes.lines())
-        if listener:
-            address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-            serving.serve(workdir, listener, lambda: say([f"Open {address}   (Ctrl+C stops)"]))
-        store = stack.enter_context(closing(Store(workdir / DATABASE)))
-        n_train, n_dev = folder.export(workdir, store, store.all_marks())
-    config, train, dev, output = (
-        quote(str(workdir / name)) for name in (folder.CONFIG, folder.TRAIN, folder.DEV, "trained")
-    )
-    say([f"Annotated passages: {n_train:,} for training, and {n_dev:,} in the dev set."])
-    if n_train:
-        paths = f"--paths.train {train} --paths.dev {dev} --output {output}"
-        say(["Train with:", f"  python -m spacy train {config} {paths}"])
-    if n_train and not n_dev:
-        say(["With no dev set, its scores will be 0, and model-best will be the last model."])
+    sources = Sources(texts or (), task, labels, terms, lang, format, column, encoding)
+    run_session(workdir, sources, port if serve else None, say)
 
 
 COMMANDS = [annotate]

@@ -67,11 +67,9 @@ def convert(
 ) -> None:
     """Turn labelled files into a corpus, and check it for contradictions."""
     from .. import formats
-    from ..formats.corpus import check_corpus_name
-    from ..formats.summary import check_and_describe, remove_contradictions
+    from ..formats.convert import convert_corpus
     from ..tasks.graphemes import GraphemeTokenizer
 
-    check_corpus_name(output)
     nlp = formats.blank_pipeline(lang, True) if task == "segment" else formats.corpus_pipeline(lang)
     reading = formats.Reading(
         nlp,
@@ -89,14 +87,7 @@ def convert(
     )
     if task != "segment" and isinstance(nlp.tokenizer, GraphemeTokenizer):
         reading.notes.say(f"spaCy's tokenizer for {lang} is not installed: a token is a character.")
-    docs = formats.convert(list(map(unquoted_path, inputs)), format, reading, merge, output)
-    dropped = remove_contradictions(docs) if drop_contradictions else []
-    try:
-        summary = dropped + check_and_describe(docs)
-    except InputError as error:  # what was noticed while reading may explain a contradiction
-        raise InputError("\n".join([str(error), *reading.notes.lines()])) from None
-    notes = formats.write_corpora({output: docs})
-    say([*reading.notes.lines(), *summary, *notes, f"Wrote {output}"])
+    say(convert_corpus(list(map(unquoted_path, inputs)), format, reading, merge, output))
 
 
 def split(

@@ -1,10 +1,11 @@
 """What every reader is given, and helpers that they share."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import spacy
 from spacy.language import Language
@@ -16,6 +17,13 @@ from ..files import read_text
 
 MAX_CHARACTERS = 10_000_000  # in one document
 META = "meta"  # the key in `doc.user_data`
+
+
+class Row(NamedTuple):
+    """line: from 1, as a spreadsheet or an editor shows it."""
+
+    line: int
+    cells: list[str]
 
 
 class Notes:
@@ -72,6 +80,11 @@ class Reading:
         check_length(len(text))
         return self.nlp.tokenizer(text)
 
+    def sentence(self, words: Sequence[str], **attributes: Any) -> Doc:
+        """With no `spaces`, spaCy knows that the tokens are given and the text is made up."""
+        starts: list[bool | int | None] = [i == 0 for i in range(len(words))]
+        return Doc(self.nlp.vocab, list(words), sent_starts=starts, **attributes)
+
 
 def check_length(n_characters: int) -> None:
     if n_characters > MAX_CHARACTERS:
@@ -94,10 +107,10 @@ def at(place: str) -> Iterator[None]:
         raise type(error)(f"{place}: {error}") from None
 
 
-def from_file(doc: Doc, path: Path, line: int) -> Doc:
+def from_file(doc: Doc, path: Path, line: int, meta: Mapping[str, Any] | None = None) -> Doc:
     """Record where a document of a foreign format came from."""
     set_origin(doc, f"{path}:{line}")
-    doc.user_data[META] = {"file": path.name, "line": line}
+    doc.user_data[META] = {"file": path.name, "line": line, **(meta or {})}
     return doc
 
 

@@ -1,6 +1,5 @@
 """Tables with a token a row and a label in one column, as editors and spreadsheets save them."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from ..errors import InputError, quote
 from .base import Reading
+from .cells import csv_cells, tab_cells
 
 _WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
 _LABEL_HEADINGS = {
@@ -35,7 +35,6 @@ _LABEL_HEADINGS = {
 _ROLES = ("word", "tag", "label", "_")
 _ROWS_SAMPLED = 500
 _TITLE_ROWS = 5
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _COMMENT = re.compile(r"# ?[\w.\- ]+ ?=")
 
 
@@ -147,25 +146,7 @@ def _cells(line: str, separator: str) -> list[str]:
         return tab_cells(line)
     if separator in " \t":
         return [cell for cell in line.strip(" \t").split(" ") if cell]
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        return [line]
-    return [cell.strip(" \t") for cell in cells]
-
-
-def tab_cells(line: str) -> list[str]:
-    cells = [cell.strip(" ") for cell in line.split("\t")]
-    # A spreadsheet quotes a cell that needs it, or all of them. Other quotes are the text's.
-    all_quoted = len(cells) > 1 and all(_QUOTED.fullmatch(cell) for cell in cells if cell)
-    return [_unquoted(cell, all_quoted) for cell in cells] if '"' in line else cells
-
-
-def _unquoted(cell: str, always: bool) -> str:
-    quoted = _QUOTED.fullmatch(cell)
-    if quoted and (always or '"' in quoted[1] or "," in quoted[1]):
-        return quoted[1].replace('""', '"')
-    return cell
+    return [cell.strip(" \t") for cell in csv_cells(line, separator)]
 
 
 def _filled(cells: list[str]) -> list[str]:
@@ -251,7 +232,11 @@ def _refuse_title_as_token(path: Path, sentences: list[Sentence]) -> None:
 def _refuse_double_spacing(path: Path, sentences: list[Sentence]) -> None:
     continued = [s.rows[0] for s in sentences if s.rows[0].label[:2].upper() == "I-"]
     if len(sentences) > 2 and continued and all(len(s.rows) == 1 for s in sentences):
-        raise InputError(
-            f"{path}:{continued[0].line}: an empty line follows every token, so each would be a "
-            "sentence. Leave empty lines between sentences only."
-        )
+        raise double_spaced(path, continued[0])
+
+
+def double_spaced(path: Path, row: Row) -> InputError:
+    return InputError(
+        f"{path}:{row.line}: an empty line follows every token, so each would be a sentence. "
+        "Leave empty lines between sentences only."
+    )

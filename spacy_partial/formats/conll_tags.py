@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 
 from ..errors import InputError, quote
 from .base import Reading
-from .columns import Row, read_sentences
+from .columns import Row, double_spaced, read_sentences
 from .tagging import Tagged, tagged_docs
 
 _ROWS_TO_COMPARE = 200
@@ -20,10 +20,7 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
         _refuse_swapped_columns(rows, path)
     _refuse_prose(rows, path)
     if len(sentences) > 2 and len(sentences) == len(rows):
-        raise InputError(
-            f"{path}:{rows[0].line}: an empty line follows every token, so each would be a "
-            "sentence. Leave empty lines between sentences only."
-        )
+        raise double_spaced(path, rows[0])
     tokens = [[Tagged(row.line, row.word, row.label) for row in each] for each in sentences]
     return tagged_docs(tokens, path, reading)
 

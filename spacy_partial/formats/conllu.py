@@ -9,11 +9,10 @@ from spacy.tokens import Doc
 
 from ..annotation.marks import BAR
 from ..errors import InputError, quote
-from .base import META, Reading, from_file, located
-from .sentences import Row, Sentence, conllu_doc, read_conllu, word_heads
+from .base import META, Reading, Row, from_file, located
+from .sentences import Sentence, conllu_doc, read_conllu, role_row, word_heads
 from .surface import Written, placed, written_words
 from .tagging import UNKNOWN, Labels, Tagged, labels_of, with_tags
-from .up import role_row
 from .words import pieces, segmented_doc
 
 _UPOS, _XPOS, _HEAD, _DEP = 3, 4, 6, 7

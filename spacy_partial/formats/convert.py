@@ -14,14 +14,32 @@ from ..progress import progress
 from ..tasks import get_task, tasks_held
 from . import exports
 from .base import Reading
+from .contradictions import remove_contradictions
+from .corpus import check_corpus_name, write_corpora
 from .exports import Entry
 from .inputs import File, find_files
 from .merging import merged
 from .own_labels import Input, compare_labels
 from .registry import FORMATS, OPTIONS
+from .summary import check_and_describe
 from .unmarked import UNMARKED, apply_unmarked
 
 Item = TypeVar("Item", Doc, Entry)
+
+
+def convert_corpus(
+    inputs: Sequence[Path], format_name: str | None, reading: Reading, merge: bool, output: Path
+) -> list[str]:
+    """Read, check and write. Returns what to say."""
+    check_corpus_name(output)
+    docs = convert(inputs, format_name, reading, merge, output)
+    dropped = remove_contradictions(docs) if reading.drop_contradictions else []
+    try:
+        summary = dropped + check_and_describe(docs)
+    except InputError as error:  # what was noticed while reading may explain a contradiction
+        raise InputError("\n".join([str(error), *reading.notes.lines()])) from None
+    notes = write_corpora({output: docs})
+    return [*reading.notes.lines(), *summary, *notes, f"Wrote {output}"]
 
 
 def convert(

@@ -8,8 +8,7 @@ from typing import Any
 from ..errors import InputError, listing, quote
 from .base import Reading, at
 from .exports import Entry, Marked, Pass, tool_labels
-from .json_marks import expect
-from .json_records import DOCCANO_KEYS, listed, plain_meta, records
+from .json_records import DOCCANO_KEYS, expect, listed, plain_meta, records
 
 _LEFT_OUT = {"relations": "Relations", "cats": "Labels of whole texts", "Comments": "Comments"}
 

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 
 from ..annotation import Annotation, Mark
 from ..annotation.marks import label_set
-from .base import META, Reading, from_file
+from .base import Reading, from_file
 
 MORE_OF_PREDICATE = "Detached parts of predicates (C-V), left out"
 
@@ -65,8 +65,7 @@ def with_frames(
     if complete and (seen or reading.unmarked != "submitted"):
         marks.append(Mark("complete", 0, end))
     Annotation(doc, "srl").add(marks)
-    from_file(doc, path, line).user_data[META]["id"] = sentence_id
-    return doc
+    return from_file(doc, path, line, {"id": sentence_id})
 
 
 def _apart(frame: Frame, where: str, reading: Reading) -> list[Argument]:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError, listing, quote
+from ..files import files_in
 from . import brat, webanno
 from .base import Reading
-from .corpus import visible_files
 from .json_records import tool_of
 from .registry import FORMATS, JSON_FILES
 
@@ -32,7 +32,7 @@ def find_files(inputs: Sequence[Path], format_name: str | None, reading: Reading
     for path in inputs:
         if not path.exists():
             raise InputError(f"{path} does not exist. Check the path.")
-    listed = [visible_files(path) if path.is_dir() else [path] for path in inputs]
+    listed = list(map(files_in, inputs))
     # brat's reader opens the text beside each .ann file.
     standoff = (f for own in listed for f in own if by_extension.get(f.suffix.lower()) == "brat")
     texts = {brat.beside(file, ".txt") for file in standoff if file.suffix.lower() == ".ann"}

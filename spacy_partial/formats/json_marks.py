@@ -1,26 +1,14 @@
 """Marks as JSON objects."""
 
-import re
-from typing import Any, TypeVar
+from typing import Any
 
 from ..annotation import Mark, label_set
 from ..annotation.marks import either, kinds_of
 from ..errors import InputError, quote
-
-Value = TypeVar("Value")
+from .json_records import expect
 
 _KEYS = ("kind", "start", "end", "label", "source", "probability", "options", "link", "text")
 _PLAIN = {"start", "end", "label", "text"}
-_WHOLE = re.compile(r"[0-9]{1,15}(\.0)?")
-_TYPE_NAMES = {dict: "an object", list: "a list", str: "a string", int: "a whole number"}
-
-
-def expect(value: Any, expected: type[Value], name: str) -> Value:
-    if expected is int and type(value) in (float, str) and _WHOLE.fullmatch(str(value)):
-        value = int(float(value))  # as data frames and forms write them
-    if type(value) is not expected:
-        raise InputError(f"Give {_TYPE_NAMES[expected]} for {name}, and not {quote(value)}.")
-    return value
 
 
 def mark_from_json(entry: Any, text: str, task: str) -> Mark:

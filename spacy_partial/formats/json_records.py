@@ -1,23 +1,33 @@
-"""The objects in a tool's JSON file, and which tool wrote them."""
+"""The objects in a JSON file, the types of their values, and which tool wrote them."""
 
 import json
 import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from ..errors import InputError
+from ..errors import InputError, quote
 from ..files import read_text
 from ..tasks import TASKS
 from .base import at
-from .json_marks import expect
 
 QUESTION = "spacy_partial"  # in the data of a Label Studio task that `ask` wrote
 DOCCANO_KEYS = ("label", "labels", "entities", "annotations")
 
 _VALUE = re.compile(r"\S")
 _SAMPLE = 1_000  # records in which a tool is looked for
+Value = TypeVar("Value")
+_WHOLE = re.compile(r"[0-9]{1,15}(\.0)?")
+_TYPE_NAMES = {dict: "an object", list: "a list", str: "a string", int: "a whole number"}
+
+
+def expect(value: Any, expected: type[Value], name: str) -> Value:
+    if expected is int and type(value) in (float, str) and _WHOLE.fullmatch(str(value)):
+        value = int(float(value))  # as data frames and forms write them
+    if type(value) is not expected:
+        raise InputError(f"Give {_TYPE_NAMES[expected]} for {name}, and not {quote(value)}.")
+    return value
 
 
 def records(path: Path, encoding: str) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -7,7 +7,7 @@ from spacy.tokens import Doc, Token
 
 from ..errors import InputError, listing, quote
 from .base import Reading, check_length
-from .json_marks import expect
+from .json_records import expect
 
 # Each is a keyword of `Doc`, with the attribute that it sets and a way to read that back.
 _ATTRIBUTES = {

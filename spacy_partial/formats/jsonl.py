@@ -16,8 +16,8 @@ from ..errors import InputError, listing, quote
 from ..tasks import TASKS
 from ..tasks.segment import RAW_TOKENS
 from .base import META, Notes, Reading, located
-from .json_marks import expect, mark_from_json, mark_to_json
-from .json_records import tool_of
+from .json_marks import mark_from_json, mark_to_json
+from .json_records import expect, tool_of
 from .json_tokens import TOKEN_KEYS, doc_from_json, tokens_to_json
 from .questions import Answers, is_question
 from .unmarked import make_complete

@@ -8,7 +8,8 @@ from spacy.tokens import Doc
 
 from ..annotation import Annotation, Mark
 from ..errors import InputError, quote
-from .base import META, Reading, from_file, located
+from ..tasks.segment import RAW_TOKENS
+from .base import Reading, from_file, located
 
 _ANSWERS = {"|": "yes", "-": "no", " ": None, "?": None}
 _CHARACTER = re.compile(r"\\.|[^|\- ?/&\\\t]")
@@ -41,8 +42,7 @@ def _doc(line: str, path: Path, number: int, reading: Reading) -> Doc:
     if not marks:
         reading.notes.count("Lines with no known boundary", where)
     Annotation(doc, "segment").add(marks)
-    from_file(doc, path, number).user_data[META]["raw_tokens"] = True
-    return doc
+    return from_file(doc, path, number, {RAW_TOKENS: True})
 
 
 def _parse(line: str, where: str, reading: Reading) -> tuple[str, dict[int, str]]:

@@ -10,8 +10,7 @@ from spacy.tokens import Doc
 from ..errors import InputError, listing, quote
 from .base import Reading, at
 from .exports import Entry, Marked, Pass, tool_labels
-from .json_marks import expect
-from .json_records import QUESTION, listed, plain_meta, records
+from .json_records import QUESTION, expect, listed, plain_meta, records
 from .questions import Answers
 
 Json = dict[str, Any]

@@ -13,14 +13,14 @@ from ..annotation import Annotation, Mark
 from ..annotation.marks import SPAN_TASKS
 from ..annotation.origin import origin_of
 from ..errors import InputError, listing, quote
-from ..files import refuse_overwriting
+from ..files import files_in, refuse_overwriting
 from ..progress import progress
 from ..tasks import Task, get_task, tasks_held
 from ..tasks.clauses import OVERRIDDEN
 from ..tasks.corpus import encode_in_batches
 from .base import Notes, Reading, blank_pipeline, corpus_pipeline
 from .convert import convert
-from .corpus import corpus_files, read_corpus, visible_files
+from .corpus import corpus_files, read_corpus
 from .matching import Match, TermMatcher, longest, pieces, spelling
 from .summary import check_and_describe
 from .terms import Term, read_terms
@@ -67,8 +67,7 @@ def match_corpus(
 
 
 def _is_text(corpus: Path) -> bool:
-    files = visible_files(corpus) if corpus.is_dir() else [corpus]
-    suffixes = {file.suffix.lower() for file in files}
+    suffixes = {file.suffix.lower() for file in files_in(corpus)}
     return suffixes.isdisjoint([".spacy", ".jsonl"]) and bool(suffixes & {".txt", ".text", ""})
 
 

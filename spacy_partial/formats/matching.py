@@ -14,6 +14,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..errors import InputError, quote
+from .overlaps import longest_apart
 from .terms import Term
 
 _SHORT = 4  # capitals up to this length keep their case: NO is a gas, and no is not
@@ -155,10 +156,4 @@ def longest(matches: Iterable[Match]) -> list[Match]:
             terms = (*other.terms, *(term for term in match.terms if term not in other.terms))
             match = match._replace(labels=labels, terms=terms)
         by_place[match.start, match.end] = match
-    taken: set[int] = set()
-    kept = []
-    for start, end in sorted(by_place, key=lambda place: (place[0] - place[1], place[0])):
-        if start not in taken and end - 1 not in taken:
-            taken.update(range(start, end))
-            kept.append(by_place[start, end])
-    return sorted(kept, key=lambda match: match.start)
+    return [by_place[place] for place in longest_apart(by_place)]

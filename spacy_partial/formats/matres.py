@@ -1,6 +1,5 @@
 """Tables of event pairs, as MATRES and TimeBank-Dense have them. The text is in TimeML files."""
 
-import csv
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,9 +11,10 @@ from spacy.tokens import Doc
 from ..annotation import Mark
 from ..annotation.marks import label_set
 from ..errors import InputError, listing, quote
+from ..files import files_in
 from .base import Reading, located
+from .cells import csv_cells
 from .companion import load_once, text_path
-from .corpus import visible_files
 from .timeml_document import Document, Offsets, read_document, report_missing, with_relations
 
 _POINT_LABELS = {label: label for label in ("BEFORE", "AFTER", "EQUAL", "VAGUE")}
@@ -59,9 +59,8 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
 
 def _index(folder: Path, reading: Reading) -> dict[str, list[Path]]:
     files = defaultdict(list)
-    for file in visible_files(folder) if folder.is_dir() else [folder]:
-        if file.suffix.lower() == ".tml":
-            files[file.stem.lower()].append(file)
+    for file in files_in(folder, ".tml"):
+        files[file.stem.lower()].append(file)
     return files
 
 
@@ -83,11 +82,7 @@ def _cells(line: str) -> list[str]:
     separator = "\t" if "\t" in line.strip() else max(",;", key=line.count)
     if separator != "\t" and line.count(separator) < 3:
         return line.split()
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        return [line]
-    return [cell.strip() for cell in cells]
+    return [cell.strip() for cell in csv_cells(line, separator)]
 
 
 def _rows(path: Path, reading: Reading) -> Iterator[_Row]:

@@ -7,8 +7,7 @@ from typing import Any
 from ..errors import InputError, quote
 from .base import Reading, at
 from .exports import ACCEPT, ANSWERS, IGNORE, REJECT, Entry, Marked, Pass, tool_labels
-from .json_marks import expect
-from .json_records import listed, plain_meta, records
+from .json_records import expect, listed, plain_meta, records
 
 _MANUAL_VIEWS = ("ner_manual", "spans_manual", "pos_manual", "relations", "blocks")
 _SUGGESTED = ("score", "pattern", "source")  # keys of a span that a model or a pattern made

@@ -1,36 +1,21 @@
-"""PropBank I: pointers into Penn Treebank trees, which NLTK parses."""
+"""PropBank I: pointers into Penn Treebank trees."""
 
 import re
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, groupby
+from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 
-from ..errors import InputError, listing, quote
-from ..files import read_text
+from ..errors import InputError, quote
 from .base import Reading, located
 from .companion import load_once, text_path
-from .corpus import visible_files
 from .frames import MORE_OF_PREDICATE, Argument, Frame, role_labels, with_frames
+from .treebank import EMPTY, TREES, Parse, file_name, load_sources, parse_trees, tree_doc
 
-_TREES = "the treebank, as a .zip file or a folder of .mrg files"
-_EMPTY = "-NONE-"
 _RELATIVE_TAGS = {"WDT", "WP", "WP$", "WRB"}
-_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
-
-
-class _Parse(NamedTuple):
-    """before: for each terminal and the end, the number of real words that precede it."""
-
-    tree: Any
-    terminals: list[tuple[str, str]]
-    before: list[int]
 
 
 class _Mention(NamedTuple):
@@ -48,8 +33,8 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
             "The propbank format needs NLTK. Run: pip install 'spacy_partial[propbank]'"
         ) from None
 
-    text = text_path(path, reading, _TREES)
-    sources = load_once(_load_sources, text, reading)
+    text = text_path(path, reading, TREES)
+    sources = load_once(load_sources, text, reading)
     files: dict[str, dict[int, list[tuple[int, Any]]]] = defaultdict(lambda: defaultdict(list))
     lines = reading.lines(path)
     if not any(line.strip() for _, line in lines):
@@ -58,7 +43,7 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
         cells = line.split()
         if not cells or cells[0].startswith("#"):
             continue
-        name = _file_name(cells[0])
+        name = file_name(cells[0])
         if name not in sources and name.endswith(".mrg") and len(cells) > 6:
             reading.notes.count("Predicates whose tree is absent, skipped", f"{path}:{number}")
             continue
@@ -76,7 +61,7 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
     if not files:
         raise InputError(f"No line of {path} names a file of {text}. Give --text its trees.")
     for name, sentences in files.items():
-        parses = _parses(*sources[name])
+        parses = parse_trees(*sources[name])
         for at, instances in sentences.items():
             first = instances[0][0]
             if at >= len(parses):
@@ -85,100 +70,18 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
                     reading.notes.count("Predicates whose tree is absent, skipped", where)
                 continue
             frames = [_frame(each, parses[at], path, number, reading) for number, each in instances]
-            doc = _doc(parses[at], reading)
+            doc = tree_doc(parses[at], reading)
             yield with_frames(doc, frames, path, first, f"{Path(name).stem}-{at}", reading)
 
 
-def _file_name(path: str) -> str:
-    """Folders are ignored, since every copy of the treebank arranges them differently."""
-    return path.replace("\\", "/").rpartition("/")[2].lower()
-
-
-def _load_sources(text: Path, reading: Reading) -> dict[str, tuple[str, str]]:
-    """For each file name, where it is and what it holds."""
-    if text.suffix.lower() == ".zip" and text.is_file():
-        found = list(_unzipped(text, reading))
-    else:
-        files = visible_files(text) if text.is_dir() else [text]
-        files = [file for file in files if file.suffix.lower() == ".mrg"]
-        found = [(str(file), read_text(file, reading.encoding)) for file in files]
-    if not found:
-        raise InputError(f"--text {text} holds no .mrg file. Name {_TREES}.")
-    sources: dict[str, tuple[str, str]] = {}
-    for place, trees in found:
-        other, known = sources.setdefault(_file_name(place), (place, trees))
-        if known != trees:
-            raise InputError(f"{listing([other, place])} share a name and differ. Remove one.")
-    return sources
-
-
-def _unzipped(path: Path, reading: Reading) -> Iterator[tuple[str, str]]:
-    try:
-        with zipfile.ZipFile(path) as archive, TemporaryDirectory() as folder:
-            scratch = Path(folder, "trees.mrg")
-            for name in archive.namelist():
-                if name.lower().endswith(".mrg") and not _file_name(name).startswith("."):
-                    scratch.write_bytes(archive.read(name))
-                    try:
-                        yield f"{path}/{name}", read_text(scratch, reading.encoding)
-                    except InputError as error:
-                        message = str(error).replace(str(scratch), f"{path}/{name}")
-                        raise InputError(message) from None
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        raise InputError(f"{path} cannot be unzipped ({error}). Name {_TREES}.") from None
-
-
-def _parses(place: str, text: str) -> list[_Parse]:
-    from nltk import Tree
-
-    parses = []
-    for start, end in _tree_extents(text):
-        try:
-            tree = Tree.fromstring(text[start:end], remove_empty_top_bracketing=True)
-            if any(len(node) != 1 for node in tree.subtrees(lambda node: str in map(type, node))):
-                raise ValueError
-        except ValueError:
-            line = text.count("\n", 0, start) + 1
-            raise InputError(
-                f"{place}:{line}: {quote(text[start:end])} is no tree. Balance its brackets, and "
-                "give each word a tag, as in (NN dog)."
-            ) from None
-        terminals = tree.pos()
-        before = list(accumulate((tag != _EMPTY for _, tag in terminals), initial=0))
-        parses.append(_Parse(tree, terminals, before))
-    return parses
-
-
-def _tree_extents(text: str) -> Iterator[tuple[int, int]]:
-    """Each outermost pair of brackets, and whatever is left unbalanced."""
-    depth = start = 0
-    for bracket in re.finditer("[()]", text):
-        start = start if depth else bracket.start()
-        depth += 1 if bracket[0] == "(" else -1
-        if depth <= 0:
-            yield start, bracket.end()
-    if depth:
-        yield start, len(text)
-
-
-def _doc(parse: _Parse, reading: Reading) -> Doc:
-    real = [(word, tag) for word, tag in parse.terminals if tag != _EMPTY]
-    return Doc(
-        reading.nlp.vocab,
-        words=[_BRACKETS.get(word) or re.sub(r"\\([/*])", r"\1", word) for word, _ in real],
-        tags=[tag for _, tag in real],
-        sent_starts=[i == 0 for i in range(len(real))],
-    )
-
-
-def _frame(instance: Any, parse: _Parse, path: Path, line: int, reading: Reading) -> Frame:
+def _frame(instance: Any, parse: Parse, path: Path, line: int, reading: Reading) -> Frame:
     where = f"{path}:{line}"
     with located(path, line):
         if not 0 <= instance.wordnum < len(parse.terminals):
             raise _not_in_tree(f"word {instance.wordnum}")
         at = parse.before[instance.wordnum]
         verb = {token for each in _mentions(instance.predicate, parse) for token in each.tokens}
-        if at not in verb or parse.terminals[instance.wordnum][1] == _EMPTY:
+        if at not in verb or parse.terminals[instance.wordnum][1] == EMPTY:
             raise _not_in_tree(f"word {instance.wordnum} under {instance.predicate}-rel")
         parts = [
             part
@@ -208,7 +111,7 @@ def _not_in_tree(what: str) -> InputError:
     )
 
 
-def _mentions(pointer: Any, parse: _Parse) -> list[_Mention]:
+def _mentions(pointer: Any, parse: Parse) -> list[_Mention]:
     """The links of a chain that have words."""
     from nltk.corpus.reader.propbank import PropbankChainTreePointer
 
@@ -221,7 +124,7 @@ def _mentions(pointer: Any, parse: _Parse) -> list[_Mention]:
     return mentions
 
 
-def _node(pointer: Any, parse: _Parse) -> _Mention:
+def _node(pointer: Any, parse: Parse) -> _Mention:
     if not 0 <= pointer.wordnum < len(parse.terminals):
         raise _not_in_tree(f"node {pointer}")
     position = parse.tree.leaf_treeposition(pointer.wordnum)

@@ -6,7 +6,7 @@ from xml.sax.saxutils import quoteattr
 
 from ..annotation.questions import Answer, Question
 from ..errors import InputError, quote
-from .json_marks import expect
+from .json_records import expect
 
 KEY = "spacy_partial"  # in a task's data: the question, as a JSON line has it
 

@@ -13,7 +13,7 @@ from ..annotation.questions import QUESTION_KINDS, Answer, Edges, Question, mark
 from ..errors import InputError, listing, quote
 from ..tasks.segment import RAW_TOKENS
 from .base import META, Reading
-from .json_marks import expect
+from .json_records import expect
 from .question_tasks import KEY, task_answers
 
 FORMAT_VERSION = 1

@@ -10,17 +10,14 @@ from spacy.parts_of_speech import IDS
 from spacy.tokens import Doc
 
 from ..errors import InputError, quote
-from .base import Reading
-from .columns import tab_cells
+from .base import Reading, Row
+from .cells import tab_cells
 
 _ID = re.compile(r"[0-9]{1,9}(?:[-.][0-9]{1,9})?")
 _SETTING = re.compile(r"#\s*([\w-]+)(?:\s*([=:])\s*|\s+)(.*)")
+_FLAG = 8  # the column with Y, in Universal Propositions for other languages than English
+EMPTY = ("_", "", "-")
 _MISC = 9  # the last column of CoNLL-U
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
 
 
 class Sentence(NamedTuple):
@@ -157,3 +154,13 @@ def word_spaces(sentence: Sentence) -> list[bool]:
         # "do" and "n't" spell their token. "de" and "le" do not spell "du", so they stay apart.
         spaces[words.start : words.stop] = [not spelled] * (len(words) - 1) + [has_space(row)]
     return [*spaces[:-1], False]
+
+
+def role_row(sentences: list[Sentence]) -> Row | None:
+    """The first row that holds more than CoNLL-U does."""
+    rows = (row for sentence in sentences for row in sentence.words)
+    return next((row for row in rows if has_flag(row) or set(row.cells[10:]) - set(EMPTY)), None)
+
+
+def has_flag(row: Row) -> bool:
+    return row.cells[_FLAG].upper() == "Y"

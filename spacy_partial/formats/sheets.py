@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ..errors import InputError, quote
 from ..files import read_text
-from .base import MAX_CHARACTERS, Notes
+from .base import MAX_CHARACTERS, Notes, Row
 
 WORKBOOKS = (".xlsx", ".xlsm")
 MAX_BYTES = 500_000_000  # of a file, and of a workbook unpacked
@@ -27,13 +27,6 @@ _DECLARED = re.compile(r'"?sep=(.)"?[\t;,]*\n', re.IGNORECASE)
 _SAMPLE = 1_000  # rows that decide the separator
 
 
-class Row(NamedTuple):
-    """number: from 1, as a spreadsheet or an editor shows it. cells: none is empty at the end."""
-
-    number: int
-    cells: list[str]
-
-
 class _Sheet(NamedTuple):
     title: str
     visible: bool
@@ -41,12 +34,13 @@ class _Sheet(NamedTuple):
 
 
 def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] = ()) -> list[Row]:
-    """The rows that are not empty, with stripped cells. Titles and the header are among them.
+    """The rows that are not empty, with stripped cells and no empty one at the end.
 
-    `header` has lower-case names that a header row may hold. Such a row settles the separator.
-    Without one, a separator has to divide most rows, or else each line is one cell.
+    Titles and the header are among them. `header` has lower-case names that a header row may
+    hold. Such a row settles the separator. Without one, a separator has to divide most rows, or
+    else each line is one cell.
     """
-    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+    if path.suffix.lower() in (".xls", ".ods", ".lines"):
         raise InputError(f"{path} cannot be read. Save it as .xlsx or as CSV.")
     _check_size(path, path.stat().st_size)
     if path.suffix.lower() in WORKBOOKS:
@@ -83,7 +77,7 @@ def _stripped(row: Row) -> Row:
     cells = [cell.strip() for cell in row.cells]
     while cells and not cells[-1]:
         cells.pop()
-    return Row(row.number, cells)
+    return Row(row.line, cells)
 
 
 def _plain_rows(text: str, separator: str) -> Iterator[Row]:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from ..errors import InputError, quote
-from .base import Reading
-from .sentences import Row, Sentence, multiword_ranges, word_spaces
+from .base import Reading, Row
+from .sentences import Sentence, multiword_ranges, word_spaces
 from .words import Place
 
 

@@ -7,8 +7,8 @@ from spacy.tokens import Doc
 
 from ..errors import InputError, listing, quote
 from ..tasks.segment import RAW_TOKENS
-from .base import META, Reading, from_file, located
-from .sheets import WORKBOOKS, Row, header_row, read_rows
+from .base import Reading, Row, from_file, located
+from .sheets import WORKBOOKS, header_row, read_rows
 
 
 def read(path: Path, reading: Reading) -> Iterator[Doc]:
@@ -28,11 +28,10 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
             elif column >= len(cells) or not cells[column]:
                 reading.notes.count("Rows left out, since they have no text", f"{path}:{number}")
             else:
-                doc = from_file(reading.tokenize(cells[column]), path, number)
+                doc = reading.tokenize(cells[column])
                 named = enumerate(zip(header, cells))
                 others = {name: cell for k, (name, cell) in named if k != column and name and cell}
-                doc.user_data[META].update({**others, RAW_TOKENS: True})
-                yield doc
+                yield from_file(doc, path, number, {**others, RAW_TOKENS: True})
 
 
 def _as_name(column: str) -> list[str]:
@@ -48,9 +47,9 @@ def _layout(
         names = [cell.lower() for cell in rows[k].cells]
         if names.count(wanted) > 1:
             raise InputError(
-                f"{path}:{rows[k].number}: two columns are named {quote(wanted)}. Rename one."
+                f"{path}:{rows[k].line}: two columns are named {quote(wanted)}. Rename one."
             )
-        reading.notes.count("Rows skipped above the header", f"{path}:{rows[0].number}", k)
+        reading.notes.count("Rows skipped above the header", f"{path}:{rows[0].line}", k)
         return rows[k].cells, names.index(wanted), rows[k + 1 :]
     widest = max((row.cells for row in rows), key=len, default=[""])
     number = wanted if reading.column else "1" * (len(widest) == 1)

@@ -72,9 +72,7 @@ def tagged_docs(sentences: Sequence[list[Tagged]], path: Path, reading: Reading)
         words = [token.word for token in sentence]
         with located(path, sentence[0].line):
             check_length(sum(map(len, words)) + len(words))
-        # With no `spaces`, spaCy knows that the tokens are given and the text is made up.
-        doc = Doc(reading.nlp.vocab, words=words, sent_starts=[i == 0 for i in range(len(words))])
-        yield from_file(with_tags(doc, own), path, sentence[0].line)
+        yield from_file(with_tags(reading.sentence(words), own), path, sentence[0].line)
 
 
 def _signs_of_unknown(tokens: list[Tagged], path: Path, reading: Reading) -> set[str]:

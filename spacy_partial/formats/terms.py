@@ -10,8 +10,8 @@ from ..annotation import label_set
 from ..errors import InputError, listing, quote
 from ..files import read_text
 from ..tasks.span_tags import MAX_LABELS
-from .base import Notes, located
-from .sheets import HEADER_WITHIN, WORKBOOKS, Row, read_rows
+from .base import Notes, Row, located
+from .sheets import HEADER_WITHIN, WORKBOOKS, read_rows
 
 # What a header may call the columns, the surest first.
 _TERM_NAMES = ("term", "pattern", "phrase", "keyword", "text", "word", "name", "mention", "entity")
@@ -48,6 +48,13 @@ def read_terms(path: Path, encoding: str, notes: Notes, label: str | None = None
             notes.say(f"--label has no effect: every term of {path} has a label of its own.")
         terms = [term._replace(labels=term.labels or given) for term in terms]
     return terms
+
+
+def read_list(path: Path, encoding: str, notes: Notes, task: str) -> list[Term]:
+    """Terms, or for segmentation plain words."""
+    if task == "segment":
+        return list(map(Term, sorted(read_words(path, encoding, notes))))
+    return read_terms(path, encoding, notes)
 
 
 def _labels(cell: str) -> tuple[str, ...]:
@@ -99,7 +106,7 @@ def _sheet_terms(path: Path, encoding: str, notes: Notes) -> Iterator[Term]:
         wide = next((row for row in body if len(row.cells) > len(rows[first - 1].cells)), None)
         if wide and path.suffix.lower() not in WORKBOOKS:
             raise InputError(
-                f"{path}:{wide.number}: {quote(wide.cells)} has more cells than the header. Put "
+                f"{path}:{wide.line}: {quote(wide.cells)} has more cells than the header. Put "
                 "a term that holds the separator in quotes."
             )
     else:
@@ -114,19 +121,19 @@ def _sheet_terms(path: Path, encoding: str, notes: Notes) -> Iterator[Term]:
                 f"in {quote(max(body, key=lambda row: len(row.cells)).cells)}. {_ADD_HEADER}"
             )
         if label is not None and _is_odd_one(body, label):
-            notes.say(f"{path}:{body[0].number} is read as a term. Is it a header? {_ADD_HEADER}")
+            notes.say(f"{path}:{body[0].line} is read as a term. Is it a header? {_ADD_HEADER}")
     for row in titles:
-        notes.count("Title rows left out", f"{path}:{row.number}")
+        notes.count("Title rows left out", f"{path}:{row.line}")
     labels = {_cell(row, label) for row in body if _cell(row, term)}
     for row in body:
         text, own = _cell(row, term), _cell(row, label)
         if not header and not text and own not in labels:  # a list without labels, appended
             text, own = own, ""
         if text:
-            with located(path, row.number):
-                yield Term(text, _labels(own), f"{path}:{row.number}")
+            with located(path, row.line):
+                yield Term(text, _labels(own), f"{path}:{row.line}")
         else:
-            notes.count("Rows left out, since they have no term", f"{path}:{row.number}")
+            notes.count("Rows left out, since they have no term", f"{path}:{row.line}")
 
 
 def _cell(row: Row, column: int | None) -> str:
@@ -178,7 +185,7 @@ def _width(row: Row) -> int:
 def _without_titles(rows: list[Row]) -> tuple[list[Row], list[Row]]:
     """A few rows of one cell are titles, if the rest have more or an empty row comes between."""
     first = next((k for k, row in enumerate(rows) if _width(row) > 1), 0)
-    apart = first and rows[first].number > rows[first - 1].number + 1
+    apart = first and rows[first].line > rows[first - 1].line + 1
     if first <= _TITLE_ROWS and (apart or all(_width(row) > 1 for row in rows[first:])):
         return rows[:first], rows[first:]
     return [], rows

@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 
 from ..files import read_text
 from ..tasks.segment import RAW_TOKENS
-from .base import META, Reading, from_file, located
+from .base import Reading, from_file, located
 
 
 def read(path: Path, reading: Reading) -> Iterator[Doc]:
@@ -26,6 +26,4 @@ def read_whole(path: Path, reading: Reading) -> Iterator[Doc]:
 
 
 def _document(text: str, path: Path, line: int, reading: Reading) -> Doc:
-    doc = from_file(reading.tokenize(text), path, line)
-    doc.user_data[META][RAW_TOKENS] = True
-    return doc
+    return from_file(reading.tokenize(text), path, line, {RAW_TOKENS: True})

@@ -13,7 +13,7 @@ from spacy.tokens import Doc
 from ..annotation import Annotation, Mark
 from ..errors import InputError, quote
 from ..files import read_text
-from .base import META, Reading, from_file, located
+from .base import Reading, from_file, located
 
 Offsets = tuple[int, int]
 
@@ -161,5 +161,4 @@ def with_relations(
     if reading.unmarked != "unknown" and (marks or reading.unmarked != "submitted"):
         marks.append(Mark("complete", 0, len(document.text)))
     Annotation(doc, "temporal").add([*marks, *relations])
-    from_file(doc, path, line).user_data[META]["id"] = document.path.stem
-    return doc
+    return from_file(doc, path, line, {"id": document.path.stem})

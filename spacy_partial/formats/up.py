@@ -9,17 +9,15 @@ from spacy.tokens import Doc
 from ..errors import InputError, quote
 from .base import Reading, located
 from .frames import MORE_OF_PREDICATE, Argument, Frame, role_labels, with_frames
-from .sentences import Row, Sentence, conllu_doc, read_conllu
+from .sentences import EMPTY, Sentence, conllu_doc, has_flag, read_conllu
 
-_FLAG = 8  # the column with Y, in files of other languages than English
-_EMPTY = ("_", "", "-")
 _ROLE = re.compile(r"\?|[^\W\d_][\w\-| ]*")
 
 
 def read(path: Path, reading: Reading) -> Iterator[Doc]:
     sentences = list(read_conllu(path, reading))
     rows = [row for sentence in sentences for row in sentence.words]
-    flagged = any(map(_has_flag, rows))
+    flagged = any(map(has_flag, rows))
     if not flagged and all(len(row.cells) <= 10 for row in rows):
         raise InputError(
             f"{path} holds no roles. Give the roleset in column 11, or Y in column 9 and the "
@@ -36,24 +34,14 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
         yield with_frames(doc, frames, path, line, name, reading, annotated)
 
 
-def role_row(sentences: list[Sentence]) -> Row | None:
-    """The first row that holds more than CoNLL-U does."""
-    rows = (row for sentence in sentences for row in sentence.words)
-    return next((row for row in rows if _has_flag(row) or set(row.cells[10:]) - set(_EMPTY)), None)
-
-
-def _has_flag(row: Row) -> bool:
-    return row.cells[_FLAG].upper() == "Y"
-
-
 def _frames(sentence: Sentence, flagged: bool, reading: Reading) -> Iterator[Frame]:
     rows, roleset_at = sentence.words, 9 if flagged else 10
     rolesets = ["".join(row.cells[roleset_at : roleset_at + 1]) for row in rows]
-    predicates = [i for i, row in enumerate(rows) if _has_flag(row) or rolesets[i] not in _EMPTY]
+    predicates = [i for i, row in enumerate(rows) if has_flag(row) or rolesets[i] not in EMPTY]
     width = roleset_at + 1 + len(predicates)
     for row in rows:
         spare = row.cells[width:]
-        if (predicates and len(row.cells) < width) or any(cell not in _EMPTY for cell in spare):
+        if (predicates and len(row.cells) < width) or any(cell not in EMPTY for cell in spare):
             raise InputError(
                 f"{sentence.path}:{row.line}: the row of {quote(row.cells[1])} has "
                 f"{len(row.cells)} columns, and its sentence's {len(predicates)} predicates need "
@@ -61,7 +49,7 @@ def _frames(sentence: Sentence, flagged: bool, reading: Reading) -> Iterator[Fra
                 "of its own, with _ for a word that has no role."
             )
     for column, at in enumerate(predicates, start=roleset_at + 1):
-        roleset = "" if rolesets[at] in (*_EMPTY, "?") else rolesets[at]
+        roleset = "" if rolesets[at] in (*EMPTY, "?") else rolesets[at]
         yield _frame(sentence, at, predicates, column, roleset, reading)
 
 
@@ -85,7 +73,7 @@ def _frame(
     arguments = []
     for i, row in enumerate(rows):
         cell = row.cells[column]
-        if cell in _EMPTY or (i in verb and start <= i < end):
+        if cell in EMPTY or (i in verb and start <= i < end):
             continue
         with located(path, row.line):
             if i in verb or cell.upper() == "C-V":

@@ -29,7 +29,6 @@ def segmented_doc(text: str, places: Sequence[Place], reading: Reading) -> Doc:
         if rest := gap.removeprefix(" "):
             words.append(rest)
             spaces.append(False)
-    starts: list[bool | int | None] = [i == 0 for i in range(len(words))]
-    doc = Doc(reading.nlp.vocab, words=words, spaces=spaces, sent_starts=starts)
+    doc = reading.sentence(words, spaces=spaces)
     Annotation(doc, "segment").add(Mark("word", *place) for place in places)
     return doc

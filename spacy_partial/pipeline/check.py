@@ -14,9 +14,9 @@ from ..annotation import Mark, set_origin
 from ..annotation.origin import origin_of
 from ..errors import InputError
 from ..formats import corpus_pipeline, read_corpus
+from ..formats.contradictions import contradictions
 from ..formats.summary import (
     check_and_describe,
-    contradictions,
     describe_marks,
     describe_size,
     describe_stage,

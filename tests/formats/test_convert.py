@@ -5,7 +5,8 @@ from formats.helpers import NLP, ROWED, SANG, TEXT, read, said
 
 from spacy_partial.errors import InputError
 from spacy_partial.formats import Reading, convert, docbin
-from spacy_partial.formats.summary import check_and_describe, remove_contradictions
+from spacy_partial.formats.contradictions import remove_contradictions
+from spacy_partial.formats.summary import check_and_describe
 from spacy_partial.tasks import TASKS
 
 CREW, COMPLETE = [0, 8, "NP"], {"kind": "complete"}

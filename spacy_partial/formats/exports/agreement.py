@@ -8,6 +8,7 @@ from ...annotation import Mark
 from ...annotation.marks import either
 from ...tasks.tokens import Grid
 from ..base import Reading
+from ..overlaps import longest_apart
 from .passes import ACCEPT, IGNORE, REJECT, Entry, Marked, Pass
 
 OVERLAPS = ("longest", "either")
@@ -43,7 +44,8 @@ def agreed_marks(entry: Entry, grid: Grid, reading: Reading) -> list[Mark]:
         for _ in {option for claim in claims for option in claim.options}:
             reading.notes.count("Overlapping spans that became alternatives", where)
     else:
-        claims = _longest(spans, length)
+        by_place = {(span.start, span.end): span for span in spans}
+        claims = [by_place[place] for place in longest_apart(by_place)]
         for _ in range(len(spans) - len(claims)):
             what = "Spans left out, since they overlap a longer one (see --overlaps)"
             reading.notes.count(what, where)
@@ -104,15 +106,6 @@ def _united(entry: Entry, answer: str, reading: Reading) -> list[Mark]:
                 labels.setdefault(span[:2], set()).update(span.labels)
     kind = "span" if answer == ACCEPT else "reject"
     return [Mark(kind, *place, tuple(sorted(own))) for place, own in sorted(labels.items())]
-
-
-def _longest(spans: list[Mark], length: int) -> list[Mark]:
-    taken, kept = bytearray(length), []
-    for span in sorted(spans, key=lambda span: span.start - span.end):
-        if not (taken[span.start] or taken[span.end - 1]):  # no longer span lies within it
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
-            kept.append(span)
-    return sorted(kept)
 
 
 def _overlapping(spans: list[Mark]) -> Iterator[list[Mark]]:
