@@ -13,7 +13,7 @@ from spacy_partial.errors import exiting_plainly
 from spacy_partial.files import read_text, unquoted_path, write_text
 from spacy_partial.formats import blank_pipeline, write_corpora
 from spacy_partial.formats.base import Reading
-from spacy_partial.formats.convert import convert
+from spacy_partial.formats.converting.convert import convert
 
 Sentence = list[tuple[str, str]]
 

@@ -18,7 +18,7 @@ from ..errors import InputError, listing, quote
 from ..files import files_in, read_text, replacing, write_text
 from ..formats import Reading, blank_pipeline, convert
 from ..formats.base import Notes
-from ..formats.terms import read_list
+from ..formats.terms.lists import read_list
 from ..pipeline.config import generate_config
 from ..progress import progress
 from ..structures import TABLES

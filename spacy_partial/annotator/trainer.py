@@ -19,7 +19,7 @@ from ..annotation import Annotation, Mark
 from ..annotation.questions import Question
 from ..errors import InputError
 from ..formats.json_marks import mark_to_json
-from ..formats.terms import Term
+from ..formats.terms.lists import Term
 from ..pipeline.asking import choose_questions
 from ..pipeline.corpus import partial_pipes
 from ..pipeline.pipe import PartialPipe

@@ -67,7 +67,7 @@ def convert(
 ) -> None:
     """Turn labelled files into a corpus, and check it for contradictions."""
     from .. import formats
-    from ..formats.convert import convert_corpus
+    from ..formats.converting.convert import convert_corpus
     from ..tasks.graphemes import GraphemeTokenizer
 
     nlp = formats.blank_pipeline(lang, True) if task == "segment" else formats.corpus_pipeline(lang)

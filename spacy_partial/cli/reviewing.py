@@ -30,7 +30,7 @@ def match(
     """Mark the terms of a list wherever they stand in a corpus, and flag the doubtful ones."""
     from ..formats import write_corpora
     from ..formats.corpus import check_corpus_name
-    from ..formats.list_marks import match_corpus
+    from ..formats.terms.marking import match_corpus
 
     check_corpus_name(output)
     terms, corpus = unquoted_path(terms), unquoted_path(corpus)
@@ -73,7 +73,7 @@ def evaluate(
     """Score a pipeline on what a corpus's marks decide."""
     from ..formats.base import Notes
     from ..formats.corpus import corpus_files
-    from ..formats.terms import read_terms
+    from ..formats.terms.lists import read_terms
     from ..pipeline.evaluate import review
 
     notes, terms = Notes(), terms and unquoted_path(terms)

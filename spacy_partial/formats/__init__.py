@@ -1,7 +1,7 @@
 """Files to annotated Docs, and back. Each format has a module of its own."""
 
 from .base import Reading, blank_pipeline, corpus_pipeline
-from .convert import convert
+from .converting.convert import convert
 from .corpus import read_corpus, write_corpora
 
 __all__ = [

@@ -15,8 +15,8 @@ from ..budget.candidates import KINDS, Candidates, choose, contexts
 from ..budget.knowledge import closed_places, is_open, known, with_pairs, without_model
 from ..budget.occurrences import Occurrence, WordList, ranking, undecided, worth
 from ..formats import corpus_pipeline
-from ..formats.matching import TermMatcher
-from ..formats.terms import Term
+from ..formats.terms.lists import Term
+from ..formats.terms.matching import TermMatcher
 from ..progress import progress
 from ..structures import Scores
 from ..tasks import Stage, Task, get_task

@@ -10,8 +10,8 @@ from spacy.training import Example
 from ..annotation import Mark
 from ..annotation.marks import SPAN_TASKS
 from ..errors import InputError, listing
-from ..formats.matching import Match, TermMatcher
-from ..formats.terms import Term
+from ..formats.terms.lists import Term
+from ..formats.terms.matching import Match, TermMatcher
 from ..progress import progress
 from ..tasks import Comparison, Counts
 from ..tasks.corpus import in_batches

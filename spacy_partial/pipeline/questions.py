@@ -19,7 +19,7 @@ from ..formats.base import META, Notes
 from ..formats.corpus import corpus_files
 from ..formats.question_tasks import KEY, labelling_config, question_task
 from ..formats.questions import question_line, question_record
-from ..formats.terms import Term, read_terms, read_words
+from ..formats.terms.lists import Term, read_terms, read_words
 from ..progress import progress
 from ..tasks import TASKS, Task, get_task, tasks_held
 from .asking import Pool

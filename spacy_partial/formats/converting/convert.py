@@ -1,0 +1,174 @@
+"""Reading files of any format into one checked corpus."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from spacy.tokens import Doc
+
+from ...annotation.marks import SPAN_TASKS, kinds_of
+from ...errors import InputError, listing, quote
+from ...files import refuse_overwriting
+from ...progress import progress
+from ...tasks import get_task, tasks_held
+from .. import exports
+from ..base import Reading
+from ..contradictions import remove_contradictions
+from ..corpus import check_corpus_name, write_corpora
+from ..exports import Entry
+from ..summary import check_and_describe
+from ..unmarked import UNMARKED, apply_unmarked
+from .inputs import File, find_files
+from .merging import merged
+from .own_labels import Input, compare_labels
+from .registry import FORMATS, OPTIONS
+
+Item = TypeVar("Item", Doc, Entry)
+
+
+def convert_corpus(
+    inputs: Sequence[Path], format_name: str | None, reading: Reading, merge: bool, output: Path
+) -> list[str]:
+    """Read, check and write. Returns what to say."""
+    check_corpus_name(output)
+    docs = convert(inputs, format_name, reading, merge, output)
+    dropped = remove_contradictions(docs) if reading.drop_contradictions else []
+    try:
+        summary = dropped + check_and_describe(docs)
+    except InputError as error:  # what was noticed while reading may explain a contradiction
+        raise InputError("\n".join([str(error), *reading.notes.lines()])) from None
+    notes = write_corpora({output: docs})
+    return [*reading.notes.lines(), *summary, *notes, f"Wrote {output}"]
+
+
+def convert(
+    inputs: Sequence[Path],
+    format_name: str | None,
+    reading: Reading,
+    merge: bool = True,
+    output: Path | None = None,
+) -> list[Doc]:
+    """Read files and folders. With `merge`, files about the same texts give one Doc a text.
+
+    `output` is where the corpus will be written, which must not be among the files.
+    """
+    if reading.task:
+        get_task(reading.task)
+    for option, choices in {"unmarked": UNMARKED, **exports.CHOICES}.items():
+        if (value := getattr(reading, option)) not in (None, *choices):
+            raise InputError(f"--{option} is {quote(value)}. Choose from: {listing(choices)}.")
+    files = find_files(inputs, format_name, reading)
+    _refuse_unused_options({file.format for file in files}, reading)
+    if output:
+        refuse_overwriting((file.path for file in files), output)
+    held = [Input(path) for path in inputs]
+    for file in files:
+        own, (docs, entries) = held[file.input], _read(file, bool(format_name), reading)
+        if not (own.docs and file.in_folder and FORMATS[file.format].divided):
+            own.docs.append([])
+        own.docs[-1] += docs
+        own.entries.append(entries)
+    compare_labels(held, reading)
+
+    def joined(entry: Entry, other: Entry) -> Entry:
+        what = "Documents merged into an earlier one with their text"
+        reading.notes.count(what, other.passes[0].where)
+        return entry.join(other)
+
+    # Exports are joined before they become Docs, since each file may be one annotator's.
+    entries = _united((file for own in held for file in own.entries), merge, joined)
+    if entries:
+        first = next(own for own in held if any(own.entries))
+        first.docs.insert(0, [exports.document(e, reading) for e in progress(entries, "Texts")])
+    docs = _united(
+        (file for own in held for file in own.docs),
+        merge,
+        lambda doc, other: merged(doc, other, reading.notes, reading.task),
+    )
+    if not docs:
+        problem = f"{listing(map(str, inputs))} holds no documents. Check the input."
+        raise InputError("\n".join([problem, *reading.notes.lines()]))
+    return docs
+
+
+def _united(
+    files: Iterable[list[Item]], merge: bool, join: Callable[[Item, Item], Item]
+) -> list[Item]:
+    """A text that one file repeats is several documents. Its k-th copies in two files are one."""
+    items: list[Item] = []
+    by_text: dict[str, list[int]] = defaultdict(list)
+    for file in files:
+        copies: Counter[str] = Counter()
+        for item in file:
+            key = item.text.rstrip() if merge else ""
+            if key and copies[key] < len(by_text[key]):
+                earlier = by_text[key][copies[key]]
+                items[earlier] = join(items[earlier], item)
+            else:
+                by_text[key].append(len(items))
+                items.append(item)
+            copies[key] += 1
+    return items
+
+
+def _refuse_unused_options(names: set[str], reading: Reading) -> None:
+    for option in OPTIONS:
+        users = [name for name, format in FORMATS.items() if option in format.options]
+        if getattr(reading, option) and names.isdisjoint(users):
+            raise InputError(
+                f"--{option} has no effect on {listing(sorted(names))} input. Leave it out, or "
+                f"give a --format that uses it: {listing(users)}."
+            )
+
+
+def _refuse_unmarked(tasks: Sequence[str], reading: Reading) -> None:
+    """Every token has a tag, and every character a word, so nothing is outside."""
+    has_no_outside = tasks and not any("complete" in kinds_of(task) for task in tasks)
+    if has_no_outside and reading.unmarked not in (None, "unknown"):
+        raise InputError(
+            f"--unmarked {reading.unmarked} has no meaning for the task {' or '.join(tasks)}, "
+            "where whatever is not marked is unknown. Leave it out."
+        )
+
+
+def _read(file: File, named: bool, reading: Reading) -> tuple[list[Doc], list[Entry]]:
+    path, name, in_folder, _ = file
+    format = FORMATS[name]
+    if reading.task and reading.task not in format.tasks:
+        able = [other for other, each in FORMATS.items() if reading.task in each.tasks]
+        raise InputError(
+            f"{path} is read as {name}, which holds no {reading.task} annotation. Give --task "
+            f"{' or '.join(format.tasks)}, or a --format that does: {listing(able)}."
+        )
+    _refuse_unmarked([reading.task] if reading.task else format.tasks, reading)
+    read = format.read if named else format.read_by_extension or format.read
+    read = (in_folder and format.read_in_folder) or read
+    items = list(progress(read(path, reading), f"Documents read from {path.name}"))
+    docs = [item for item in items if isinstance(item, Doc)]
+    entries = exports.checked((item for item in items if isinstance(item, Entry)), reading)
+    if entries and reading.task not in (None, *SPAN_TASKS):
+        raise InputError(f"{path} holds plain spans. Give --task {' or '.join(SPAN_TASKS)}.")
+    if entries and not reading.task:
+        reading.notes.say(f"Spans in {name} input are read as entities: --task ner.")
+    held = [reading.task] if reading.task else []
+    if reading.unmarked and not held and not entries:
+        held = [task.name for task in tasks_held(docs)]
+    _refuse_unmarked(held, reading)
+    applied = f"{reading.unmarked} (--unmarked)" if reading.unmarked else format.unmarked
+    if name == "conll" and reading.task == "tag":
+        applied = "unknown"
+    elif entries and not reading.unmarked:
+        applied += ". If every span of a finished text is marked, add --unmarked submitted"
+    elif reading.unmarked and name == "conll":
+        applied += "; that is about O, and _ is always unknown"
+    reading.notes.say(f"Unmarked text in {name} input: {applied}.")
+    if reading.unmarked and reading.unmarked not in format.handles:
+        if len(held) != 1:
+            raise InputError(
+                f"--unmarked applies to one task, and {path} holds {listing(held) or 'none'}. "
+                "Name it with --task."
+            )
+        for doc in docs:
+            apply_unmarked(doc, get_task(held[0]), reading.unmarked)
+    return docs, entries

@@ -1,0 +1,99 @@
+"""Inputs that are each complete for their own labels only."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import permutations
+from pathlib import Path
+
+from spacy.tokens import Doc
+
+from ...annotation import Annotation, Mark
+from ...annotation.marks import SPAN_TASKS
+from ...errors import InputError, listing
+from ...tasks import TASKS, Task
+from ..base import Reading
+from ..exports import ACCEPT, Entry
+from ..unmarked import take_marks
+
+_EXPECTED = 5  # mentions of a label that an input should have had, for its lack to be no chance
+
+
+@dataclass
+class Input:
+    """What a file or folder on the command line holds. `docs` and `entries` have a list a file."""
+
+    path: Path
+    docs: list[list[Doc]] = field(default_factory=list)
+    entries: list[list[Entry]] = field(default_factory=list)
+
+    def census(self, task: Task, reading: Reading) -> tuple[Counter[str], bool]:
+        """How often each label is used, and whether anything is said to be outside all labels."""
+        counts, denies = Counter[str](), False
+        for mark in (mark for docs in self.docs for doc in docs for mark in task.marks(doc)):
+            if mark.kind != "reject":
+                counts.update(task.stages[0].labels([mark]))
+            denies |= _denies_all(mark)
+        if task.name == (reading.task or "ner"):
+            for own in (own for file in self.entries for entry in file for own in entry.passes):
+                counts.update(x for span in own.spans if span.answer == ACCEPT for x in span.labels)
+                denies |= own.is_complete(reading.unmarked)
+        return counts, denies
+
+
+def compare_labels(inputs: Sequence[Input], reading: Reading) -> None:
+    """Apply --own-labels, or say that it seems to be needed."""
+    if reading.own_labels and reading.task not in (None, *SPAN_TASKS):
+        raise InputError(f"--own-labels is for the tasks {' and '.join(SPAN_TASKS)}. Leave it out.")
+    if len(inputs) < 2 and not reading.own_labels:
+        return
+    for task in (TASKS[name] for name in SPAN_TASKS if reading.task in (None, name)):
+        censuses = [(each, *each.census(task, reading)) for each in inputs]
+        if not reading.own_labels:
+            _suggest([(each.path, counts) for each, counts, denies in censuses if denies], reading)
+            continue
+        everything = {label for _, counts, _ in censuses for label in counts}
+        for each, counts, denies in censuses:
+            if denies:
+                _restrict(each, task, tuple(sorted(counts)), everything - counts.keys())
+                shown = listing(sorted(counts), 30) or "no label, since it uses none"
+                reading.notes.say(f"Unmarked text in {each.path} speaks only for {shown}.")
+
+
+def _denies_all(mark: Mark) -> bool:
+    if mark.kind == "tag":
+        return "O" in mark.labels
+    return mark.kind in ("complete", "outside") and not mark.labels
+
+
+def _suggest(complete: list[tuple[Path, Counter[str]]], reading: Reading) -> None:
+    for (path, own), (other, theirs) in permutations(complete, 2):
+        lacking = sorted(theirs.keys() - own.keys())
+        expected = own.total() * sum(theirs[label] for label in lacking) / max(theirs.total(), 1)
+        if own and lacking and (expected >= _EXPECTED or own.keys().isdisjoint(theirs)):
+            reading.notes.say(
+                f"{path} never uses {listing(lacking)}, which {other} does, and its unmarked text "
+                "counts against all labels. If each input was annotated for its own labels only, "
+                "add --own-labels."
+            )
+            return
+
+
+def _restrict(each: Input, task: Task, labels: tuple[str, ...], foreign: set[str]) -> None:
+    for doc in (doc for docs in each.docs for doc in docs):
+        if any(map(_denies_all, task.marks(doc))):
+            marks = take_marks(doc, task)
+            Annotation(doc, task.name).add(_restricted(marks, labels, foreign))
+    for own in (own for file in each.entries for entry in file for own in entry.passes):
+        own.labels, own.skipped = labels, own.skipped or not labels
+
+
+def _restricted(marks: list[Mark], labels: tuple[str, ...], foreign: set[str]) -> Iterator[Mark]:
+    for mark in marks:
+        if not _denies_all(mark):
+            yield mark
+        elif mark.kind == "tag" and len(mark.labels) > 1:
+            more = (f"{prefix}-{label}" for label in foreign for prefix in "BI")
+            yield mark._replace(labels=(*mark.labels, *more))
+        elif labels:
+            yield mark._replace(kind="outside" if mark.kind == "tag" else mark.kind, labels=labels)

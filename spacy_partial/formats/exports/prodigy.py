@@ -1,0 +1,94 @@
+"""What Prodigy's `db-out` writes: manual tasks, and spans that were accepted or rejected."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ...errors import InputError, quote
+from ..base import Reading, at
+from ..json_records import expect, listed, plain_meta, records
+from . import ACCEPT, ANSWERS, IGNORE, REJECT, Entry, Marked, Pass, tool_labels
+
+_MANUAL_VIEWS = ("ner_manual", "spans_manual", "pos_manual", "relations", "blocks")
+_SUGGESTED = ("score", "pattern", "source")  # keys of a span that a model or a pattern made
+
+
+def parse(path: Path, reading: Reading) -> Iterator[Entry]:
+    tasks = list(records(path, reading.encoding))
+    answered = any(task.get("answer") for _, task in tasks)
+    # Old exports name no interface. Rejected spans without tokens come from a binary one.
+    binary = any(
+        task.get("answer") == REJECT and task.get("spans") and "tokens" not in task
+        for _, task in tasks
+    )
+    for where, task in tasks:
+        with at(where):
+            text = expect(task.get("text"), str, "text")
+            spans = [expect(span, dict, "a span") for span in listed(task, "spans")]
+            answer = _answer(task)
+            if not answered and not any(key in span for span in spans for key in _SUGGESTED):
+                reading.notes.say(
+                    "No task has an answer. As in Prodigy's db-in, they are accepted."
+                )
+                answer = ACCEPT if "spans" in task else None
+            if answer is None:
+                what = "Suggested spans left out, since their task has no answer"
+                reading.notes.count(what, where, len(spans))
+                own = Pass(where, skipped=bool(spans))
+            elif _is_manual(task, spans, binary):
+                own = _manual(spans, answer, where, reading)
+            else:
+                own = _binary(spans, answer, where, reading)
+            reading.notes.count("Relations left out", where, len(listed(task, "relations")))
+            if task.get("label") or task.get("accept"):
+                reading.notes.count("Labels of whole texts left out", where)
+        yield Entry(text, [own], plain_meta(path, task.get("meta")), identity=path)
+
+
+def _answer(record: dict[str, Any]) -> str | None:
+    if not record.get("answer"):
+        return None
+    if (answer := str(record["answer"]).strip().lower()) not in ANSWERS:
+        raise InputError(f"The answer is {quote(record['answer'])}. Give accept, reject or ignore.")
+    return answer
+
+
+def _is_manual(task: dict[str, Any], spans: list[dict[str, Any]], binary: bool) -> bool:
+    view = task.get("view_id") if task.get("_view_id") == "review" else task.get("_view_id")
+    if view:
+        return view in _MANUAL_VIEWS
+    if any("answer" in span for span in spans):
+        return False
+    return "tokens" in task or not (binary or any("score" in span for span in spans))
+
+
+def _manual(spans: list[dict[str, Any]], answer: str, where: str, reading: Reading) -> Pass:
+    if answer == ACCEPT:
+        return Pass(where, [_marked(span, ACCEPT) for span in spans], submitted=True)
+    reading.notes.count("Manual tasks that were rejected or ignored, and stay unknown", where)
+    reading.notes.count("Spans left out with those tasks", where, len(spans))
+    return Pass(where, skipped=True)
+
+
+def _binary(spans: list[dict[str, Any]], answer: str, where: str, reading: Reading) -> Pass:
+    own = Pass(where, skipped=answer == IGNORE or (answer == REJECT and not spans))
+    for span in spans:
+        # A task that was merged from several has an answer on each span.
+        given = _answer(span)
+        if given not in (None, answer):
+            reading.notes.count("Spans whose own answer was taken, and not their task's", where)
+        if given is None and answer == REJECT and len(spans) > 1:
+            given = IGNORE
+            what = "Spans left out, since they were rejected together, and any may be right"
+            reading.notes.count(what, where)
+        elif (given or answer) == IGNORE:
+            reading.notes.count("Spans left out, since the answer is ignore", where)
+        own.spans.append(_marked(span, given or answer))
+    return own
+
+
+def _marked(span: dict[str, Any], answer: str) -> Marked:
+    start, end = (expect(span.get(key), int, key) for key in ("start", "end"))
+    text = None if span.get("text") is None else expect(span["text"], str, "a span's text")
+    label = expect(span.get("label") or "", str, "label")
+    return Marked(start, end, tool_labels([label]), text, answer)

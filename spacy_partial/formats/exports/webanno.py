@@ -1,0 +1,181 @@
+"""WebAnno TSV 3, as WebAnno and INCEpTION write it. A file is one document."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ...errors import InputError, quote
+from ..base import Reading, at, check_length
+from . import Entry, Marked, Pass, tool_labels
+from .webanno_layers import Layer, label_columns, read_layers
+
+SIGNATURE = "#FORMAT=WebAnno TSV 3"
+
+_ROW = re.compile(r"(\d+)-\d+(\.\d+)?\t(\d{1,15})-(\d{1,15})\t")
+_STACKED = re.compile(r"(?:\\.|[^|])+")
+_NUMBERED = re.compile(r"((?:\\.|[^\\])*?)\[(\d+)\]")
+_ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnr])")
+_CONTROLS = {"t": "\t", "n": "\n", "r": "\r"}
+
+
+class _Unit(NamedTuple):
+    """A token or a part of one, with offsets of characters. parent: a part's token."""
+
+    line: int
+    start: int
+    end: int
+    cells: list[str]
+    parent: "_Unit | None" = None
+
+
+def parse(path: Path, reading: Reading, in_folder: bool = False) -> Iterator[Entry]:
+    lines = reading.lines(path)
+    first = next((line.strip() for _, line in lines if line.strip()), "")
+    if not first.startswith(SIGNATURE):
+        raise InputError(
+            f"{path} begins with {quote(first)}, and not with {SIGNATURE}. Export the document as "
+            "WebAnno TSV v3."
+        )
+    layers = read_layers(lines)
+    text, units, sentences = _document(lines, layers[-1].end if layers else 3, path, reading)
+    columns, spans = label_columns(layers, path, reading, in_folder), []
+    for column, layer in columns.items():
+        spans += _spans(units, column, layer, text)
+    for layer in layers:
+        if layer not in columns.values():
+            if layer.kind == "SP":
+                n_left_out = len(_spans(units, layer.first, layer, text))
+            else:  # the last column has an item for each relation, or for each token of a link
+                cells = (unit.cells[layer.end - 1] for unit in units)
+                items = [item for cell in cells for item in _stacked(cell)]
+                n_left_out = len(items if layer.kind == "RL" else set(items))
+            what = {"SP": "Spans", "CH": "Links", "RL": "Relations"}[layer.kind]
+            reading.notes.count(f"{what} of the layer {layer.name} left out", str(path), n_left_out)
+    own = Pass(str(path), spans, submitted=bool(spans))
+    yield Entry(text, [own], {"file": path.name}, sentences=sentences)
+
+
+def parse_in_folder(path: Path, reading: Reading) -> Iterator[Entry]:
+    return parse(path, reading, in_folder=True)
+
+
+def _unescaped(value: str) -> str:
+    return _ESCAPE.sub(lambda found: _CONTROLS.get(found[1], found[1]), value)
+
+
+def _utf16(text: str) -> bytes:
+    return text.encode("utf-16-le")
+
+
+def _document(
+    lines: list[tuple[int, str]], n_columns: int, path: Path, reading: Reading
+) -> tuple[str, list[_Unit], list[int]]:
+    """The text, its units, and where its sentences start.
+
+    The tokens spell the text, and their offsets give the gaps, whatever they count.
+    """
+    pieces: list[str] = []
+    units: list[_Unit] = []
+    shown: list[str] = []  # the #Text lines of the next sentence
+    sentences: list[tuple[int, int, str]] = []
+    sentence, token, length, token_start, token_end = None, None, 0, 0, 0
+    for number, line in lines:
+        if line.startswith("#Text="):
+            shown.append(_unescaped(line.removeprefix("#Text=")))
+        if line.startswith("#") or not line.strip():
+            continue
+        with at(f"{path}:{number}"):
+            row, cells = _ROW.match(line), line.split("\t")
+            if not row or len(cells) < n_columns or any(map(str.strip, cells[n_columns:])):
+                raise InputError(
+                    f"{quote(line)} is not a token's row, with the {n_columns} columns that the "
+                    "header declares and tabs between them. Export the document again."
+                )
+            start, end = int(row[3]), int(row[4])
+            word = _word(cells[2], end - start)
+            if row[2] and token and token_start <= start <= end <= token_end:
+                whole, skipped = pieces[-1], start - token_start
+                if len(whole) != token_end - token_start:
+                    skipped = len(_utf16(whole)[: 2 * skipped].decode("utf-16-le", "ignore"))
+                first = token.start + skipped
+                units.append(_Unit(number, first, first + len(word), cells, token))
+                continue
+            if row[2]:
+                raise InputError(f"The sub-token {quote(word)} lies outside its token. Correct it.")
+            # Some writers count each sentence from 0.
+            gap = start - token_end if start >= token_end else 1
+            check_length(length + gap + len(word))
+            opens = row[1] != sentence
+            pieces += [" " * gap, word]
+            token = _Unit(number, length + gap, length + gap + len(word), cells)
+            units.append(token)
+            if opens:
+                sentences.append((token.start, number, "\n".join(shown).strip()))
+            sentence, shown, length, token_start, token_end = row[1], [], token.end, start, end
+    text, starts = "".join(pieces), [start for start, _, _ in sentences]
+    pieces = [text[: starts[0]]] if starts else []
+    for (start, number, written), end in zip(sentences, [*starts[1:], length]):
+        spelt = text[start:end]
+        if len(written) > len(spelt.rstrip()):
+            written = "\n".join(line.rstrip(" ") for line in written.split("\n"))
+        if written.split() == spelt.split() and len(written) == len(spelt.rstrip()):
+            spelt = written + spelt[len(written) :]  # it knows which whitespace the gaps hold
+        elif "".join(written.split()) != "".join(spelt.split()):
+            what = "Sentences whose #Text differs from their tokens, which were taken"
+            reading.notes.count(what, f"{path}:{number}")
+        pieces.append(spelt)
+    return "".join(pieces), units, starts
+
+
+def _word(cell: str, length: int) -> str:
+    for word in (_unescaped(cell), cell):
+        if length in (len(word), len(_utf16(word)) // 2):
+            return word
+    raise InputError(
+        f"The offsets of {quote(cell)} cover {length} characters. Was the file edited? Correct "
+        "the token or its offsets."
+    )
+
+
+def _stacked(cell: str) -> list[str]:
+    return [] if cell.strip() == "_" else _STACKED.findall(cell.strip())
+
+
+def _spans(units: list[_Unit], column: int, layer: Layer, text: str) -> list[Marked]:
+    parts: dict[Hashable, dict[int, _Unit]] = defaultdict(dict)
+    labels = {}
+    for unit in units:
+        items = _stacked(unit.cells[column])
+        if items and not layer.labelling():  # any number is on the slots' roles
+            items = [item if _NUMBERED.fullmatch(item) else "*" for item in items]
+        elif not items and unit.cells[column].strip() == "_":
+            # Some writers give a feature with no value as _, so the layer's others show the span.
+            others = (unit.cells[layer.first + layer.features.index(f)] for f in layer.labelling())
+            items = [re.sub(r".*?(\[\d+\])?$", r"*\1", i, count=1) for i in _longest(others)]
+        for position, item in enumerate(items):
+            numbered = _NUMBERED.fullmatch(item)
+            key = numbered[2] if numbered else (unit.line, position)
+            label = numbered[1] if numbered else item
+            if label != "*" or key not in labels:
+                labels[key] = "" if label == "*" else _unescaped(label)
+            if unit.parent and _narrows(unit, unit.parent):
+                parts[key].pop(unit.parent.line, None)
+            parts[key][unit.line] = unit
+    spans = []
+    for key, own in parts.items():
+        start, end = min(u.start for u in own.values()), max(u.end for u in own.values())
+        label = labels[key] if layer.labelling() else layer.name
+        spans.append(Marked(start, end, tool_labels([label]), text[start:end]))
+    return spans
+
+
+def _longest(cells: Iterator[str]) -> list[str]:
+    return max(map(_stacked, cells), key=len, default=[])
+
+
+def _narrows(part: _Unit, token: _Unit) -> bool:
+    """If a sub-token has nothing that its token lacks, it is there to give those spans' edges."""
+    pairs = zip(part.cells[3:], token.cells[3:])
+    return all(set(_stacked(own)) <= set(_stacked(theirs)) for own, theirs in pairs)

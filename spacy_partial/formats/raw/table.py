@@ -1,0 +1,65 @@
+"""A spreadsheet with a text in each row, as documents with no annotation."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from spacy.tokens import Doc
+
+from ...errors import InputError, listing, quote
+from ...tasks.segment import RAW_TOKENS
+from ..base import Reading, Row, from_file, located
+from ..sheets import WORKBOOKS, header_row, read_rows
+
+
+def read(path: Path, reading: Reading) -> Iterator[Doc]:
+    """The other columns go into each Doc's meta."""
+    wanted = (reading.column or "text").strip().lower()
+    rows = read_rows(path, reading.encoding, reading.notes, _as_name(wanted))
+    header, column, rows = _layout(rows, wanted, path, reading)
+    for number, cells in rows:
+        with located(path, number):
+            if header and len(cells) > len(header) and path.suffix.lower() not in WORKBOOKS:
+                raise InputError(
+                    f"This row has {len(cells)} cells, and the header {len(header)}. Put a text "
+                    "that holds the separator in quotes, or give every column a name."
+                )
+            if cells == header:
+                reading.notes.count("Repeated headers skipped", f"{path}:{number}")
+            elif column >= len(cells) or not cells[column]:
+                reading.notes.count("Rows left out, since they have no text", f"{path}:{number}")
+            else:
+                doc = reading.tokenize(cells[column])
+                named = enumerate(zip(header, cells))
+                others = {name: cell for k, (name, cell) in named if k != column and name and cell}
+                yield from_file(doc, path, number, {**others, RAW_TOKENS: True})
+
+
+def _as_name(column: str) -> list[str]:
+    """A small number is a column's position, even if a cell holds it."""
+    return [] if column.isdecimal() and len(column) < 3 else [column]
+
+
+def _layout(
+    rows: list[Row], wanted: str, path: Path, reading: Reading
+) -> tuple[list[str], int, list[Row]]:
+    """The header, the index of the texts' column, and the rows below the header."""
+    if (k := header_row(rows, _as_name(wanted))) is not None:
+        names = [cell.lower() for cell in rows[k].cells]
+        if names.count(wanted) > 1:
+            raise InputError(
+                f"{path}:{rows[k].line}: two columns are named {quote(wanted)}. Rename one."
+            )
+        reading.notes.count("Rows skipped above the header", f"{path}:{rows[0].line}", k)
+        return rows[k].cells, names.index(wanted), rows[k + 1 :]
+    widest = max((row.cells for row in rows), key=len, default=[""])
+    number = wanted if reading.column else "1" * (len(widest) == 1)
+    if number.isdecimal() and len(number) < 6 and 1 <= int(number) <= len(widest):
+        reading.notes.say(
+            f"Every row of {path} is read as a text. If one is a header, give its name as --column."
+        )
+        return [], int(number) - 1, rows
+    raise InputError(
+        f"{path} has no column {quote(reading.column or wanted)}. Give --column the name of the "
+        f"texts' column ({listing(quote(cell, 30) for cell in widest)}), or its number if there "
+        "is no header."
+    )

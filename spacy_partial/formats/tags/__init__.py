@@ -1,0 +1,1 @@
+"""A label on each token: columns, and word/TAG."""

@@ -1,0 +1,242 @@
+"""Tables with a token a row and a label in one column, as editors and spreadsheets save them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ...errors import InputError, quote
+from ..base import Reading
+from ..cells import csv_cells, tab_cells
+
+_WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
+_LABEL_HEADINGS = {
+    "label",
+    "labels",
+    "tag",
+    "tags",
+    "chunk",
+    "chunks",
+    "chunk_tag",
+    "bio",
+    "iob",
+    "ner",
+    "ner_tag",
+    "ner_tags",
+    "chunk_tags",
+    "pos",
+    "pos_tag",
+    "pos_tags",
+    "upos",
+    "xpos",
+}
+_ROLES = ("word", "tag", "label", "_")
+_ROWS_SAMPLED = 500
+_TITLE_ROWS = 5
+_COMMENT = re.compile(r"# ?[\w.\- ]+ ?=")
+
+
+class Row(NamedTuple):
+    line: int
+    word: str
+    tag: str
+    label: str
+
+
+class Sentence(NamedTuple):
+    """`document` counts the -DOCSTART- lines before it."""
+
+    document: int
+    rows: list[Row]
+
+
+def read_sentences(
+    path: Path, reading: Reading, scheme: Callable[[str], bool] | None
+) -> list[Sentence]:
+    """`scheme` tells a label from other text. With None, labels are tags, and may be anything."""
+    is_label = scheme or _anything
+    lines = reading.lines(path)
+    given = _given_roles(reading.columns, tags_are_labels=not scheme)
+    label_at = given.index("label") if given else -1
+    separator = _separator([line for _, line in lines], label_at, is_label)
+    table = [(number, _cells(line, separator)) for number, line in lines]
+    roles = given or _usual_roles(table, is_label)
+    if not scheme and not given and len(roles) > 2:
+        _refuse_unnamed_columns(path, table, len(roles))
+    word_at, label_at = roles.index("word"), roles.index("label")
+    tag_at = roles.index("tag") if "tag" in roles else None
+
+    def fits(cells: list[str]) -> bool:
+        return len(cells) >= len(roles) and not any(cells[len(roles) :])
+
+    def is_token(cells: list[str]) -> bool:
+        return fits(cells) and bool(cells[word_at]) and is_label(cells[label_at])
+
+    if scheme:
+        start = _after_header(table, word_at, lambda row: is_token(row) and bool(row[label_at]))
+    else:
+        start = _after_header(table[: _TITLE_ROWS + 1], word_at, lambda row: False)
+        # Only the other rows can tell "# draft" from the token # with a tag.
+        used = {row[label_at] for _, row in table if fits(row) and not row[0].startswith("#")}
+        is_label = partial(_is_likely_tag, used)
+    if start:
+        reading.notes.count("Headers skipped, with the lines above them", f"{path}:{start}")
+    sentences, document, continuing = [], 0, False
+    for number, cells in table[start:]:
+        line = lines[number - 1][1]
+        if not any(cells) or cells[0].upper() == "-DOCSTART-":
+            document += any(cells)
+            continuing = False
+        elif (
+            not continuing
+            and line.startswith("#")
+            and not _starts_with_token(line, cells, is_token)
+        ):
+            reading.notes.count("Comment lines skipped", f"{path}:{number}")
+        elif not fits(cells) or not cells[word_at]:
+            raise InputError(
+                f"{path}:{number}: {quote(line)} does not have the file's {len(roles)} columns "
+                f"({', '.join(roles)}). Give each token one row, with _ for an unknown label; "
+                "separate columns by tabs if words hold spaces; begin a comment with #."
+            )
+        else:
+            if not continuing:
+                sentences.append(Sentence(document, []))
+            tag = "" if tag_at is None else cells[tag_at]
+            sentences[-1].rows.append(Row(number, cells[word_at], tag, cells[label_at]))
+            continuing = True
+    if len(roles) > 2:
+        reading.notes.say(f"Columns: {', '.join(roles)}. Change that with --columns.")
+        if not given:
+            _refuse_numbers_as_words(path, sentences, len(roles))
+    _refuse_double_spacing(path, sentences)
+    _refuse_title_as_token(path, sentences)
+    return sentences
+
+
+def _anything(cell: str) -> bool:
+    return True
+
+
+def _is_likely_tag(used: set[str], cell: str) -> bool:
+    return cell in used or cell == cell.upper()
+
+
+def _given_roles(columns: str | None, tags_are_labels: bool) -> list[str]:
+    roles = [role.strip().lower() for role in columns.split(",")] if columns else []
+    if tags_are_labels:
+        roles = ["label" if role == "tag" else role for role in roles]
+    counts = Counter(roles)
+    if roles and (set(roles) - set(_ROLES) or (counts["word"], counts["label"]) != (1, 1)):
+        names = (
+            "word and tag once, and _ to skip one, as in word,tag,_"
+            if tags_are_labels
+            else "word and label once, tag for a part of speech, and _ to skip one, as in "
+            "_,word,tag,label"
+        )
+        raise InputError(f"--columns is {quote(columns)}. Name each column, with {names}.")
+    return roles
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """A row with a tab inside splits on tabs only, whatever the other rows use."""
+    if (separator == "\t" and "\t" in line) or "\t" in line.strip(" \t"):
+        return tab_cells(line)
+    if separator in " \t":
+        return [cell for cell in line.strip(" \t").split(" ") if cell]
+    return [cell.strip(" \t") for cell in csv_cells(line, separator)]
+
+
+def _filled(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells = cells[:-1]
+    return cells
+
+
+def _separator(lines: list[str], label_at: int, is_label: Callable[[str], bool]) -> str:
+    """The separator under which most rows have a label. Tabs win a tie."""
+    sample = [line for line in lines if line.strip()][:_ROWS_SAMPLED]
+
+    def labelled_rows(separator: str) -> int:
+        rows = [_filled(_cells(line, separator)) for line in sample]
+        rows = [row for row in rows if len(row) > max(label_at, 1) and is_label(row[label_at])]
+        # "dog, NN" splits at its space too, but then the words all end in the separator.
+        stuck = sum(len(row[0]) > 1 and row[0].endswith((",", ";")) for row in rows)
+        return 0 if 2 * stuck > len(rows) > 1 else len(rows)
+
+    return max("\t ,;", key=labelled_rows)
+
+
+def _usual_roles(table: list[tuple[int, list[str]]], is_label: Callable[[str], bool]) -> list[str]:
+    """The word first, the label last, and a part of speech second if there is room."""
+    rows = [row for _, cells in table if len(row := _filled(cells)) > 1]
+    labelled = [row for row in rows if is_label(row[-1])]
+    widths = Counter(map(len, labelled or rows))
+    width = widths.most_common(1)[0][0] if widths else 2
+    return ["word", *["tag", *["_"] * width][: width - 2], "label"]
+
+
+def _after_header(
+    table: list[tuple[int, list[str]]], word_at: int, is_token: Callable[[list[str]], bool]
+) -> int:
+    """The number of lines up to and including a header, if one precedes the first token."""
+    for number, cells in table:
+        if is_token(cells) and cells[0].upper() != "-DOCSTART-":
+            break
+        named = len(cells) > max(word_at, 1) and cells[word_at].lower() in _WORD_HEADINGS
+        if named and _filled(cells)[-1].lower() in _LABEL_HEADINGS:
+            return number
+    return 0
+
+
+def _starts_with_token(line: str, cells: list[str], is_token: Callable[[list[str]], bool]) -> bool:
+    """Whether a line that begins with # is a token, such as a hashtag, and not a comment."""
+    if cells[0] != "#" and " " not in cells[0] and not _COMMENT.match(line):
+        return len(_filled(cells)) > 1 or is_token(cells)
+    return is_token(cells) and not _COMMENT.match(line)
+
+
+def _refuse_unnamed_columns(path: Path, table: list[tuple[int, list[str]]], width: int) -> None:
+    """Lemmas and chunks would pass for tags."""
+    number, cells = next(row for row in table if len(_filled(row[1])) == width)
+    raise InputError(
+        f"{path}:{number}: {quote(' '.join(cells))} has {width} columns, and any could hold the "
+        f"tags. Name them, as in --columns word,tag{',_' * (width - 2)}. For CoNLL-U, use --format "
+        "conllu, and for word/TAG, --format slashed."
+    )
+
+
+def _refuse_numbers_as_words(path: Path, sentences: list[Sentence], width: int) -> None:
+    rows = [row for sentence in sentences for row in sentence.rows]
+    if len(rows) > 2 and all(row.word.isdigit() for row in rows):
+        example = ",".join(["_", "word", *["_"] * (width - 3), "label"])
+        raise InputError(
+            f"{path}:{rows[0].line}: the first column holds numbers, such as "
+            f"{quote(rows[0].word)}, and not words. Name the columns, as in --columns {example}."
+        )
+
+
+def _refuse_title_as_token(path: Path, sentences: list[Sentence]) -> None:
+    """A spreadsheet saves a title as a word with an empty label."""
+    rows = [row for sentence in sentences for row in sentence.rows]
+    empty = [row for row in rows if not row.label]
+    if 0 < len(empty) <= min(_TITLE_ROWS, len(rows) - 1) and empty == rows[: len(empty)]:
+        raise InputError(
+            f"{path}:{empty[0].line}: {quote(empty[0].word)} has no label, unlike the rows further "
+            "down. If it is a title, remove it; if it is a token, give it the label _."
+        )
+
+
+def _refuse_double_spacing(path: Path, sentences: list[Sentence]) -> None:
+    continued = [s.rows[0] for s in sentences if s.rows[0].label[:2].upper() == "I-"]
+    if len(sentences) > 2 and continued and all(len(s.rows) == 1 for s in sentences):
+        raise double_spaced(path, continued[0])
+
+
+def double_spaced(path: Path, row: Row) -> InputError:
+    return InputError(
+        f"{path}:{row.line}: an empty line follows every token, so each would be a sentence. "
+        "Leave empty lines between sentences only."
+    )

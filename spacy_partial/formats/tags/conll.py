@@ -1,0 +1,215 @@
+"""CoNLL columns with BIO, IOB1, BILUO or BIOES tags, any of which may be unknown or a set."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate, groupby
+from pathlib import Path
+
+from spacy.tokens import Doc
+
+from ...annotation import Annotation, Mark
+from ...errors import InputError, quote
+from ..base import Reading, check_length, from_file, located
+from . import conll_tags
+from .columns import Row, Sentence, read_sentences
+
+Tags = tuple[str, ...]  # the tags that a token may have; empty if it is unknown
+
+_UNKNOWN = {"_", "-", "?", ""}
+_TAG = re.compile(r"(?i)(O)|([BILUESM])(?:[-_](\S.*))?")
+_SPELLINGS = {"E": "L", "S": "U", "M": "I"}
+
+
+@lru_cache(maxsize=4096)
+def _parse(cell: str) -> Tags | None:
+    """None if the cell holds no tags."""
+    if cell in _UNKNOWN:
+        return ()
+    members = [_TAG.fullmatch(member.strip()) for member in re.split("[|,]", cell)]
+    tags = set()
+    for member in members:
+        if not member:
+            return None
+        prefix = (member[1] or member[2]).upper()
+        tags.add(_SPELLINGS.get(prefix, prefix) + (f"-{member[3]}" if member[3] else ""))
+    return tuple(sorted(tags))
+
+
+def read(path: Path, reading: Reading) -> Iterator[Doc]:
+    return (conll_tags.read if reading.task == "tag" else _read_chunks)(path, reading)
+
+
+def _read_chunks(path: Path, reading: Reading) -> Iterator[Doc]:
+    sentences = read_sentences(path, reading, lambda cell: _parse(cell) is not None)
+    tags = [[_row_tags(row, path, reading) for row in sentence.rows] for sentence in sentences]
+    if not any(map(any, tags)):
+        raise InputError(
+            f"{path} holds no annotation. Give each token a row with its tag last, such as "
+            "'dog B-NP'. For text without labels, use --format text."
+        )
+    tags = _with_one_case(tags, path, reading)
+    if any(tag[0] in "LU" for sentence in tags for token in sentence for tag in token):
+        tags = [_from_biluo(own, sentence.rows, path) for own, sentence in zip(tags, sentences)]
+    else:
+        tags = _from_iob(tags, sentences, path, reading)
+
+    # A lone -DOCSTART- is a file header, and does not make the file one document.
+    in_documents = sentences[0].document != sentences[-1].document
+    for _, group in groupby(
+        zip(sentences, tags), key=lambda pair: pair[0].document if in_documents else id(pair[0])
+    ):
+        yield _document(list(group), path, reading)
+
+
+def _row_tags(row: Row, path: Path, reading: Reading) -> Tags:
+    tags = _parse(row.label)
+    if tags is None:
+        raise InputError(
+            f"{path}:{row.line}: {quote(row.label)}, on the word {quote(row.word)}, is in no known "
+            "tag scheme. Write O, B-LABEL or I-LABEL (BILUO and BIOES work too), _ for unknown, "
+            "or a set such as B-NP|I-NP. If the tags are in another column, use --columns. For "
+            "parts of speech, add --task tag."
+        )
+    if not row.label:
+        reading.notes.count("Empty labels, read as unknown", f"{path}:{row.line}")
+    return tags
+
+
+def _with_one_case(tags: list[list[Tags]], path: Path, reading: Reading) -> list[list[Tags]]:
+    """Spell labels that differ only in case as the file most often does."""
+    counts = Counter(tag[2:] for sentence in tags for token in sentence for tag in token)
+    usual = {label.lower(): label for label, _ in reversed(counts.most_common())}
+    if len(usual) == len(counts):
+        return tags
+    for label in counts:
+        if label != usual[label.lower()]:
+            reading.notes.say(f"{path}: the label {label} is read as {usual[label.lower()]}.")
+    return [
+        [tuple(sorted({tag[:2] + usual[tag[2:].lower()] for tag in token})) for token in sentence]
+        for sentence in tags
+    ]
+
+
+def _may_continue(before: Tags, tag: str) -> bool:
+    """Whether a token that has one of the tags `before` can be in one span with `tag` after it."""
+    return any(b[0] in "BI" and (b[2:] == tag[2:] or not b[2:] or not tag[2:]) for b in before)
+
+
+def _from_iob(
+    tags: list[list[Tags]], sentences: list[Sentence], path: Path, reading: Reading
+) -> list[list[Tags]]:
+    """To IOB2. In IOB1 any I may open a span, so after an unknown tag it says less."""
+    openers = Counter(
+        token[0][0]
+        for sentence in tags
+        for before, token in zip([("O",), *sentence], sentence)
+        if before and len(token) == 1 and not _may_continue(before, token[0])
+    )
+    is_iob1 = openers["I"] > openers["B"]
+    if is_iob1:
+        reading.notes.say(f"{path}: spans open with I-, so the tags are read as IOB1.")
+
+    def as_iob2(tag: str, before: Tags, token: Tags, row: Row) -> Tags:
+        opening = "B" + tag[1:]
+        if tag[0] != "I":
+            return (tag,)
+        # In IOB2, a set's impossible member is simply not the answer, unless all are impossible.
+        stray = all(each[0] == "I" and not _may_continue(before, each) for each in token)
+        if before and not _may_continue(before, tag) and (stray or is_iob1):
+            if not is_iob1:
+                reading.notes.count("I- tags that open a span, read as B-", f"{path}:{row.line}")
+            return (opening,)
+        inside = before and all(_may_continue((each,), tag) for each in before)
+        return (opening, tag) if is_iob1 and not inside else (tag,)
+
+    return [
+        [
+            tuple(sorted({new for tag in token for new in as_iob2(tag, before, token, row)}))
+            for before, token, row in zip([("O",), *own], own, sentence.rows)
+        ]
+        for own, sentence in zip(tags, sentences)
+    ]
+
+
+def _from_biluo(tags: list[Tags], rows: list[Row], path: Path) -> list[Tags]:
+    """In marks, B and I may end a span. That they do not is said of the next token instead."""
+    converted = list(tags)
+    for t, (before, token) in enumerate(zip([("O",), *tags], [*tags, ("O",)])):
+        unfinished = bool(before) and all(tag[0] in "BI" for tag in before)
+        if before and token:
+            token = tuple(
+                tag
+                for tag in token
+                if (_may_continue(before, tag) if tag[0] in "IL" else not unfinished)
+            )
+            if not token:
+                row = rows[min(t, len(rows) - 1)]
+                place = "end a sentence" if t == len(rows) else "begin a sentence"
+                place = f"follow {quote(rows[t - 1].label)}" if 0 < t < len(rows) else place
+                raise InputError(
+                    f"{path}:{row.line}: {quote(row.label)} cannot {place} in a file of BILUO or "
+                    "BIOES tags, where a span is U, or B, any number of I, and L. Correct the "
+                    "tag, or write the whole file in BIO."
+                )
+        elif unfinished:
+            token = tuple(sorted({"I" + tag[1:] for tag in before}))
+        converted[t : t + 1] = [token]
+    return converted[: len(tags)]
+
+
+def _document(group: list[tuple[Sentence, list[Tags]]], path: Path, reading: Reading) -> Doc:
+    rows = [row for sentence, _ in group for row in sentence.rows]
+    starts = list(accumulate((len(row.word) + 1 for row in rows), initial=0))
+    with located(path, rows[0].line):
+        check_length(starts[-1])
+    # With no `spaces`, spaCy knows that the tokens are given and the text is made up.
+    doc = Doc(
+        reading.nlp.vocab,
+        words=[row.word for row in rows],
+        tags=["" if row.tag == "_" else row.tag for row in rows],
+        sent_starts=[row is sentence.rows[0] for sentence, _ in group for row in sentence.rows],
+    )
+    marks: list[Mark] = []
+    first = 0
+    untouched = all(token in ((), ("O",)) for _, tags in group for token in tags)
+    o_is_outside = reading.unmarked != "unknown" and not (
+        reading.unmarked == "submitted" and untouched
+    )
+    for _, tags in group:
+        marks += _marks(tags, starts[first : first + len(tags) + 1], o_is_outside)
+        first += len(tags)
+    Annotation(doc, reading.task or "chunk").add(marks)
+    return from_file(doc, path, rows[0].line)
+
+
+def _marks(tags: list[Tags], starts: list[int], o_is_outside: bool) -> Iterator[Mark]:
+    """Spans where the tags give both edges, and token tags for the rest."""
+    complete = o_is_outside and all(tags)
+    t = 0
+    while t < len(tags):
+        end = _span_end(tags, t)
+        if end:
+            label = tags[t][0][2:]
+            yield Mark("span", starts[t], starts[end] - 1, (label,) if label else ())
+        elif tags[t] and not (tags[t] == ("O",) and (complete or not o_is_outside)):
+            yield Mark("tag", starts[t], starts[t + 1] - 1, tags[t])
+        t = end or t + 1
+    if complete:
+        yield Mark("complete", starts[0], starts[-1] - 1)
+
+
+def _span_end(tags: list[Tags], start: int) -> int | None:
+    if len(tags[start]) != 1 or tags[start][0][0] not in "BU":
+        return None
+    label = tags[start][0][1:]
+    if tags[start] == ("U" + label,):
+        return start + 1
+    end = start + 1
+    while end < len(tags) and tags[end] == ("I" + label,):
+        end += 1
+    if end < len(tags) and tags[end] == ("L" + label,):
+        return end + 1
+    closed = end == len(tags) or (tags[end] and all(tag[0] in "OBU" for tag in tags[end]))
+    return end if closed else None

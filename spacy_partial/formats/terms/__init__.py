@@ -1,0 +1,1 @@
+"""Term lists: reading them, finding their terms, and marking a corpus."""

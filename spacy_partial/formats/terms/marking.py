@@ -1,0 +1,197 @@
+"""Marking a corpus from a term list, beside the marks that it has."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from spacy.attrs import LIKE_NUM
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ...annotation import Annotation, Mark
+from ...annotation.marks import SPAN_TASKS
+from ...annotation.origin import origin_of
+from ...errors import InputError, listing, quote
+from ...files import files_in, refuse_overwriting
+from ...progress import progress
+from ...tasks import Task, get_task, tasks_held
+from ...tasks.clauses import OVERRIDDEN
+from ...tasks.corpus import encode_in_batches
+from ..base import Notes, Reading, blank_pipeline, corpus_pipeline
+from ..converting.convert import convert
+from ..corpus import corpus_files, read_corpus
+from ..summary import check_and_describe
+from .lists import Term, read_terms
+from .matching import Match, TermMatcher, longest, pieces, spelling
+
+_SHOWN = 8  # doubtful terms of each kind
+_OFTEN = 30  # matches. So many make a term doubtful if it is also...
+_OFTEN_TOKENS = 500  # ...one token in this many, and...
+_OFTEN_SHARE = 20  # ...one match in this many
+
+
+def match_corpus(
+    terms_path: Path,
+    corpus: Path,
+    output: Path,
+    task_name: str | None,
+    label: str | None,
+    lang: str,
+    encoding: str,
+) -> tuple[list[Doc], list[str]]:
+    """The corpus with the list's marks, and what there is to say about them."""
+    if task_name and get_task(task_name).name not in SPAN_TASKS:
+        other = " For words, `spacy partial ask --terms` finds where to ask."
+        raise InputError(
+            f"A term list marks spans, and the task {task_name} has other marks. Give --task "
+            f"{' or '.join(SPAN_TASKS)}.{other if task_name == 'segment' else ''}"
+        )
+    notes = Notes()
+    terms = read_terms(terms_path, encoding, notes, label)
+    refuse_overwriting([terms_path], output)
+    if _is_text(corpus):
+        nlp = blank_pipeline(lang)
+        docs = convert([corpus], "text", Reading(nlp, encoding=encoding), False, output)
+    else:
+        refuse_overwriting(corpus_files(corpus), output)
+        nlp = corpus_pipeline(lang)
+        docs = read_corpus(corpus, nlp)
+    held = [task.name for task in tasks_held(docs) if task.name in SPAN_TASKS]
+    if len(held) > 1 and not task_name:
+        raise InputError(f"{corpus} holds several tasks. Choose with --task {' or '.join(held)}.")
+    task = get_task(task_name or (held or ["ner"])[0])
+    matches = mark_terms(docs, terms, task, nlp, notes)
+    found = describe_matches(terms, matches, docs, nlp)
+    return docs, [*found, *notes.lines(), *check_and_describe(docs)]
+
+
+def _is_text(corpus: Path) -> bool:
+    suffixes = {file.suffix.lower() for file in files_in(corpus)}
+    return suffixes.isdisjoint([".spacy", ".jsonl"]) and bool(suffixes & {".txt", ".text", ""})
+
+
+def mark_terms(
+    docs: Sequence[Doc], terms: Sequence[Term], task: Task, nlp: Language, notes: Notes
+) -> list[Match]:
+    """Add a span from a list wherever a term is found. Returns the matches that were kept."""
+    matcher = TermMatcher(terms, nlp)
+    said, earlier, found = [], [], []
+    for doc in progress(docs, "Documents searched", len(docs)):
+        whole, inside = matcher.candidates(doc)
+        marks = task.marks(doc)
+        said.append([mark for mark in marks if not _is_match(mark)])
+        earlier.append([Match(*mark[1:4]) for mark in marks if _is_match(mark)])
+        found.append(whole)
+        if inside:
+            # Where a match on whole tokens is as long, nothing is lost.
+            lost = {match[:2] for match in longest([*whole, *inside])} - {m[:2] for m in whole}
+            _note(notes, "Matches left out, since they end inside a token", doc, lost)
+    # A longer match that a person rules out must not take a shorter one with it.
+    found = _agreeing(docs, task, said, found, notes)
+    kept = []
+    for doc, others, old, new in zip(docs, said, earlier, found):
+        matches = longest([*old, *new])
+        lost = {match[:2] for match in old} - {match[:2] for match in matches}
+        _note(notes, "Marks of an earlier list that give way to an overlapping term", doc, lost)
+        if new or len(matches) < len(old):
+            settled = {mark[1:3] for mark in others if _is_settled(mark)}
+            annotation = Annotation(doc, task.name)
+            marks = [mark for mark in annotation.marks if not _is_match(mark)]
+            annotation.clear().add(marks + [_as_mark(m) for m in matches if m[:2] not in settled])
+        kept += [match for match in matches if match.terms]
+    return kept
+
+
+def _note(notes: Notes, what: str, doc: Doc, places: set[tuple[int, int]]) -> None:
+    if places:
+        where = f"{origin_of(doc)}, {quote(doc.text[slice(*min(places))])}"
+        for _ in places:
+            notes.count(what, where)
+
+
+def _is_settled(mark: Mark) -> bool:
+    """Whether a list that agrees with this mark has nothing to add."""
+    return mark.kind == "span" and mark.source == "person" and len(mark.labels) == 1
+
+
+def _is_match(mark: Mark) -> bool:
+    return mark.kind == "span" and mark.source == "list"
+
+
+def _as_mark(match: Match) -> Mark:
+    return Mark("span", match.start, match.end, match.labels, "list")
+
+
+def _agreeing(
+    docs: Sequence[Doc], task: Task, said: list[list[Mark]], found: list[list[Match]], notes: Notes
+) -> list[list[Match]]:
+    """The longest matches that the other marks allow. A model's marks give way in training."""
+    # Only spans are settled between lists, so a list's other marks stand like a person's.
+    firm = [
+        [
+            m._replace(source="person") if m.source == "list" and m.kind != "complete" else m
+            for m in own
+        ]
+        for own in said
+    ]
+    found, pending = list(found), [k for k in range(len(docs)) if said[k] and found[k]]
+    while pending:
+        marks = [[*firm[k], *map(_as_mark, longest(found[k]))] for k in pending]
+        lost, offset = defaultdict(set), 0
+        for tokens, _, encoded in encode_in_batches(
+            task.stages[0], [docs[k] for k in pending], marks
+        ):
+            for doc, mark, reason in encoded.skipped:
+                if reason == OVERRIDDEN and _is_match(mark):
+                    lost[pending[offset + doc]].add((mark.start, mark.end))
+            offset += len(tokens.docs)
+        for k, places in lost.items():
+            _note(notes, "Matches that give way to a person's mark", docs[k], places)
+            found[k] = [match for match in found[k] if match[:2] not in places]
+        pending = [k for k in lost if found[k]]
+    return found
+
+
+def describe_matches(
+    terms: Sequence[Term], matches: Sequence[Match], docs: Sequence[Doc], nlp: Language
+) -> list[str]:
+    """What was found, and the terms that a person should look at again."""
+    labels: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    first: dict[tuple[str, ...], Term] = {}
+    for term in terms:
+        labels[spelling(term.text)].update(term.labels)
+        first.setdefault(spelling(term.text), term)
+    counts = Counter(key for match in matches for key in {spelling(t.text) for t in match.terms})
+    by_label = Counter("|".join(match.labels) or "no label" for match in matches)
+    shares = listing((f"{n:,} {label}" for label, n in by_label.most_common()), 30)
+    lines = [f"{len(counts):,} of {len(first):,} terms are found, {len(matches):,} times"]
+    lines[0] += f": {shares}." if matches else ". Check the list's columns, and --lang."
+    often = max(_OFTEN, sum(map(len, docs)) / _OFTEN_TOKENS, len(matches) / _OFTEN_SHARE)
+    doubts = defaultdict(list)
+    for key in sorted(first, key=lambda key: -counts[key]):
+        term, shown = first[key], quote(first[key].text)
+        if len(labels[key]) > 1:
+            shown += f" as {'|'.join(sorted(labels[key]))}"
+            doubt = "Terms with several labels, marked as one or another"
+        else:
+            doubt = "" if term.pattern else _doubt(term.text, nlp)
+            doubt = doubt or "Terms that match very often" * (counts[key] >= often)
+        if doubt:
+            doubts[doubt].append(f"{shown} ({term.origin}), found {counts[key]:,} times")
+    for doubt, shown_terms in doubts.items():
+        some = " Those found most:" * (len(shown_terms) > _SHOWN)
+        lines.append("\n  ".join([f"{doubt}: {len(shown_terms):,}.{some}", *shown_terms[:_SHOWN]]))
+    if doubts:
+        lines.append("These doubtful terms are used. Remove any that is often something else.")
+    return lines
+
+
+def _doubt(text: str, nlp: Language) -> str:
+    vocab: Any = nlp.vocab  # its function alone, since a lexeme for each term would be slow
+    if not any(map(str.isalpha, text)) or vocab.lex_attr_getters[LIKE_NUM](text):
+        return "Terms that are numbers or signs"
+    one_letter = len(text) == 1 and text.lower() != text.upper()
+    if one_letter or all(piece.lower() in nlp.Defaults.stop_words for piece in pieces(text)):
+        return "Terms that are common words or single letters"
+    return ""

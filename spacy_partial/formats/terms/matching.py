@@ -1,0 +1,159 @@
+"""Finding a list's terms in Docs, however those were divided into tokens."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from spacy.errors import MatchPatternError
+from spacy.language import Language
+from spacy.matcher import Matcher, PhraseMatcher
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from ...errors import InputError, quote
+from ..overlaps import longest_apart
+from .lists import Term
+
+_SHORT = 4  # capitals up to this length keep their case: NO is a gas, and no is not
+
+# Thai to Myanmar, Khmer, kana, Han and Hangul: words there have no spaces, or take endings.
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+_PIECE = re.compile(rf"[^\W\d_{_UNSPACED}]+|\d+|\S")
+_PLAIN = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u2010\u2012\u2013\u2212", "'''\"\"----")
+
+
+class Match(NamedTuple):
+    """Character offsets, the labels of all the terms found there, and those terms."""
+
+    start: int
+    end: int
+    labels: tuple[str, ...]
+    terms: tuple[Term, ...] = ()
+
+
+@lru_cache(maxsize=1 << 16)
+def pieces(text: str) -> tuple[str, ...]:
+    """Runs of letters, runs of digits, and single signs: what any tokenizer leaves whole."""
+    return tuple(_PIECE.findall(unicodedata.normalize("NFKC", text).translate(_PLAIN)))
+
+
+def keeps_case(text: str) -> bool:
+    return text.isupper() and sum(map(str.isalpha, text)) <= _SHORT
+
+
+def spelling(text: str) -> tuple[str, ...]:
+    """Equal for two terms that match alike."""
+    return pieces(text) if keeps_case(text) else tuple(map(_folded, pieces(text)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _folded(piece: str) -> str:
+    return piece.casefold().replace("i\u0307", "i")  # the Turkish İ
+
+
+class TermMatcher:
+    """Terms and texts are both cut into `pieces` for spaCy's PhraseMatcher, so that
+    `alpha-methyldopa` is found in `alpha - methyldopa`. A match must cover whole tokens.
+    """
+
+    def __init__(self, terms: Iterable[Term], nlp: Language) -> None:
+        self._nlp, self._vocab = nlp, Vocab()
+        self._phrases, self._patterns = PhraseMatcher(self._vocab), Matcher(nlp.vocab)
+        self._by_spelling: dict[tuple[str, ...], list[Term]] = defaultdict(list)
+        self._by_key: dict[int, Term] = {}
+        for term in terms:
+            if term.pattern:
+                self._add_pattern(term)
+                continue
+            forms = {spelling(term.text)}
+            if "'" in pieces(term.text):  # a tokenizer may cut a run of letters here: do n't
+                forms.add(spelling(" ".join(token.text for token in nlp.make_doc(term.text))))
+            for form in forms:
+                self._by_spelling[form].append(term)
+        self._reads_annotation = _reads_annotation(term.pattern for term in self._by_key.values())
+        folded = {tuple(map(_folded, form)) for form in self._by_spelling}
+        self._phrases.add("term", [Doc(self._vocab, words=list(form)) for form in folded if form])
+
+    def __call__(self, doc: Doc) -> list[Match]:
+        """The longest matches that do not overlap, in the order of the text."""
+        return longest(self.candidates(doc)[0])
+
+    def candidates(self, doc: Doc) -> tuple[list[Match], list[Match]]:
+        """Every match on whole tokens, and those with an edge inside a token."""
+        whole: list[Match] = []
+        inside: list[Match] = []
+        for match, fits in (*self._match_phrases(doc), *self._match_patterns(doc)):
+            (whole if fits else inside).append(match)
+        return whole, inside
+
+    def _match_phrases(self, doc: Doc) -> Iterator[tuple[Match, bool]]:
+        words: list[str] = []
+        places: list[tuple[int, int]] = []  # the offsets of each piece's token
+        for token in doc:
+            text, start = token.text, token.idx
+            own = ("\n",) if text.isspace() and text.count("\n") > 1 else pieces(text)
+            words += own
+            places += [(start, start + len(text))] * len(own)
+        folded = list(map(_folded, words))
+        for _, first, end in self._phrases(Doc(self._vocab, words=folded)):
+            terms = self._by_spelling.get(tuple(words[first:end]))
+            if terms := terms or self._by_spelling.get(tuple(folded[first:end])):
+                opens = first == 0 or places[first - 1] != places[first]
+                closes = end == len(words) or places[end] != places[end - 1]
+                yield _match(places[first][0], places[end - 1][1], terms), opens and closes
+
+    def _match_patterns(self, doc: Doc) -> Iterator[tuple[Match, bool]]:
+        """A token pattern was written for the tokenizer's tokens, or else for the corpus's."""
+        if not self._by_key:
+            return
+        again = self._nlp.tokenizer(doc.text)
+        same = [token.idx for token in again] == [token.idx for token in doc]
+        for own in [doc] if same or self._reads_annotation else [doc, again]:
+            try:
+                found: Any = self._patterns(own, as_spans=True)
+            except (ValueError, AttributeError) as error:
+                raise InputError(
+                    "A token pattern reads something that the corpus lacks. Use only the tokens' "
+                    f"text, such as LOWER or SHAPE, or annotate the corpus first. ({error})"
+                ) from None
+            for span in found:
+                if tokens := [token for token in span if not token.is_space]:
+                    start, end = tokens[0].idx, tokens[-1].idx + len(tokens[-1])
+                    fits = doc.char_span(start, end) is not None
+                    yield _match(start, end, [self._by_key[span.label]]), fits
+
+    def _add_pattern(self, term: Term) -> None:
+        key = f"pattern {len(self._by_key)}"
+        try:
+            self._patterns.add(key, [list(term.pattern)])
+        except (MatchPatternError, ValueError, TypeError, KeyError, re.error) as error:
+            raise InputError(
+                f"{term.origin}: spaCy's Matcher refuses the pattern {quote(term.text)}. Correct "
+                f"it. ({' '.join(str(error).split())})"
+            ) from None
+        self._by_key[self._nlp.vocab.strings[key]] = term
+
+
+def _reads_annotation(patterns: Iterable[Sequence[dict[str, Any]]]) -> bool:
+    keys = {key.upper() for pattern in patterns for token in pattern for key in token}
+    return not keys.isdisjoint(["TAG", "POS", "LEMMA", "MORPH", "DEP"])
+
+
+def _match(start: int, end: int, terms: Sequence[Term]) -> Match:
+    labels = {label for term in terms for label in term.labels}
+    return Match(start, end, tuple(sorted(labels)), tuple(terms))
+
+
+def longest(matches: Iterable[Match]) -> list[Match]:
+    """Matches with the same edges become one. Of two that overlap, the longer or earlier stays."""
+    by_place: dict[tuple[int, int], Match] = {}
+    for match in matches:
+        if other := by_place.get(match[:2]):
+            labels = tuple(sorted({*other.labels, *match.labels}))
+            terms = (*other.terms, *(term for term in match.terms if term not in other.terms))
+            match = match._replace(labels=labels, terms=terms)
+        by_place[match.start, match.end] = match
+    return [by_place[place] for place in longest_apart(by_place)]

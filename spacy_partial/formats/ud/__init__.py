@@ -1,0 +1,1 @@
+"""CoNLL-U, which the formats of roles build on too."""

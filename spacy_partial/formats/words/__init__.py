@@ -1,0 +1,1 @@
+"""Text that is divided into words, wholly or in part."""

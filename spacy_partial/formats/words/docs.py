@@ -1,0 +1,34 @@
+"""What the readers of segmented text share: Docs whose tokens are their words."""
+
+import re
+from collections.abc import Sequence
+
+from spacy.tokens import Doc
+
+from ...annotation import Annotation, Mark
+from ..base import Reading, check_length
+
+Place = tuple[int, int]
+
+_PIECE = re.compile(r"\S+")
+
+
+def pieces(text: str, place: Place) -> list[Place]:
+    """The parts of a word between its whitespace, at which a segmenter always divides."""
+    return [piece.span() for piece in _PIECE.finditer(text, *place)]
+
+
+def segmented_doc(text: str, places: Sequence[Place], reading: Reading) -> Doc:
+    """Only whitespace lies between the places. Beyond one space it is a token, as in spaCy."""
+    check_length(len(text))
+    words, spaces = [], []
+    for (start, end), following in zip(places, [*(start for start, _ in places[1:]), len(text)]):
+        gap = text[end:following]
+        words.append(text[start:end])
+        spaces.append(gap.startswith(" "))
+        if rest := gap.removeprefix(" "):
+            words.append(rest)
+            spaces.append(False)
+    doc = reading.sentence(words, spaces=spaces)
+    Annotation(doc, "segment").add(Mark("word", *place) for place in places)
+    return doc
