@@ -37,6 +37,20 @@ class Run(NamedTuple):
     objective: tuple[str, str] | None = None
     stock: str | None = None
     model: str = "sparse"
+    overrides: tuple[str, ...] = ()
+
+
+def small_transformer(steps: int) -> tuple[str, ...]:
+    return (
+        "--components.transformer.model.name=sentence-transformers/all-MiniLM-L6-v2",
+        "--training.optimizer.learn_rate.initial_rate=0.0003",
+        f"--training.optimizer.learn_rate.total_steps={steps}",
+        f"--training.eval_frequency={steps // 2}",
+    )
+
+
+def epochs(count: int) -> tuple[str, ...]:
+    return f"--training.max_epochs={count}", "--training.patience=0"
 
 
 HALF, FIFTH = ("mentions", "50"), ("mentions", "20")
@@ -53,17 +67,18 @@ RUNS = {
     "chunks-30": Run("chunks", ("mentions", "30")),
     "mentions-50-ratio": Run("bc5cdr", HALF, RATIO),
     "mentions-50-marginal": Run("bc5cdr", HALF, PLAIN),
-    "mentions-50-spacy-outside": Run("bc5cdr", HALF, stock="outside"),
-    "mentions-50-spacy-missing": Run("bc5cdr", HALF, stock="missing"),
+    "mentions-50-spacy-outside": Run("bc5cdr", HALF, stock="outside", overrides=epochs(6)),
+    "mentions-50-spacy-missing": Run("bc5cdr", HALF, stock="missing", overrides=epochs(6)),
 }
 # These take long, so they run only when named.
 ENCODER_RUNS = {
     "chunks-cnn": Run("chunks", model="cnn"),
-    "chunks-spacy": Run("chunks", stock="outside"),
-    "chunks-transformer": Run("chunks", model="transformer"),
-    "mentions-20-transformer": Run("bc5cdr", FIFTH, model="transformer"),
+    "chunks-spacy": Run("chunks", stock="outside", overrides=epochs(10)),
+    "chunks-transformer": Run("chunks", model="transformer", overrides=small_transformer(600)),
+    "mentions-20-transformer": Run(
+        "bc5cdr", FIFTH, model="transformer", overrides=small_transformer(250)
+    ),
 }
-STOCK_EPOCHS = 10
 
 
 def command(*words: object) -> None:
@@ -102,13 +117,12 @@ def train(run: Run, task: Task, folder: Path, overrides: Sequence[str]) -> None:
         for name in ("train", "dev"):
             as_stock_gold(folder / f"{name}.spacy", task, run.stock)
         command("init", "config", config, "--pipeline=ner", "--force")
-        overrides = [f"--training.max_epochs={STOCK_EPOCHS}", "--training.patience=0"]
     else:
         command("partial", "config", config, f"--task={task.name}", f"--model={run.model}")
     if run.objective:
         write_text(config, config.read_text().replace(*run.objective).replace("rate = null\n", ""))
     paths = f"--paths.train={folder}/train.spacy", f"--paths.dev={folder}/dev.spacy"
-    command("train", config, *paths, "-o", folder, *overrides)
+    command("train", config, *paths, "-o", folder, *run.overrides, *overrides)
 
 
 def score(run: Run, task: Task, pipeline: Path, test: Path) -> dict[str, float]:

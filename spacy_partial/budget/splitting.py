@@ -73,6 +73,10 @@ def split_corpus(
     asked = [held_out for held_out, share in shares.items() if share]
     for k, held_out in enumerate(asked):
         wanted = max(round(n_annotated * shares[held_out] / 100), 1)
+        # Among span-only documents, a small set might otherwise have no mark at all.
+        marked = [g for g in waiting if any(docs[i].spans or docs[i].ents for i in g)]
+        if marked and levels[marked[-1]].max() == levels[waiting[-1]].max():
+            waiting.append(waiting.pop(waiting.index(marked[-1])))
         # One text is left for each later set, and one for training.
         while len(sets.get(held_out, ())) < wanted and len(waiting) > len(asked) - k:
             sets.setdefault(held_out, []).extend(waiting.pop())

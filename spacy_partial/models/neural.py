@@ -48,6 +48,7 @@ class NeuralModel(SparseModel):
 
     def widen_stage(self, stage: Stage, structure: Structure) -> None:
         old, labels = self.dense[stage.name], self.heads[stage.name].labels
+        new: Any
         super().widen_stage(stage, structure)
         self._build(stage.name, *self._shapes[stage.name][:2], len(structure.labels))
         rows = [structure.index[label] for label in labels]
@@ -164,7 +165,7 @@ def _forward(model: NeuralModel, inputs: Inputs, is_train: bool) -> tuple[Scores
     )
     if not len(features):
         return scores, backprop_sparse
-    ops = layer.ops
+    ops: Any = layer.ops
     rows = ops.asarray1i(inputs.columns[:, -n_anchors:].astype(np.int32).ravel())
     added, backprop_dense = layer(reading.vectors[rows].reshape(len(features), -1), is_train)
 

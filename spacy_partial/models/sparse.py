@@ -51,6 +51,8 @@ class SparseModel(Model[Inputs, Scores]):
         if stage.corrected_column:
             values = [get_string_id(label.replace(BAR, "|")) for label in structure.labels]
             self.heads[stage.name].trust(stage.corrected_column, values, defaults.TRUST)
+            for value in map(get_string_id, stage.trusted_as_outside(structure)):
+                self.heads[stage.name].trust(stage.corrected_column, [value], defaults.TRUST)
 
     def widen_stage(self, stage: Stage, structure: Structure) -> None:
         """Make room for the structure's new labels, and keep what was learned."""

@@ -128,7 +128,7 @@ def _adapting(base: str, settings: dict[str, Any]) -> Config:
     if "partial_temporal" in factories and "table" in settings.get("partial_temporal", {}):
         raise InputError(f"{base} has its composition table already. Leave out --table.")
     for factory in (factory for factory in settings if factory not in factories):
-        setters = [n for n in kept if _CORRECTED.get(factory) in nlp.get_pipe_meta(n).assigns]
+        setters = [n for n in kept if _CORRECTED.get(factory, "") in nlp.get_pipe_meta(n).assigns]
         # A ruler's entities are not guesses to correct.
         if any(getattr(nlp.get_pipe(name), "is_trainable", False) for name in setters):
             correcting = {**settings[factory], "earlier": "feature"}

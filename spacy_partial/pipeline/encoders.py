@@ -26,7 +26,7 @@ _CNN = {
         "maxout_pieces": 3,
     },
 }
-_LISTENERS = {
+_LISTENERS: dict[str, dict[str, Any]] = {
     "cnn": {
         "@architectures": "spacy.Tok2VecListener.v1",
         "width": "${components.tok2vec.model.encode.width}",
@@ -77,14 +77,15 @@ def with_encoder(config: Config, kind: str) -> None:
     training.update(
         annotating_components=[each for each in pipeline if each in annotating],
         batcher={**_BATCHERS[kind], "discard_oversize": False},
-        max_steps=_STEPS[kind],
+        # Not the other way round: spaCy reads the optimizer's section on its own.
+        max_steps="${training.optimizer.learn_rate.total_steps}",
         eval_frequency=_STEPS[kind] // 10,
     )
     training["optimizer"]["learn_rate"] = {
         "@schedules": "warmup_linear.v1",
         "initial_rate": _LEARN_RATE[kind],
         "warmup_steps": 50,
-        "total_steps": "${training.max_steps}",
+        "total_steps": _STEPS[kind],
     }
     if kind == "transformer":
         config["system"]["gpu_allocator"] = "pytorch"

@@ -39,6 +39,11 @@ def earlier_components(nlp: Language | None, component: Any) -> list[Component]:
     return earlier
 
 
+def entity_labels(earlier: list[Component]) -> set[str]:
+    setters = (other for meta, other in earlier if "doc.ents" in meta.assigns)
+    return {label for setter in setters for label in getattr(setter, "labels", ())}
+
+
 def labels_set_earlier(earlier: list[Component], attribute: str | None) -> set[str]:
     if attribute != "tag":  # the values of pos are fixed
         return set()

@@ -32,7 +32,7 @@ from ..tasks.tokens import annotations_read, require_annotations
 from .alignment import carry
 from .gold import by_weight, encode_gold, gold_marks, representative
 from .names import has_name, with_names
-from .neighbours import base_component, earlier_components, labels_set_earlier
+from .neighbours import base_component, earlier_components, entity_labels, labels_set_earlier
 
 FORMAT_VERSION = 1
 
@@ -121,9 +121,9 @@ class PartialPipe(TrainablePipe):
             known = {*self._labels(stage), *given.get(stage.name, ()), *stage.labels(marks)}
             known |= labels_set_earlier(earlier, stage.corrected_column)
             self._set_labels(stage, known)
+            stage.prepare(references, by_doc, entity_labels(earlier))
             start = self.model.widen_stage if base else self.model.start_stage
             start(stage, stage.structure(known))
-            stage.prepare(references, by_doc)
             self.cfg["corpus_sizes"][stage.name] = 0
             if marks:
                 self._survey(stage, examples, scale)
@@ -178,6 +178,7 @@ class PartialPipe(TrainablePipe):
                 if len(gold.anchors):
                     learner = self._learner(stage, self._labels(stage))
                     batch = self._batch(stage, tokens, gold)
+                    self._warn_if_unsurveyed(stage, learner.structure, batch)
                     losses[self.name] += learner.update(batch, drop, weight)
         self._report(skipped)
         if sgd not in (None, False):
@@ -197,7 +198,8 @@ class PartialPipe(TrainablePipe):
         return next(self.pipe([doc]), doc)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in minibatch(stream, batch_size):
+        batches, take = minibatch(stream, batch_size), collecting_rarely()(next)
+        while docs := take(batches, None):  # which is when spaCy makes the Docs
             try:
                 with collecting_rarely():
                     processed = self.set_annotations(docs, self.predict(docs))
@@ -335,6 +337,16 @@ class PartialPipe(TrainablePipe):
             if reason not in self._reported:
                 self._reported.add(reason)
                 logger.warning("%s: %s", self.name, message)
+
+    def _warn_if_unsurveyed(self, stage: Stage, structure: Structure, batch: Batch) -> None:
+        surveyed = self.cfg["corpus_sizes"][stage.name] or stage.name in self._reported
+        if not surveyed and stage.assumption(structure, batch.allowed, batch.inputs.opens_context):
+            self._reported.add(stage.name)
+            logger.warning(
+                "%s: these marks are on spans only, and nlp.initialize saw none, so the model may "
+                "learn to put every token in a span. Call nlp.initialize(lambda: examples).",
+                self.name,
+            )
 
     def _require_training(self) -> None:
         if self.cfg["version"] > FORMAT_VERSION:

@@ -1,7 +1,7 @@
 """What every task and each of its stages provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import ClassVar, NamedTuple
@@ -117,8 +117,12 @@ class Stage(ABC):
     def encode(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Encoded:
         """Lay out the variables, and apply the marks. `structure` has all their labels."""
 
-    def prepare(self, docs: Sequence[Doc], marks: MarksByDoc) -> None:  # noqa: B027
-        """See training documents and their marks, before any is encoded."""
+    def prepare(self, docs: Sequence[Doc], marks: MarksByDoc, earlier: Collection[str]) -> None:  # noqa: B027
+        """See training documents, their marks, and the labels that earlier components give."""
+
+    def trusted_as_outside(self, structure: Structure) -> list[str]:
+        """The values of `corrected_column` that are no label of ours, and speak for the first."""
+        return []
 
     def encode_gold(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Encoded:
         """What to learn from."""

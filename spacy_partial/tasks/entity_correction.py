@@ -1,6 +1,6 @@
 """The entity stage that corrects an earlier component, whose entities it reads as a feature."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -52,23 +52,33 @@ class CorrectingEntityStage(SpanStage):
         words = presets.ENTITIES["words"] + earlier
         super().__init__("ner", "entities", "ENTITY", {**presets.ENTITIES, "words": words})
         self._disputed: set[str] = set()
+        self._earlier_labels: Collection[str] = ()
 
     def tokens(self, docs: Sequence[Doc]) -> Tokens:
         return _TokensWithEntities(docs)
 
-    def prepare(self, docs: Sequence[Doc], marks: MarksByDoc) -> None:
+    def prepare(self, docs: Sequence[Doc], marks: MarksByDoc, earlier: Collection[str]) -> None:
+        self._earlier_labels = earlier
         for doc, own in zip(docs, marks):
             text = doc.text
             said = (mark for mark in own if mark.kind in ("span", "reject", "outside"))
             self._disputed.update(text[mark.start : mark.end].lower() for mark in said)
 
+    def trusted_as_outside(self, structure: Structure) -> list[str]:
+        others = set(self._earlier_labels).difference(cast(SpanTags, structure).span_labels)
+        return [f"{prefix}-{label}" for label in sorted(others) for prefix in "BILU"]
+
     def encode_gold(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Encoded:
-        """A few marks with a label would teach that the label is rare. So an earlier entity counts
-        as a model's mark, unless some mark in the corpus is about its string.
+        """A few marks with a label would teach that it is rare, and many that it is everywhere. So
+        an earlier entity counts as a model's mark, unless a mark in the corpus is about its string.
         """
         labels = cast(SpanTags, structure).span_labels
         standing = [
-            [m for m in _earlier(doc) if m.labels[0] in labels and not self._is_disputed(m, text)]
+            [
+                mark if mark.labels[0] in labels else mark._replace(kind="outside", labels=())
+                for mark in _earlier(doc)
+                if not self._is_disputed(mark, text)
+            ]
             for doc, text in ((doc, doc.text) for doc in tokens.docs)
         ]
         both = [[*own, *earlier] for own, earlier in zip(marks, standing)]

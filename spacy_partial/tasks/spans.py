@@ -138,7 +138,7 @@ class SpanStage(Stage):
         tokens, tags, judge, path = self._trial(references, gold, predicted, labels)
         firsts, lasts, right, wrong, required = judge.rulings(path)
         missed = required[required[:, 2] == 0]
-        names = [(tags.labels[tag][2:],) for tag in path[firsts].tolist()]
+        names: list[tuple[str, ...]] = [(tags.labels[tag][2:],) for tag in path[firsts].tolist()]
         names += map(judge.labels_at, missed[:, 0].tolist())
         outcomes = np.select([right, wrong], ["right", "wrong"], "unjudged").tolist()
         firsts, lasts = np.append(firsts, missed[:, 0]), np.append(lasts, missed[:, 1])

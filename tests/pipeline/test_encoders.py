@@ -26,6 +26,7 @@ SMALL = {
     "components.tok2vec.model.encode.depth": 2,
     "training.optimizer.learn_rate.initial_rate": 0.01,
     "training.optimizer.learn_rate.warmup_steps": 5,
+    "training.optimizer.learn_rate.total_steps": 120,
 }
 
 

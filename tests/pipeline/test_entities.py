@@ -6,13 +6,14 @@ import random
 
 import pytest
 import spacy
+from numpy.random import default_rng
 from pipeline import toy
 from spacy.cli.train import train
 from spacy.tokens import DocBin
 from spacy.training import Example
 
 from spacy_partial import Annotation, InputError, Mark
-from spacy_partial.budget.splitting import completeness
+from spacy_partial.budget.splitting import completeness, split_corpus
 from spacy_partial.pipeline.config import generate_config
 from spacy_partial.tasks import TASKS
 
@@ -155,7 +156,39 @@ def test_odd_texts(nlp, text):
 def test_a_span_only_dev_set_is_drawn_from_documents_without_marks_too(english):
     docs = notes(english, 30, known=0.4)
     assert not all(doc.spans for doc in docs)
-    assert len(set(completeness(docs, "ner"))) == 1
+    levels = completeness(docs, "ner")
+    assert len(set(levels)) == 1
+    for seed in range(5):
+        [dev] = split_corpus(docs, levels, "notes", {"dev": 1}, default_rng(seed))["dev"]
+        assert docs[dev].spans
+
+
+def test_span_marks_that_initialize_never_saw_are_warned_of(caplog):
+    nlp = spacy.blank("en")
+    nlp.add_pipe(FACTORY).add_label("DRUG")
+    nlp.initialize()
+    with caplog.at_level(logging.WARNING, "spacy"):
+        for _ in range(2):
+            nlp.update(toy.as_examples(nlp, notes(nlp, 5, labels=["DRUG"])))
+    assert caplog.text.count("nlp.initialize saw none") == 1
+
+
+def test_a_corrected_label_does_not_spread_over_the_others():
+    nlp = spacy.blank("en")
+    patterns = [{"label": "CITY", "pattern": city} for city in ("Rome", "Oslo")]
+    ruler = nlp.add_pipe("entity_ruler")
+    nlp.add_pipe(FACTORY, config={"earlier": "feature"})
+    docs = [nlp.make_doc(f"We flew to {name}") for name in ("Acme", "Ajax", "Apex", "Rome")]
+    for doc in docs[:3]:
+        Annotation(doc, "ner").span(doc[3], "ORG")
+    nlp.config["initialize"]["components"]["entity_ruler"] = {"patterns": patterns}
+    examples = toy.as_examples(nlp, docs)
+    nlp.initialize(lambda: examples)
+    assert ruler.labels == ("CITY",)
+    for _ in range(40):
+        nlp.update(examples, annotates=["entity_ruler"])
+    found = [entities(nlp(f"We flew to {name}")) for name in ("Acme", "Oslo")]
+    assert found == [[("Acme", "ORG")], [("Oslo", "CITY")]]
 
 
 def test_the_objective_is_for_spans():
