@@ -8,23 +8,30 @@ from typing import Any
 import numpy as np
 
 _LARGE = -128  # stands for the next of the weights that a byte cannot hold
+_ROWS_AT_ONCE = 4096  # or saving would take several times the table's memory
 
 
 def pack(state: dict[str, Any], grain: float) -> dict[str, Any]:
     """Rows that round to nothing are left out."""
-    grains = state["weights"] * np.float32(1 / grain)
-    nonzero = np.rint(grains, out=grains) != 0
-    kept, values = nonzero.any(axis=1), np.compress(nonzero.ravel(), grains)
-    large = ~(np.abs(values) < -_LARGE)
-    large_values = values[large]
-    values[large] = _LARGE
+    weights = state["weights"]
+    starts = range(0, len(weights) or 1, _ROWS_AT_ONCE)
+    parts = (_pack_rows(weights[start : start + _ROWS_AT_ONCE], grain) for start in starts)
+    kept, nonzero, small, large = map(np.concatenate, zip(*parts))
     return {
         "keys": state["keys"][kept],
         "squares": state["squares"][kept],
-        "nonzero": np.packbits(nonzero[kept]),
-        "small": values.astype(np.int8),
-        "large": large_values,
+        "nonzero": np.packbits(nonzero),
+        "small": small,
+        "large": large,
     }
+
+
+def _pack_rows(weights: np.ndarray, grain: float) -> tuple[np.ndarray, ...]:
+    grains = np.rint(weights * np.float32(1 / grain))
+    nonzero = grains != 0
+    kept, values = nonzero.any(axis=1), np.compress(nonzero.ravel(), grains)
+    large = ~(np.abs(values) < -_LARGE)
+    return kept, nonzero[kept], np.where(large, _LARGE, values).astype(np.int8), values[large]
 
 
 def unpack(packed: dict[str, Any], n_labels: int, grain: float) -> dict[str, Any]:

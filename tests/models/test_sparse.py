@@ -130,7 +130,8 @@ def test_a_loaded_model_learns_on_as_the_original_does():
     assert loss(loaded, batch) == pytest.approx(loss(learner, batch), rel=1e-3)
 
 
-def test_saving_changes_no_score_and_leaves_out_rows_that_add_nothing():
+def test_saving_changes_no_score_and_leaves_out_rows_that_add_nothing(monkeypatch):
+    monkeypatch.setattr("spacy_partial.models.packing._ROWS_AT_ONCE", 70)
     rng, chain = np.random.default_rng(0), Chain("ABCDEFGHIJK")
     model, loaded = (SparseModel(["lower"], RATE, 1000) for _ in range(2))
     model.start_stage(Stage({}), chain)
