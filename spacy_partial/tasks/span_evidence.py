@@ -41,19 +41,19 @@ def tags_by_label(tags: SpanTags) -> np.ndarray:
 
 class Evidence(NamedTuple):
     """span_only: the labels whose marks cannot be learned from without a view of unmarked text.
-    some_outside: whether those marks come with a fair number on tokens outside spans.
+    outside_share: of the tokens that are known beside those marks, the share outside spans.
     complete: bool (n_variables,), the tokens of passages that leave nothing open for those labels.
     """
 
     span_only: tuple[str, ...]
-    some_outside: bool
+    outside_share: float
     complete: np.ndarray
 
 
 def weigh_evidence(tags: SpanTags, gold: Allowed, opens_passage: np.ndarray) -> Evidence:
     """Complete passages are left aside: they do not stop the others from filling with spans."""
     if not (gold.mask[:, 0] & gold.mask[:, 1:].any(axis=1)).any():
-        return Evidence((), False, np.ones(len(gold.mask), dtype=bool))
+        return Evidence((), 0.0, np.ones(len(gold.mask), dtype=bool))
     passages, may_be_outside = opens_passage.cumsum(), gold.mask[:, :1]
     may_be = gold.mask @ tags_by_label(tags)
     undecided = may_be & may_be_outside
@@ -75,7 +75,7 @@ def weigh_evidence(tags: SpanTags, gold: Allowed, opens_passage: np.ndarray) -> 
     span_only = (in_span & may_be).any(axis=0) & (one_sided | selective)
     return Evidence(
         tuple(label for label, flag in zip(tags.span_labels, span_only) if flag),
-        bool((span_only & ~one_sided).any()),
+        float(outside[:, span_only].sum() / max(n_known[span_only].sum(), 1)),
         # A passage of nothing but marked spans, such as a title, only looks complete.
         ~partial[:, span_only].any(axis=1) & np.isin(passages, passages[may_be_outside[:, 0]]),
     )

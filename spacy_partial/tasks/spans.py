@@ -206,8 +206,8 @@ class SpanStage(Stage):
             return None
         return (
             f"The marks for {listing(labels, 30)} are on spans only, and say little of where "
-            f"{self.findings} are not. Training takes unmarked text to hold fewer of them, and "
-            "chooses how many fewer on held-out marks. Documents with no marks count as "
+            f"{self.findings} are not. Training chooses, on held-out marks, how far to "
+            "take unmarked text as outside. Documents with no marks count as "
             "searched too, so leave out any that neither a person nor a list has been through."
         )
 

@@ -14,16 +14,16 @@ def allow(sentences):
 
 
 @pytest.mark.parametrize(
-    ("sentences", "labels", "some_outside"),
+    ("sentences", "labels", "outside_share"),
     [
-        (["_ U-X _", "_ _ _"], ("X",), False),
-        (["_ B I _"], ("X",), False),
-        (["O U-X O", "_ _ _"], (), False),
-        (["O U-X O"] * 50 + ["_ U-X _ U-Y"], ("X", "Y"), False),
-        (["notX U-X notX", "notX notX notX", "_ _ U-Y"], ("Y",), False),
-        (["O _ B _ _", "_ O _ I _"], (), False),
-        (["_ _ I _ B _"], (), False),
-        (["_ _ U-X _ _ _ O"], ("X",), True),
+        (["_ U-X _", "_ _ _"], ("X",), 0),
+        (["_ B I _"], ("X",), 0),
+        (["O U-X O", "_ _ _"], (), 0),
+        (["O U-X O"] * 50 + ["_ U-X _ U-Y"], ("X", "Y"), 0),
+        (["notX U-X notX", "notX notX notX", "_ _ U-Y"], ("Y",), 0),
+        (["O _ B _ _", "_ O _ I _"], (), 0),
+        (["_ _ I _ B _"], (), 0),
+        (["_ _ U-X _ _ _ O"], ("X",), 0.5),
     ],
     ids=[
         "spans",
@@ -36,10 +36,10 @@ def allow(sentences):
         "spans and punctuation",
     ],
 )
-def test_the_case_is_noticed_for_each_label(sentences, labels, some_outside):
+def test_the_case_is_noticed_for_each_label(sentences, labels, outside_share):
     gold = allow(sentences)
     opens = np.isin(np.arange(len(gold.mask)), gold.starts)
-    assert weigh_evidence(TAGS, gold, opens)[:2] == (labels, some_outside)
+    assert weigh_evidence(TAGS, gold, opens)[:2] == (labels, outside_share)
 
 
 def test_a_passage_that_is_one_marked_name_is_not_complete():
