@@ -11,7 +11,17 @@ import sys
 from pathlib import Path
 
 import pytest
+import spacy
+from spacy.cli import app
+from typer.main import get_command
+from typer.testing import CliRunner
 
+import spacy_partial.cli
+from spacy_partial import Annotation
+from spacy_partial.formats import read_corpus
+
+SHORTER = " --training.max_steps 240 --training.eval_frequency 240"
+COMMANDS = get_command(spacy_partial.cli.app).commands
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -26,10 +36,15 @@ def python(folder, *arguments):
     return done.stdout
 
 
-def shell(folder, block):
-    commands = [shlex.split(line) for line in block.splitlines()]
-    assert all(command[0] == "python" for command in commands)
-    return "".join(python(folder, *command[1:]) for command in commands)
+def run(block):
+    """spaCy commands, a line each, in this process."""
+    printed = ""
+    for line in block.splitlines():
+        program, *arguments = shlex.split(line.removeprefix("python -m "))
+        done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        assert (program, done.exit_code) == ("spacy", 0), done.output
+        printed += done.output
+    return printed
 
 
 @pytest.fixture
@@ -40,14 +55,15 @@ def clone(tmp_path):
     return tmp_path
 
 
-def test_readme_trains_from_a_file_and_chunks_raw_text(clone):
-    printed = shell(clone, blocks("README.md", "bash")[0])
+def test_readme_trains_from_a_file_and_chunks_raw_text(clone, monkeypatch):
+    monkeypatch.chdir(clone)
+    printed = run(blocks("README.md", "bash")[0])
     assert float(re.search(r"chunk_f ([\d.]+)", printed)[1]) > 60
     assert "NP the harbour" in python(clone, "-c", blocks("README.md", "python")[0])
 
 
 def test_readme_project(clone):
-    shell(clone, blocks("README.md", "bash")[1])
+    python(clone, *shlex.split(blocks("README.md", "bash")[1].removeprefix("python ")))
     assert json.loads((clone / "outputs/own/scores.json").read_text())["chunk_acc"] > 0.6
 
 
@@ -58,6 +74,83 @@ def test_readme_trains_in_python(clone):
 def test_demo(clone):
     assert "the harbour" in python(clone, "-m", "spacy", "project", "run", "demo")
     assert "ESPA" in (clone / "outputs/demo/espa/report.html").read_text("utf-8")
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_tutorial(clone, monkeypatch, capsys):
+    monkeypatch.chdir(clone)
+    page, questions = "docs/tutorial.md", clone / "outputs/questions.jsonl"
+    *before, merging, packaging = blocks(page, "bash")
+    printed = run("".join(before))
+    assert all(line in printed for line in blocks(page, "text")[0].splitlines())
+    assert float(re.search(r"chunk_f ([\d.]+)", printed)[1]) == pytest.approx(76, abs=3)
+
+    answered = questions.read_text("utf-8").replace('"answer": null', '"answer": "no"', 1)
+    questions.write_text(answered, "utf-8")
+    counts = re.findall(r"(\d+) tag, 20 complete", printed + run(merging.rstrip() + SHORTER))
+    assert int(counts[-1]) == int(counts[0]) + 1
+    run(packaging)
+    assert json.loads((clone / "outputs/scores.json").read_text())["chunk_f"] > 0.65
+
+    package = clone / "outputs/en_chunks-0.1.0"
+    python(package, "setup.py", "egg_info")  # enough of an installation, once it is on the path
+    monkeypatch.syspath_prepend(package)
+    exec(blocks(page, "python")[0], {})
+    found = capsys.readouterr().out
+    assert "the harbour" in found
+    assert "('next door', 'ADVP')" in found
+
+
+def test_how_to_write_your_own_records(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("docs/how-to.md", "python")[0], {})
+    assert "2 span, 1 reject" in run(blocks("docs/how-to.md", "bash")[0])
+
+
+@pytest.mark.parametrize(
+    ("page", "factory", "expected"),
+    [
+        ("roles", "partial_srl", "ARG0"),
+        ("temporal", "partial_temporal", "greeted BEFORE chased 0."),
+        ("tagger", "partial_tagger", "crew N 0."),
+    ],
+)
+def test_reading_a_component_s_output(page, factory, expected, capsys):
+    nlp, saved = spacy.blank("en"), ROOT / f"tests/compatibility/v1/{factory}.bin"
+    nlp.add_pipe(factory).from_bytes(saved.read_bytes(), exclude=["vocab"])
+    exec(blocks(f"docs/{page}.md", "py")[0], {"nlp": nlp})
+    assert expected in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("page", "format", "task", "expected"),
+    [
+        ("formats", "conll", "chunk", "tag B-ADVP|B-NP on 'home'"),
+        ("formats", "jsonl", "temporal", "BEFORE|VAGUE 'sang'"),
+        ("formats-roles-time", "props", "srl", "role A0 on 'The crew'"),
+        ("formats-tags-words", "slashed", "tag", "tag VBD|VBN on 'rowed'"),
+        ("formats-tags-words", "segmented", "segment", "word on '着い'"),
+        ("formats-tags-words", "kytea", "segment", "boundary no on 'い'"),
+    ],
+)
+def test_a_format_s_example_converts(page, format, task, expected, tmp_path, monkeypatch, english):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
+    example = re.search(rf"# `{format}`\n.*?^```\w*\n(.*?)^```", text, re.S | re.M)[1]
+    Path("example").write_text(example, "utf-8")
+    run(f"spacy partial convert example --format {format} --task {task} --output out.spacy")
+    docs = read_corpus(Path("out.spacy"), english)
+    assert any(expected in m.describe(d.text) for d in docs for m in Annotation(d, task).marks)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_printed_commands_parse_and_scripts_exist(page):
+    text = page.read_text("utf-8").replace("\\\n", "")
+    for line in re.findall(r"^(?:\$ )?(?:python -m )?spacy partial (.*)", text, re.M):
+        name, *arguments = shlex.split(line, comments=True)
+        COMMANDS[name].make_context(name, arguments)
+    scripts = re.findall(r"\b(?:benchmarks|scripts)/\w+\.py", text)
+    assert [script for script in scripts if not (ROOT / script).exists()] == []
 
 
 @pytest.mark.parametrize(
@@ -78,10 +171,24 @@ def test_examples_in_docstrings(module):
     assert not results.failed
 
 
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+    return anchor in (re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!http)([^)]+)", page.read_text("utf-8"))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+def test_every_page_is_linked_from_the_readme():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in PAGES[2:] if f"(docs/{page.name}" not in readme] == []
 
 
 @pytest.mark.parametrize(
