@@ -142,7 +142,8 @@ class Candidates:
             yes = self._names.index("B-WORD") if self.kind == "boundary" else -1
             return None, (), round(chances[yes], 3) if self._proposes else None
         if not self._proposes or not labels:
-            return None, tuple(sorted(labels)), None
+            is_unnamed = labels == ("O",) and self.task != "tag"  # O alone is no choice
+            return None, () if is_unnamed else tuple(sorted(labels)), None
         return labels[0], labels, round(chances[ranking[0]], 3)
 
     @cached_property

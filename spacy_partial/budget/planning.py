@@ -88,7 +88,7 @@ def describe_plan(work: Workload, pace: Pace, hours: float) -> list[str]:
         f"- A label takes {pace.label:.3g} s, and reading a token {pace.token:.3g} s "
         f"({pace.source}).",
         f"- A {work.unit} is read once and whole ({work.reading:.0f} tokens, on average), however "
-        "few labels it gets. Labels that the corpus has already are not counted.",
+        "few labels it gets.",
         *(f"- {assumption}" for assumption in work.assumptions),
         "- Labels are taken at random, and are worth their bits, I_k, with every valid labelling "
         f"equally likely. A difference under {_CLEAR:.0%} is too close to call.",

@@ -14,7 +14,7 @@ from ..tasks.links import LinkStage
 from .candidates import contexts
 from .information_corpus import shapes_curve
 from .information_curve import Curve
-from .knowledge import with_pairs
+from .knowledge import known, with_pairs
 
 # What raw text is taken to hold. The densities are those of PropBank's WSJ sample and of MATRES.
 _N_LABELS = {"chunk": 11, "ner": 4, "tag": 17, "srl": 20}
@@ -60,6 +60,11 @@ def workload(
     if not names and task.name in _N_LABELS:
         names = {f"ARG{k}" for k in range(_N_LABELS[task.name])}
         assumptions.append(f"There are {len(names)} labels. Name yours with --labels.")
+    if n_marked := sum(bool(known(task, doc)) for doc in docs):
+        assumptions.append(
+            f"The corpus is annotated from the start, although {n_marked:,} of its {len(docs):,} "
+            "documents have annotation already. To plan what is left, give only the other texts."
+        )
     is_linked = isinstance(stage, LinkStage)
     linked = sum(len(doc) for doc, own in zip(docs, marks) if any(mark.link for mark in own))
     is_guessed = is_linked and linked < sum(map(len, docs)) / 2

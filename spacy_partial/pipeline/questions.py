@@ -13,12 +13,13 @@ from ..annotation import Mark
 from ..annotation.questions import Question
 from ..budget.knowledge import known
 from ..errors import InputError, quote
-from ..files import refuse_overwriting, write_text
+from ..files import read_text, refuse_overwriting, write_text
 from ..formats import blank_pipeline, corpus_pipeline, read_corpus
 from ..formats.base import META, Notes
 from ..formats.corpus import corpus_files
 from ..formats.question_tasks import KEY, labelling_config, question_task
 from ..formats.questions import question_line, question_record
+from ..formats.sheets import WORKBOOKS
 from ..formats.terms.lists import Term, read_terms, read_words
 from ..progress import progress
 from ..tasks import TASKS, Task, get_task, tasks_held
@@ -79,7 +80,7 @@ class Asking:
                 )
         self._write(questions, docs)
         order = "the most instructive first" if pipe else "in random order (see --pipeline)"
-        said.append(f"Wrote {self.output}: {len(questions):,} questions, {order}.")
+        said.append(f"Wrote {self.output}: {_counted(len(questions), 'question')}, {order}.")
         return said + self._next_steps(task, questions)
 
     def _check_output(self) -> None:
@@ -117,13 +118,29 @@ class Asking:
         return pipes[name]
 
     def _task(self, docs: Sequence[Doc]) -> Task:
-        """A list alone, or with word marks, means segmentation."""
+        """A list alone means entities if it has labels, and otherwise segmentation."""
         if self.terms and not self.task:
             marked = [name for name, task in TASKS.items() if any(map(task.declared, docs))]
+            if not marked and self._has_labels(self.terms):
+                return TASKS["ner"]
             if not marked or "segment" in marked:
                 return TASKS["segment"]
         more = " Add --terms FILE to ask only about a list's occurrences."
         return task_to_annotate(self.task, docs, self.corpus, more)
+
+    def _has_labels(self, path: Path) -> bool:
+        """In a word list, what follows a tab is a reading or a tag. So there a header must say."""
+        try:
+            terms = read_terms(path, self.encoding, Notes())
+            first = (
+                read_text(path, self.encoding).lstrip()
+                if path.suffix.lower() not in WORKBOOKS
+                else ""
+            )
+        except InputError:
+            return False
+        is_word_list = first.startswith(f"{terms[0].text}\t")
+        return all(term.labels for term in terms) and not is_word_list
 
     def _choose(self, pool: Pool) -> tuple[list[Question], list[str]]:
         rng, notes = np.random.default_rng(self.seed), Notes()
@@ -140,14 +157,18 @@ class Asking:
             terms = read_terms(self.terms, self.encoding, notes)
         questions = pool.about_terms(terms, self.count, rng)
         noun = "word" if pool.task.name == "segment" else "term"
+        if not self.task and not pool.pipe:
+            notes.say(f"The task is taken to be {pool.task.name}. For another, give --task.")
         if not pool.n_found:
+            assumed = "" if self.task else f" The task is {pool.task.name}; --task gives another."
             raise InputError(
                 f"No {noun} of {self.terms} occurs in {self.corpus}. Check that the list has a "
-                f"{noun} a line, spelt as in the text, and its --encoding."
+                f"{noun} a line, spelt as in the text, and its --encoding.{assumed}"
             )
         return questions, [
             *notes.lines(),
-            f"The list's {len(terms):,} {noun}s occur {pool.n_found:,} times, and "
+            f"The list's {_counted(len(terms), noun)} occur{'s' * (len(terms) == 1)} "
+            f"{_counted(pool.n_found, 'time')}, and "
             f"{pool.n_found - pool.n_open:,} of those are already decided.",
         ]
 
@@ -200,6 +221,10 @@ def task_to_annotate(name: str | None, docs: Sequence[Doc], corpus: Path, more: 
         names = ", ".join(task.name for task in held or TASKS.values())
         raise InputError(f"{corpus} does not tell the task. Give --task, one of: {names}.{more}")
     return held[0]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _is_unanswered(data: bytes, suffix: str) -> bool:

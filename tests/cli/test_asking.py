@@ -145,3 +145,23 @@ def test_what_is_refused(monkeypatch):
     monkeypatch.setattr("spacy_partial.pipeline.questions.MAX_CHARACTERS", 100)
     assert "Divide the documents" in run(ask, 1)
     assert not Path("q.jsonl").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "terms", "task"),
+    [
+        ("t.csv", "York,LOC", "ner"),
+        ("t.tsv", "term\tlabel\nYork\tLOC", "ner"),
+        ("t.tsv", "York\tNOUN", "segment"),
+    ],
+)
+def test_a_list_tells_the_task(name, terms, task):
+    Path(name).write_text(terms)
+    assert f"taken to be {task}." in run(f"ask a.jsonl -o q.jsonl --count 1 --terms {name}")
+
+
+def test_o_alone_is_not_offered_and_plan_notices_annotation():
+    run("ask a.jsonl -o q.jsonl --count 1 --task chunk")
+    assert "labels" not in json.loads(Path("q.jsonl").read_bytes())
+    Path("b.jsonl").write_text(json.dumps({"text": TEXT, "ner": [{"start": 0, "end": 4}]}))
+    assert "1 of its 1 documents have annotation" in run("plan b.jsonl --hours 1")
