@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..structures import Allowed
 from ..tasks import get_task, no_annotation, tasks_held
 from ..tasks.corpus import StageCorpus, encode_in_batches
-from ..tasks.span_evidence import LEAST_SCATTERED, weigh_evidence
+from ..tasks.span_evidence import weigh_evidence
 from ..tasks.span_tags import SpanTags
 
 COMPLETE, PARTIAL, UNANNOTATED = range(3)
@@ -40,9 +40,8 @@ def completeness(docs: Sequence[Doc], task_name: str | None = None) -> np.ndarra
 
 def _is_span_only(parts: Sequence[StageCorpus]) -> bool:
     gold = Allowed.join([part.encoded.allowed for part in parts])
-    opens_passage = np.concatenate([part.tokens.opens_passage for part in parts])
-    evidence = weigh_evidence(cast(SpanTags, parts[0].structure), gold, opens_passage)
-    return bool(evidence.span_only) and evidence.outside_share < LEAST_SCATTERED
+    tags = cast(SpanTags, parts[0].structure)
+    return weigh_evidence(tags, gold, [part.tokens for part in parts]).one_sided
 
 
 def split_corpus(

@@ -23,7 +23,6 @@ _BLOCK = 400  # tokens that are held out together, since neighbours share names
 _FEWEST_HELD_OUT = 20  # marks
 _BY_STRING = 0.7  # of a marked string's other occurrences are marked, if a list did the marking
 _AS_GOOD, _PAST_THE_PEAK = 0.98, 0.85  # of the best merit
-_WORTH_ASSUMING = 1.15  # times the merit of assuming nothing, where most marks say outside
 _USUAL_RATIO = 0.15  # Effland and Collins's
 
 
@@ -48,8 +47,7 @@ def assume(
 ) -> Assumption | None:
     """None if the marks on these parts of a corpus need no assumption."""
     tags, gold = cast(SpanTags, structure), Allowed.join([part.allowed for _, part in parts])
-    opens_passage = np.concatenate([tokens.opens_passage for tokens, _ in parts])
-    evidence = weigh_evidence(tags, gold, opens_passage)
+    evidence = weigh_evidence(tags, gold, [tokens for tokens, _ in parts])
     if not (labels := evidence.span_only):
         return None
     noticed = f"The marks for {listing(labels, 30)} are on spans only."
@@ -125,11 +123,9 @@ class _Trials:
         firsts, _ = self._marked
         # What trials choose on corpora with a span in twenty tokens.
         guess = float(np.clip(5 * (~self._complete[firsts]).sum() / len(self._held), 0.002, 0.35))
-        may_assume_nothing = self._evidence.outside_share > 0.5
         n_held = int(self._held[firsts].sum())
         if n_held < _FEWEST_HELD_OUT or not self._fitted_units.any():
-            rate = 0.0 if may_assume_nothing else guess
-            return rate, "a guess, since too few marks could be held out"
+            return guess, "a guess, since too few marks could be held out"
         rates, merits = [rate for rate in RATES if rate < 10 * guess], []
         for rate in progress(rates, "Rates tried for unmarked text"):
             merits.append(self._merit(rate))
@@ -139,8 +135,6 @@ class _Trials:
         # New strings show nothing of the unlisted ones in training, which a low rate recovers.
         good = smoothed >= (_AS_GOOD if self._by_string else 1.0) * smoothed.max()
         rate = min(np.array(rates[: len(merits)])[good].tolist()) if smoothed.any() else guess
-        if may_assume_nothing and smoothed.max() < _WORTH_ASSUMING * self._merit(0.0):
-            rate = 0.0
         return rate, f"chosen on {n_held:,} held-out marks"
 
     def _merit(self, rate: float) -> float:

@@ -159,8 +159,7 @@ def _by_label(stage: Stage, marks: MarksByDoc, batches: Sequence[StageCorpus]) -
 
 def _assumption(stage: Stage, batches: Sequence[StageCorpus]) -> str:
     gold = Allowed.join([batch.encoded.allowed for batch in batches])
-    opens_passage = np.concatenate([batch.tokens.opens_passage for batch in batches])
-    if special := stage.assumption(batches[0].structure, gold, opens_passage):
+    if special := stage.assumption(batches[0].structure, gold, [b.tokens for b in batches]):
         return special
     if not gold.mask.all(axis=1).any():
         return f"Nothing. The marks speak of all {stage.variables}."

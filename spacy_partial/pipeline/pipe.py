@@ -178,7 +178,7 @@ class PartialPipe(TrainablePipe):
                 if len(gold.anchors):
                     learner = self._learner(stage, self._labels(stage))
                     batch = self._batch(stage, tokens, gold)
-                    self._warn_if_unsurveyed(stage, learner.structure, batch)
+                    self._warn_if_unsurveyed(stage, learner.structure, gold.allowed, tokens)
                     losses[self.name] += learner.update(batch, drop, weight)
         self._report(skipped)
         if sgd not in (None, False):
@@ -338,9 +338,11 @@ class PartialPipe(TrainablePipe):
                 self._reported.add(reason)
                 logger.warning("%s: %s", self.name, message)
 
-    def _warn_if_unsurveyed(self, stage: Stage, structure: Structure, batch: Batch) -> None:
+    def _warn_if_unsurveyed(
+        self, stage: Stage, structure: Structure, gold: Allowed, tokens: Tokens
+    ) -> None:
         surveyed = self.cfg["corpus_sizes"][stage.name] or stage.name in self._reported
-        if not surveyed and stage.assumption(structure, batch.allowed, batch.inputs.opens_context):
+        if not surveyed and stage.assumption(structure, gold, [tokens]):
             self._reported.add(stage.name)
             logger.warning(
                 "%s: these marks are on spans only, and nlp.initialize saw none, so the model may "

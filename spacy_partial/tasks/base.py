@@ -179,7 +179,7 @@ class Stage(ABC):
         return None
 
     def assumption(
-        self, structure: Structure, gold: Allowed, opens_context: np.ndarray
+        self, structure: Structure, gold: Allowed, batches: Sequence[Tokens]
     ) -> str | None:
         """What default training on `gold` assumes beyond it."""
         return None

@@ -1,16 +1,19 @@
 """Whether marks say where spans are not, as well as where they are."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..structures import Allowed, Scores
 from .span_tags import SpanTags
+from .tokens import Tokens
 
 # Of the known tokens. Chunks, which leave the fewest tokens outside, leave 13%.
 LEAST_SCATTERED = 0.02
 # Of the marked spans. Hiding tokens at random leaves this many whole only if it hides very few.
 MOSTLY_WHOLE = 0.9
+_ENOUGH_OUTSIDE = 1.0  # words, for each token in a span
 
 
 class MarkedSpans(NamedTuple):
@@ -41,20 +44,22 @@ def tags_by_label(tags: SpanTags) -> np.ndarray:
 
 class Evidence(NamedTuple):
     """span_only: the labels whose marks cannot be learned from without a view of unmarked text.
-    outside_share: of the tokens that are known beside those marks, the share outside spans.
+    one_sided: whether those marks come with next to none on tokens outside spans.
     complete: bool (n_variables,), the tokens of passages that leave nothing open for those labels.
     """
 
     span_only: tuple[str, ...]
-    outside_share: float
+    one_sided: bool
     complete: np.ndarray
 
 
-def weigh_evidence(tags: SpanTags, gold: Allowed, opens_passage: np.ndarray) -> Evidence:
+def weigh_evidence(tags: SpanTags, gold: Allowed, batches: Sequence[Tokens]) -> Evidence:
     """Complete passages are left aside: they do not stop the others from filling with spans."""
     if not (gold.mask[:, 0] & gold.mask[:, 1:].any(axis=1)).any():
-        return Evidence((), 0.0, np.ones(len(gold.mask), dtype=bool))
-    passages, may_be_outside = opens_passage.cumsum(), gold.mask[:, :1]
+        return Evidence((), False, np.ones(len(gold.mask), dtype=bool))
+    passages = np.concatenate([tokens.opens_passage for tokens in batches]).cumsum()
+    punctuation = np.concatenate([tokens.is_punctuation for tokens in batches])
+    may_be_outside = gold.mask[:, :1]
     may_be = gold.mask @ tags_by_label(tags)
     undecided = may_be & may_be_outside
     partial = np.zeros((len(passages) + 1, len(tags.span_labels)), dtype=bool)
@@ -72,10 +77,12 @@ def weigh_evidence(tags: SpanTags, gold: Allowed, opens_passage: np.ndarray) -> 
     continuing = tags.possible(gold) @ ~tags.last
     whole = ~continuing[lasts][partial[firsts].any(axis=1)]
     selective = (whole.sum() > MOSTLY_WHOLE * len(whole)) & (2 * n_known < partial.sum(axis=0))
+    # Answers to a model's questions often say that a word is outside, which suffices.
+    selective &= outside[~punctuation].sum(axis=0) < _ENOUGH_OUTSIDE * in_span.sum(axis=0)
     span_only = (in_span & may_be).any(axis=0) & (one_sided | selective)
     return Evidence(
         tuple(label for label, flag in zip(tags.span_labels, span_only) if flag),
-        float(outside[:, span_only].sum() / max(n_known[span_only].sum(), 1)),
+        bool(span_only.any() and one_sided[span_only].all()),
         # A passage of nothing but marked spans, such as a title, only looks complete.
         ~partial[:, span_only].any(axis=1) & np.isin(passages, passages[may_be_outside[:, 0]]),
     )

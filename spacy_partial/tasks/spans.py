@@ -198,11 +198,11 @@ class SpanStage(Stage):
         return f"The span labels {listing(tag_like)} look like tags. {advice}" if tag_like else None
 
     def assumption(
-        self, structure: Structure, gold: Allowed, opens_context: np.ndarray
+        self, structure: Structure, gold: Allowed, batches: Sequence[Tokens]
     ) -> str | None:
         if self.name not in SPAN_TASKS:
             return self.advice(structure, gold)
-        if not (labels := weigh_evidence(cast(SpanTags, structure), gold, opens_context).span_only):
+        if not (labels := weigh_evidence(cast(SpanTags, structure), gold, batches).span_only):
             return None
         return (
             f"The marks for {listing(labels, 30)} are on spans only, and say little of where "

@@ -1,29 +1,39 @@
 import numpy as np
 import pytest
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
+from spacy_partial.tasks import Tokens
 from spacy_partial.tasks.span_evidence import weigh_evidence
 from spacy_partial.tasks.span_judge import SpanJudge
 from spacy_partial.tasks.span_tags import span_tags
 
 TAGS = span_tags(("X", "Y"))
-SHORT = {"_": None, "notX": "O|B-Y|I-Y|L-Y|U-Y", "B": "B-X|U-X", "I": "I-X|L-X"}
+SHORT = {"_": None, ".": "O", "notX": "O|B-Y|I-Y|L-Y|U-Y", "B": "B-X|U-X", "I": "I-X|L-X"}
 
 
 def allow(sentences):
     return TAGS.allow([[SHORT.get(tag, tag) for tag in own.split()] for own in sentences])
 
 
+def evidence(sentences):
+    vocab = Vocab()
+    docs = [Doc(vocab, words=own.replace("_", "word").split()) for own in sentences]
+    return weigh_evidence(TAGS, allow(sentences), [Tokens(docs)])
+
+
 @pytest.mark.parametrize(
-    ("sentences", "labels", "outside_share"),
+    ("sentences", "labels", "one_sided"),
     [
-        (["_ U-X _", "_ _ _"], ("X",), 0),
-        (["_ B I _"], ("X",), 0),
-        (["O U-X O", "_ _ _"], (), 0),
-        (["O U-X O"] * 50 + ["_ U-X _ U-Y"], ("X", "Y"), 0),
-        (["notX U-X notX", "notX notX notX", "_ _ U-Y"], ("Y",), 0),
-        (["O _ B _ _", "_ O _ I _"], (), 0),
-        (["_ _ I _ B _"], (), 0),
-        (["_ _ U-X _ _ _ O"], ("X",), 0.5),
+        (["_ U-X _", "_ _ _"], ("X",), True),
+        (["_ B I _"], ("X",), True),
+        (["O U-X O", "_ _ _"], (), False),
+        (["O U-X O"] * 50 + ["_ U-X _ U-Y"], ("X", "Y"), True),
+        (["notX U-X notX", "notX notX notX", "_ _ U-Y"], ("Y",), True),
+        (["O _ B _ _", "_ O _ I _"], (), False),
+        (["_ _ I _ B _"], (), False),
+        (["_ _ U-X _ _ _ ."], ("X",), False),
+        (["_ _ U-X _ _ _ O"], (), False),
     ],
     ids=[
         "spans",
@@ -34,18 +44,21 @@ def allow(sentences):
         "tokens at random",
         "tokens at random, with none outside",
         "spans and punctuation",
+        "answers of yes and no",
     ],
 )
-def test_the_case_is_noticed_for_each_label(sentences, labels, outside_share):
-    gold = allow(sentences)
-    opens = np.isin(np.arange(len(gold.mask)), gold.starts)
-    assert weigh_evidence(TAGS, gold, opens)[:2] == (labels, outside_share)
+def test_the_case_is_noticed_for_each_label(sentences, labels, one_sided):
+    assert evidence(sentences)[:2] == (labels, one_sided)
 
 
 def test_a_passage_that_is_one_marked_name_is_not_complete():
-    gold = allow(["U-X", "O U-X", "_ U-X"])
-    opens = np.isin(np.arange(5), gold.starts)
-    assert weigh_evidence(TAGS, gold, opens).complete.tolist() == [False, True, True, False, False]
+    assert evidence(["U-X", "O U-X", "_ U-X"]).complete.tolist() == [
+        False,
+        True,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_neither_everything_nor_nothing_has_the_most_merit():
