@@ -13,7 +13,6 @@ from io import StringIO
 from itertools import islice
 from pathlib import Path
 
-import conllu
 import numpy as np
 from spacy.cli.init_config import init_config
 from spacy.cli.train import train
@@ -23,8 +22,9 @@ from spacy.tokens import Doc
 from spacy_partial import Annotation, InputError, Mark
 from spacy_partial.errors import exiting_plainly
 from spacy_partial.experiments.statistics import estimate
-from spacy_partial.files import read_text, unquoted_path, write_text
-from spacy_partial.formats import blank_pipeline, read_corpus, write_corpora
+from spacy_partial.files import unquoted_path, write_text
+from spacy_partial.formats import Reading, blank_pipeline, read_corpus, write_corpora
+from spacy_partial.formats.ud.sentences import read_conllu
 from spacy_partial.pipeline.config import generate_config
 from spacy_partial.pipeline.corpus import with_given_tokens
 from spacy_partial.pipeline.neighbours import load
@@ -43,12 +43,13 @@ TAG = TASKS["tag"]
 
 
 def treebank(folder: Path, part: str) -> list[Doc]:
-    vocab = blank_pipeline("en").vocab
-    sentences = conllu.parse(
-        read_text(folder / f"en_ewt-ud-{part}.conllu"), ["id", "form", "lemma", "upos", "xpos"]
-    )
-    rows = [[row for row in own if isinstance(row["id"], int)] for own in sentences]
-    return [Doc(vocab, [r["form"] for r in own], tags=[r["xpos"] for r in own]) for own in rows]
+    reading = Reading(blank_pipeline("en"))
+    return [
+        Doc(
+            reading.nlp.vocab, [r.cells[1] for r in own.words], tags=[r.cells[4] for r in own.words]
+        )
+        for own in read_conllu(folder / f"en_ewt-ud-{part}.conllu", reading)
+    ]
 
 
 def train_stock(ewt: Path, folder: Path) -> str:

@@ -1,9 +1,10 @@
 """Making a work folder from texts and labels, or adding to one."""
 
+import codecs
 import random
 import re
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import uuid4
@@ -18,6 +19,7 @@ from ..errors import InputError, listing, quote
 from ..files import files_in, read_text, replacing, write_text
 from ..formats import Reading, blank_pipeline, convert
 from ..formats.base import Notes
+from ..formats.sheets import WORKBOOKS
 from ..formats.terms.lists import read_list
 from ..pipeline.config import generate_config
 from ..progress import progress
@@ -66,6 +68,7 @@ def require_texts(folder: Path, sources: Sources) -> None:
 
 def prepare(folder: Path, sources: Sources) -> None:
     """New texts and labels are added to what the folder has, and new terms replace the old."""
+    _refuse_shared_encoding(sources)
     path = folder / DATABASE
     if not path.exists():
         with replacing(path) as scratch, closing(Store(scratch, create=True)) as store:
@@ -76,6 +79,32 @@ def prepare(folder: Path, sources: Sources) -> None:
     if not (folder / CONFIG).exists():
         with closing(Store(path)) as store:
             write_text(folder / CONFIG, _config(store))
+
+
+def _refuse_shared_encoding(sources: Sources) -> None:
+    """A list from a spreadsheet is often in another encoding than the texts."""
+
+    def changes(file: Path) -> bool:
+        if not file.is_file() or file.suffix.lower() in (".spacy", *WORKBOOKS):
+            return False
+        data = file.read_bytes().removeprefix(codecs.BOM_UTF8)
+        return data.decode(sources.encoding, "replace") != data.decode(errors="replace")
+
+    if sources.encoding == "utf-8":
+        return
+    inputs = {
+        "the texts": [file for path in sources.texts for file in files_in(path)],
+        "--terms": [sources.terms] if sources.terms else [],
+        "--labels": [Path(sources.labels or "")] if _is_label_file(sources.labels or "") else [],
+    }
+    with suppress(LookupError):  # reading says that the encoding is unknown
+        changed = [name for name, files in inputs.items() if any(map(changes, files))]
+        if len(changed) > 1:
+            raise InputError(
+                f"--encoding {sources.encoding} would apply to {' and '.join(changed)}, which may "
+                "not all have it. Save them as UTF-8, or start with the texts and --labels A,B, "
+                "and add each other file in a further command, with its own --encoding."
+            )
 
 
 def _fill(store: Store, sources: Sources) -> None:
@@ -119,9 +148,13 @@ def _fill(store: Store, sources: Sources) -> None:
             store.set("queue", [])
 
 
+def _is_label_file(given: str) -> bool:
+    return "," not in given and len(given) < 250 and Path(given).is_file()
+
+
 def _labels(sources: Sources) -> list[str]:
     given = sources.labels or ""
-    is_file = "," not in given and len(given) < 250 and Path(given).is_file()
+    is_file = _is_label_file(given)
     if not is_file and given.lower().endswith((".txt", ".csv")):
         raise InputError(
             f"{given} does not exist. Give --labels A,B or a file with a label a line."

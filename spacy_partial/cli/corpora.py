@@ -67,8 +67,8 @@ def convert(
 ) -> None:
     """Turn labelled files into a corpus, and check it for contradictions."""
     from .. import formats
+    from ..formats.base import note_missing_tokenizer
     from ..formats.converting.convert import convert_corpus
-    from ..tasks.graphemes import GraphemeTokenizer
 
     nlp = formats.blank_pipeline(lang, True) if task == "segment" else formats.corpus_pipeline(lang)
     reading = formats.Reading(
@@ -85,8 +85,8 @@ def convert(
         own_labels=own_labels,
         drop_contradictions=drop_contradictions,
     )
-    if task != "segment" and isinstance(nlp.tokenizer, GraphemeTokenizer):
-        reading.notes.say(f"spaCy's tokenizer for {lang} is not installed: a token is a character.")
+    if task != "segment":
+        note_missing_tokenizer(nlp, reading.notes)
     say(convert_corpus(list(map(unquoted_path, inputs)), format, reading, merge, output))
 
 

@@ -25,7 +25,7 @@ def match(
     ] = None,
     label: Annotated[str | None, typer.Option(help="For terms that the list gives none.")] = None,
     lang: options.Lang = "en",
-    encoding: Annotated[str, typer.Option(help="The encoding of text files.")] = "utf-8",
+    encoding: Annotated[str, typer.Option(help="The encoding of the term list.")] = "utf-8",
 ) -> None:
     """Mark the terms of a list wherever they stand in a corpus, and flag the doubtful ones."""
     from ..formats import write_corpora

@@ -14,6 +14,7 @@ from spacy.tokens import Doc
 from ..annotation import set_origin
 from ..errors import InputError, quote
 from ..files import read_text
+from ..tasks.graphemes import GraphemeTokenizer
 
 MAX_CHARACTERS = 10_000_000  # in one document
 META = "meta"  # the key in `doc.user_data`
@@ -132,3 +133,9 @@ def corpus_pipeline(lang: str) -> Language:
         return blank_pipeline(lang)
     except InputError:
         return blank_pipeline(lang, graphemes=True)
+
+
+def note_missing_tokenizer(nlp: Language, notes: Notes) -> None:
+    """For a `corpus_pipeline` that may have to divide raw text."""
+    if isinstance(nlp.tokenizer, GraphemeTokenizer):
+        notes.say(f"spaCy's tokenizer for {nlp.lang} is not installed: a token is a character.")

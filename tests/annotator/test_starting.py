@@ -152,3 +152,14 @@ def test_text_with_no_full_stops_is_cut_at_line_ends(tmp_path):
     assert "".join(passage.text for passage in passages) == text
     assert max(len(passage.tokens) for passage in passages) <= 300
     assert all(passage.text.endswith("\n") for passage in passages[:-1])
+
+
+def test_one_encoding_is_not_applied_to_the_texts_and_to_a_list():
+    Path("texts.txt").write_text("Zoë sailed to Málaga", encoding="utf-8")
+    Path("terms.txt").write_text("Málaga\tPORT", encoding="cp1252")
+    terms = "--terms terms.txt --encoding cp1252 --no-serve"
+    assert "would apply to the texts and --terms" in annotate(f"work texts.txt {terms}", 1)
+    annotate("work texts.txt --labels PORT --no-serve")
+    annotate(f"work {terms}")
+    assert stored(Store.texts) == ["Zoë sailed to Málaga"]
+    assert stored(lambda store: store.setting("terms"))[0][0] == "Málaga"

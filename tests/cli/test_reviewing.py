@@ -117,3 +117,26 @@ def test_evaluate_scores_a_list_beside_the_pipeline(chunker, labeller):
     assert "overwritten" in run("evaluate model a.spacy -o a.spacy", status=1)
     labeller.to_disk("roles")
     assert "finds neither" in run("evaluate roles a.spacy --terms terms.txt", status=1)
+
+
+def test_the_encoding_of_match_is_the_lists_alone():
+    Path("terms.txt").write_text("Málaga\tPORT", encoding="cp1252")
+    Path("raw.txt").write_text("Zoë left Málaga", encoding="utf-8")
+    command = "match terms.txt raw.txt -o a.jsonl --encoding cp1252"
+    run(command)
+    [doc] = read_corpus(Path("a.jsonl"), NLP)
+    assert (doc.text, said(doc, "ner")) == ("Zoë left Málaga", [("span", "Málaga", "PORT")])
+    Path("raw.txt").write_text("Zoë left Málaga", encoding="cp1252")
+    assert "convert --format text --encoding" in run(command, 1)
+
+
+def test_match_in_text_without_spaces():
+    Path("terms.txt").write_text("東京\niPhone\nPhone\n15\n", encoding="utf-8")
+    Path("raw.txt").write_text("東京のiPhoneケースを2015年に東京で", encoding="utf-8")
+    output = run("match terms.txt raw.txt -o a.jsonl")
+    assert "end inside a token: 3" in output
+    assert "Give its --lang" in output
+    for lang in ("zh", "ja"):
+        run(f"match terms.txt raw.txt -o a.jsonl --lang {lang}")
+        [doc] = read_corpus(Path("a.jsonl"), NLP)
+        assert [text for _, text, _ in said(doc, "ner")] == ["東京", "iPhone", "東京"]

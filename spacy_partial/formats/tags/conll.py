@@ -20,6 +20,8 @@ Tags = tuple[str, ...]  # the tags that a token may have; empty if it is unknown
 _UNKNOWN = {"_", "-", "?", ""}
 _TAG = re.compile(r"(?i)(O)|([BILUESM])(?:[-_](\S.*))?")
 _SPELLINGS = {"E": "L", "S": "U", "M": "I"}
+_ENDING = {"B": "U", "I": "L"}
+_FEWEST_SPANS = 20  # for the lack of any O, and of any stray I-, to be no chance
 
 
 @lru_cache(maxsize=4096)
@@ -53,7 +55,14 @@ def _read_chunks(path: Path, reading: Reading) -> Iterator[Doc]:
     if any(tag[0] in "LU" for sentence in tags for token in sentence for tag in token):
         tags = [_from_biluo(own, sentence.rows, path) for own, sentence in zip(tags, sentences)]
     else:
+        only_spans = _has_only_spans(tags)
         tags = _from_iob(tags, sentences, path, reading)
+        if only_spans:
+            tags = list(map(_closed, tags))
+            reading.notes.say(
+                f"{path} tags spans and nothing else, so each run of tags is read as a whole span. "
+                "If a span may go on into an unknown tag, write one O, or use BILUO tags."
+            )
 
     # A lone -DOCSTART- is a file header, and does not make the file one document.
     in_documents = sentences[0].document != sentences[-1].document
@@ -89,6 +98,26 @@ def _with_one_case(tags: list[list[Tags]], path: Path, reading: Reading) -> list
     return [
         [tuple(sorted({tag[:2] + usual[tag[2:].lower()] for tag in token})) for token in sentence]
         for sentence in tags
+    ]
+
+
+def _has_only_spans(tags: list[list[Tags]]) -> bool:
+    """Where single tags are hidden, some O or a stray I- is left."""
+    pairs = [pair for own in tags for pair in zip([("O",), *own], own)]
+    known = [(before, token) for before, token in pairs if token]
+    return (
+        len(known) < len(pairs)
+        and all(len(token) == 1 and token != ("O",) for _, token in known)
+        and all(before or token[0][0] == "B" for before, token in known)
+        and sum(token[0][0] == "B" for _, token in known) >= _FEWEST_SPANS
+    )
+
+
+def _closed(tags: list[Tags]) -> list[Tags]:
+    """A tag before an unknown one ends its span."""
+    return [
+        (_ENDING[token[0][0]] + token[0][1:],) if token and not after else token
+        for token, after in zip(tags, [*tags[1:], ()])
     ]
 
 

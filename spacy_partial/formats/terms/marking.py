@@ -13,17 +13,17 @@ from ...annotation import Annotation, Mark
 from ...annotation.marks import SPAN_TASKS
 from ...annotation.origin import origin_of
 from ...errors import InputError, listing, quote
-from ...files import files_in, refuse_overwriting
+from ...files import files_in, read_text, refuse_overwriting
 from ...progress import progress
 from ...tasks import Task, get_task, tasks_held
 from ...tasks.clauses import OVERRIDDEN
 from ...tasks.corpus import encode_in_batches
-from ..base import Notes, Reading, blank_pipeline, corpus_pipeline
+from ..base import Notes, Reading, corpus_pipeline, note_missing_tokenizer
 from ..converting.convert import convert
 from ..corpus import corpus_files, read_corpus
 from ..summary import check_and_describe
 from .lists import Term, read_terms
-from .matching import Match, TermMatcher, longest, pieces, spelling
+from .matching import Match, TermMatcher, is_unspaced, longest, pieces, spelling
 
 _SHOWN = 8  # doubtful terms of each kind
 _OFTEN = 30  # matches. So many make a term doubtful if it is also...
@@ -50,12 +50,13 @@ def match_corpus(
     notes = Notes()
     terms = read_terms(terms_path, encoding, notes, label)
     refuse_overwriting([terms_path], output)
+    nlp = corpus_pipeline(lang)
     if _is_text(corpus):
-        nlp = blank_pipeline(lang)
-        docs = convert([corpus], "text", Reading(nlp, encoding=encoding), False, output)
+        _require_utf8(corpus)
+        note_missing_tokenizer(nlp, notes)
+        docs = convert([corpus], "text", Reading(nlp), False, output)
     else:
         refuse_overwriting(corpus_files(corpus), output)
-        nlp = corpus_pipeline(lang)
         docs = read_corpus(corpus, nlp)
     held = [task.name for task in tasks_held(docs) if task.name in SPAN_TASKS]
     if len(held) > 1 and not task_name:
@@ -69,6 +70,18 @@ def match_corpus(
 def _is_text(corpus: Path) -> bool:
     suffixes = {file.suffix.lower() for file in files_in(corpus)}
     return suffixes.isdisjoint([".spacy", ".jsonl"]) and bool(suffixes & {".txt", ".text", ""})
+
+
+def _require_utf8(corpus: Path) -> None:
+    """A list from a spreadsheet is often in another encoding than the text."""
+    try:
+        for file in files_in(corpus, ".txt") if corpus.is_dir() else filter(Path.exists, [corpus]):
+            read_text(file)
+    except InputError as error:
+        raise InputError(
+            f"{error} In `match`, --encoding is the list's, so first make a corpus with `spacy "
+            "partial convert --format text --encoding ...`."
+        ) from None
 
 
 def mark_terms(
@@ -87,6 +100,12 @@ def mark_terms(
             # Where a match on whole tokens is as long, nothing is lost.
             lost = {match[:2] for match in longest([*whole, *inside])} - {m[:2] for m in whole}
             _note(notes, "Matches left out, since they end inside a token", doc, lost)
+            text = doc.text
+            if any(is_unspaced(text[max(start - 1, 0) : end + 1]) for start, end in lost):
+                notes.say(
+                    "Some of those are in text without spaces. Give its --lang, such as zh or ja, "
+                    "wherever it is divided into tokens."
+                )
     # A longer match that a person rules out must not take a shorter one with it.
     found = _agreeing(docs, task, said, found, notes)
     kept = []

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from spacy.errors import MatchPatternError
@@ -38,6 +39,10 @@ class Match(NamedTuple):
 def pieces(text: str) -> tuple[str, ...]:
     """Runs of letters, runs of digits, and single signs: what any tokenizer leaves whole."""
     return tuple(_PIECE.findall(unicodedata.normalize("NFKC", text).translate(_PLAIN)))
+
+
+def is_unspaced(text: str) -> bool:
+    return bool(re.search(f"[{_UNSPACED}]", text))
 
 
 def keeps_case(text: str) -> bool:
@@ -92,18 +97,19 @@ class TermMatcher:
     def _match_phrases(self, doc: Doc) -> Iterator[tuple[Match, bool]]:
         words: list[str] = []
         places: list[tuple[int, int]] = []  # the offsets of each piece's token
-        for token in doc:
-            text, start = token.text, token.idx
-            own = ("\n",) if text.isspace() and text.count("\n") > 1 else pieces(text)
+        lefts: list[int] = []  # and about where the piece itself starts
+        for start, end, own in _pieces_by_token(doc):
             words += own
-            places += [(start, start + len(text))] * len(own)
+            places += [(start, end)] * len(own)
+            lefts += (min(k, end - 1) for k in accumulate(map(len, own[:-1]), initial=start) if own)
         folded = list(map(_folded, words))
         for _, first, end in self._phrases(Doc(self._vocab, words=folded)):
             terms = self._by_spelling.get(tuple(words[first:end]))
             if terms := terms or self._by_spelling.get(tuple(folded[first:end])):
                 opens = first == 0 or places[first - 1] != places[first]
                 closes = end == len(words) or places[end] != places[end - 1]
-                yield _match(places[first][0], places[end - 1][1], terms), opens and closes
+                right = places[end - 1][1] if closes else max(lefts[end], lefts[first] + 1)
+                yield _match(lefts[first], right, terms), opens and closes
 
     def _match_patterns(self, doc: Doc) -> Iterator[tuple[Match, bool]]:
         """A token pattern was written for the tokenizer's tokens, or else for the corpus's."""
@@ -135,6 +141,26 @@ class TermMatcher:
                 f"it. ({' '.join(str(error).split())})"
             ) from None
         self._by_key[self._nlp.vocab.strings[key]] = term
+
+
+def _pieces_by_token(doc: Doc) -> Iterator[tuple[int, int, tuple[str, ...]]]:
+    """With offsets. Where each character is a token, a run of letters or digits counts as one."""
+    run: list[str] = []
+    first = last = 0
+    for token in doc:
+        text, start = token.text, token.idx
+        own = ("\n",) if text.isspace() and text.count("\n") > 1 else pieces(text)
+        single = len(own) == 1 and len(own[0]) == 1 and own != ("\n",)
+        if run and not (single and start == last and len(pieces(run[-1] + own[0])) == 1):
+            yield first, last, ("".join(run),)
+            run = []
+        if single:
+            first, last = first if run else start, start + len(text)
+            run += own
+        else:
+            yield start, start + len(text), own
+    if run:
+        yield first, last, ("".join(run),)
 
 
 def _reads_annotation(patterns: Iterable[Sequence[dict[str, Any]]]) -> bool:

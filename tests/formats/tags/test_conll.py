@@ -184,3 +184,23 @@ def test_schemes_allow_the_spans_that_could_have_been_written_so(tmp_path, schem
 def test_a_long_file_without_empty_lines_is_one_document(tmp_path):
     [doc], _ = conll(tmp_path, "a B-NP\nb I-NP\nc O\nd O\n" * 25_000)
     assert (len(doc), len(CHUNK.marks(doc))) == (100_000, 25_001)
+
+
+SPANS_ONLY = "_ B-X I-X _ B-Y _ B-X B-Y " * 5
+
+
+def test_a_file_that_tags_only_spans_gives_whole_spans(tmp_path):
+    [doc], notes = conll(tmp_path, rows(SPANS_ONLY), task="ner")
+    marks = said(doc, "ner")
+    assert marks[:2] == [("span", "w1 w2", "X"), ("span", "w4", "Y")]
+    assert [kind for kind, _, _ in marks] == ["span"] * 20
+    assert "read as a whole span" in notes
+
+
+@pytest.mark.parametrize(
+    "tags", [SPANS_ONLY + "O", SPANS_ONLY + "_ I-X", SPANS_ONLY + "B-X|B-Y", SPANS_ONLY[:-4]]
+)
+def test_any_sign_of_hidden_tags_leaves_the_ends_of_spans_open(tmp_path, tags):
+    [doc], notes = conll(tmp_path, rows(tags), task="ner")
+    assert said(doc, "ner")[:2] == [("tag", "w1", "B-X"), ("tag", "w2", "I-X")]
+    assert "whole span" not in notes
