@@ -1,6 +1,6 @@
 """spaCy components that learn from partial annotation.
 
-The names below are the public Python interface; docs/python.md describes them. They load on first
+The names below are the public Python interface; docs/reference.md lists them. They load on first
 use, because spaCy imports this package whenever it builds any pipeline.
 """
 
