@@ -33,3 +33,8 @@ def listing(items: Iterable[str], limit: int = 12, separator: str = ", ") -> str
     items = list(items)
     rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
     return separator.join(items[:limit]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    """For a noun whose plural adds an s."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -6,11 +6,12 @@ from pathlib import Path
 from shlex import quote
 
 from . import folder, serving, starting
+from .sources import Sources
 from .store import DATABASE, Store
 
 
 def run_session(
-    workdir: Path, sources: starting.Sources, port: int | None, say: Callable[[list[str]], None]
+    workdir: Path, sources: Sources, port: int | None, say: Callable[[list[str]], None]
 ) -> None:
     """With no `port`, there is no page."""
     starting.require_texts(workdir, sources)

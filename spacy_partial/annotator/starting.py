@@ -1,11 +1,8 @@
 """Making a work folder from texts and labels, or adding to one."""
 
-import codecs
 import random
-import re
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
@@ -15,11 +12,10 @@ from thinc.api import Config
 
 from ..annotation import Mark
 from ..annotation.marks import SPAN_TASKS
-from ..errors import InputError, listing, quote
-from ..files import files_in, read_text, replacing, write_text
-from ..formats import Reading, blank_pipeline, convert
-from ..formats.base import Notes
-from ..formats.sheets import WORKBOOKS
+from ..errors import InputError, counted, listing
+from ..files import replacing, write_text
+from ..formats import Reading, blank_pipeline, convert, corpus_pipeline
+from ..formats.base import note_missing_tokenizer
 from ..formats.terms.lists import read_list
 from ..pipeline.config import generate_config
 from ..progress import progress
@@ -29,25 +25,13 @@ from ..tasks.corpus import encode_in_batches
 from .consistency import check_labels, table_for
 from .folder import CONFIG, DEV, MODEL, PACE, TRAIN
 from .passages import Passage, cut
+from .sources import Sources, read_labels, refuse_shared_encoding
 from .store import DATABASE, Store
 
 _HELD_OUT_SHARE, _FEWEST_HELD_OUT, _MOST_HELD_OUT = 0.1, 10, 300
 _LONGEST_HELD_OUT = 150  # tokens, since someone has to annotate it all
-
-
-@dataclass
-class Sources:
-    """What the command line gives. All of it may be missing when a folder is resumed."""
-
-    texts: Sequence[Path] = ()
-    task: str | None = None
-    labels: str | None = None
-    terms: Path | None = None
-    lang: str | None = None
-    format: str | None = None
-    column: str | None = None
-    encoding: str = "utf-8"
-    notes: Notes = field(default_factory=Notes)
+# For `convert` these might be columns of labels. Here raw text is expected.
+_RAW_FORMATS = {".txt": "text", ".csv": "table", ".tsv": "table"}
 
 
 def require_texts(folder: Path, sources: Sources) -> None:
@@ -68,7 +52,7 @@ def require_texts(folder: Path, sources: Sources) -> None:
 
 def prepare(folder: Path, sources: Sources) -> None:
     """New texts and labels are added to what the folder has, and new terms replace the old."""
-    _refuse_shared_encoding(sources)
+    refuse_shared_encoding(sources)
     path = folder / DATABASE
     if not path.exists():
         with replacing(path) as scratch, closing(Store(scratch, create=True)) as store:
@@ -81,32 +65,6 @@ def prepare(folder: Path, sources: Sources) -> None:
             write_text(folder / CONFIG, _config(store))
 
 
-def _refuse_shared_encoding(sources: Sources) -> None:
-    """A list from a spreadsheet is often in another encoding than the texts."""
-
-    def changes(file: Path) -> bool:
-        if not file.is_file() or file.suffix.lower() in (".spacy", *WORKBOOKS):
-            return False
-        data = file.read_bytes().removeprefix(codecs.BOM_UTF8)
-        return data.decode(sources.encoding, "replace") != data.decode(errors="replace")
-
-    if sources.encoding == "utf-8":
-        return
-    inputs = {
-        "the texts": [file for path in sources.texts for file in files_in(path)],
-        "--terms": [sources.terms] if sources.terms else [],
-        "--labels": [Path(sources.labels or "")] if _is_label_file(sources.labels or "") else [],
-    }
-    with suppress(LookupError):  # reading says that the encoding is unknown
-        changed = [name for name, files in inputs.items() if any(map(changes, files))]
-        if len(changed) > 1:
-            raise InputError(
-                f"--encoding {sources.encoding} would apply to {' and '.join(changed)}, which may "
-                "not all have it. Save them as UTF-8, or start with the texts and --labels A,B, "
-                "and add each other file in a further command, with its own --encoding."
-            )
-
-
 def _fill(store: Store, sources: Sources) -> None:
     is_new, notes = store.task is None, sources.notes
     with store.transaction():
@@ -117,7 +75,7 @@ def _fill(store: Store, sources: Sources) -> None:
             store.set(name, stored or (given or default).lower())
         store.set("id", store.setting("id", uuid4().hex))
         task = get_task(store.setting("task"))
-        store.task, labels = task.name, [*store.setting("labels", []), *_labels(sources)]
+        store.task, labels = task.name, [*store.setting("labels", []), *read_labels(sources)]
         if sources.terms:
             terms = read_list(sources.terms, sources.encoding, notes, task.name)
             store.set("terms", [(term.text, term.labels, term.pattern) for term in terms])
@@ -142,28 +100,12 @@ def _fill(store: Store, sources: Sources) -> None:
             store.add_passage(passage, marks, held_out.get(number))
         if new:
             n_tokens = sum(len(passage.tokens) for passage, _ in new)
-            kept = f" {len(held_out):,} of them are held out for the dev set." if held_out else ""
-            notes.say(f"Added {len(new):,} passages, with {n_tokens:,} tokens.{kept}")
+            verb = "is" if len(held_out) == 1 else "are"
+            kept = f" {len(held_out):,} of them {verb} held out for the dev set." * bool(held_out)
+            added = f"{counted(len(new), 'passage')}, with {counted(n_tokens, 'token')}"
+            notes.say(f"Added {added}.{kept}")
         if new or sources.terms:
             store.set("queue", [])
-
-
-def _is_label_file(given: str) -> bool:
-    return "," not in given and len(given) < 250 and Path(given).is_file()
-
-
-def _labels(sources: Sources) -> list[str]:
-    given = sources.labels or ""
-    is_file = _is_label_file(given)
-    if not is_file and given.lower().endswith((".txt", ".csv")):
-        raise InputError(
-            f"{given} does not exist. Give --labels A,B or a file with a label a line."
-        )
-    lines = read_text(Path(given), sources.encoding).strip().split("\n") if is_file else [given]
-    labels = list(filter(None, map(str.strip, lines if lines[1:] else re.split("[,;]", lines[0]))))
-    if several := [label for label in labels if re.search(r"\w[\"']?[,;\t]", label)]:
-        raise InputError(f"{given} has the line {quote(several[0])}. Write one label a line.")
-    return labels
 
 
 def _all_labels(task: Task, labels: list[str], sources: Sources) -> list[str]:
@@ -182,9 +124,11 @@ def _all_labels(task: Task, labels: list[str], sources: Sources) -> list[str]:
 
 def _passages(sources: Sources, task: Task, lang: str) -> dict[str, tuple[Passage, list[Mark]]]:
     """By text. One that repeats is one passage, so that it cannot be in both train and dev."""
-    nlp = blank_pipeline(lang, graphemes=task.name == "segment")
+    nlp = blank_pipeline(lang, True) if task.name == "segment" else corpus_pipeline(lang)
+    if task.name != "segment":
+        note_missing_tokenizer(nlp, sources.notes)
     reading = Reading(nlp, task.name, encoding=sources.encoding, column=sources.column)
-    docs = convert(sources.texts, sources.format or _raw_format(sources), reading)
+    docs = convert(sources.texts, sources.format, reading, otherwise=_RAW_FORMATS)
     found: dict[str, tuple[Passage, list[Mark]]] = {}
     for passage, marks in cut(progress(docs, "Documents cut into passages", len(docs)), task):
         _, known = found.setdefault(passage.text.rstrip(), (passage, []))
@@ -198,14 +142,6 @@ def _passages(sources: Sources, task: Task, lang: str) -> dict[str, tuple[Passag
         if marked or not line.startswith("Unmarked text"):
             sources.notes.say(line)
     return found
-
-
-def _raw_format(sources: Sources) -> str | None:
-    """For `convert` these extensions might be columns of labels. Here raw text is expected."""
-    extensions = {file.suffix.lower() for path in sources.texts for file in files_in(path)}
-    if extensions == {".txt"}:
-        return "text"
-    return "table" if extensions and extensions <= {".csv", ".tsv", ".xlsx"} else None
 
 
 def _within(marks: list[Mark], length: int) -> list[Mark]:

@@ -39,7 +39,7 @@ def annotate(
 ) -> None:
     """Answer questions in a local page while a model learns from the answers."""
     from ..annotator.session import run_session
-    from ..annotator.starting import Sources
+    from ..annotator.sources import Sources
 
     sources = Sources(texts or (), task, labels, terms, lang, format, column, encoding)
     run_session(workdir, sources, port if serve else None, say)

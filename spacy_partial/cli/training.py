@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import counted
 from ..files import refuse_overwriting, write_text
 from . import options
 from .options import Pipeline, say
@@ -61,8 +62,8 @@ def fill(pipeline: Pipeline, corpus: options.Corpus, output: options.CorpusOutpu
     refuse_overwriting(corpus_files(corpus), output)
     nlp = load_pipeline(pipeline)
     docs = read_corpus(corpus, nlp)
-    n_added = fill(nlp, docs)
-    say([*write_corpora({output: docs}), f"Wrote {output}, with {n_added:,} predictions added."])
+    added = counted(fill(nlp, docs), "prediction")
+    say([*write_corpora({output: docs}), f"Wrote {output}, with {added} added."])
 
 
 def self_train(

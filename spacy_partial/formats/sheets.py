@@ -6,13 +6,13 @@ import re
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime, time
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import InputError, quote
+from ..errors import InputError, listing, quote
 from ..files import read_text
 from .base import MAX_CHARACTERS, Notes, Row
 
@@ -25,6 +25,9 @@ _SEPARATORS = "\t;,|"  # a tie goes to the first, which is rarer in text
 _NO_SEPARATOR = "\x1f"
 _DECLARED = re.compile(r'"?sep=(.)"?[\t;,]*\n', re.IGNORECASE)
 _SAMPLE = 1_000  # rows that decide the separator
+
+
+Alike = Callable[[list[Row], list[Row]], bool]
 
 
 class _Sheet(NamedTuple):
@@ -42,9 +45,9 @@ def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] =
     """
     if path.suffix.lower() in (".xls", ".ods", ".lines"):
         raise InputError(f"{path} cannot be read. Save it as .xlsx or as CSV.")
-    _check_size(path, path.stat().st_size)
     if path.suffix.lower() in WORKBOOKS:
-        return _best_sheet(path, notes, header)
+        return [row for own in _chosen_sheets(path, notes, header, None) for row in own.rows]
+    _check_size(path, path.stat().st_size)
     text = read_text(path, encoding)
     if declared := _DECLARED.match(text):
         text, separator = "\n" + text[declared.end() :], declared[1]
@@ -57,6 +60,16 @@ def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] =
             raise InputError(f"{path}:{error}") from None
     # Such files are often written with no quoting, and then a quotation mark is text.
     return _filled(_plain_rows(text, separator))
+
+
+def read_sheets(
+    path: Path, encoding: str, notes: Notes, header: Collection[str], alike: Alike
+) -> dict[str, list[Row]]:
+    """As `read_rows`, with each further sheet that is `alike` the best one. Keys name the place."""
+    if path.suffix.lower() not in WORKBOOKS:
+        return {str(path): read_rows(path, encoding, notes, header)}
+    sheets = _chosen_sheets(path, notes, header, alike)
+    return {_place(path, own) if sheets[1:] else str(path): own.rows for own in sheets}
 
 
 def header_row(rows: list[Row], names: Collection[str]) -> int | None:
@@ -131,22 +144,33 @@ def _check_size(path: Path, n_bytes: int) -> None:
         )
 
 
-def _best_sheet(path: Path, notes: Notes, header: Collection[str]) -> list[Row]:
+def _chosen_sheets(
+    path: Path, notes: Notes, header: Collection[str], alike: Alike | None
+) -> list[_Sheet]:
     """The first visible sheet with the header, or else the fullest. A cover sheet is common."""
 
     def merit(sheet: _Sheet) -> tuple[bool, bool, int]:
         named = header_row(sheet.rows, header) is not None
         return sheet.visible, named, 0 if named else sum(len(row.cells) for row in sheet.rows)
 
+    _check_size(path, path.stat().st_size)
     sheets = [sheet for sheet in _sheets(path) if sheet.rows]
     if not sheets:
         return []
     best = max(sheets, key=merit)
+    chosen = [s for s in sheets if s is best or (alike and s.visible and alike(best.rows, s.rows))]
+    why = f"since only one is read, here {quote(best.title)}"
+    if chosen[1:]:
+        notes.say(f"Sheets of {path} that are read: {listing(quote(s.title) for s in chosen)}.")
+        why = "since they are hidden or lack the header"
     for sheet in sheets:
-        if sheet is not best:
-            what = f"Sheets left out, since only one is read, here {quote(best.title)}"
-            notes.count(what, f"{path}, sheet {quote(sheet.title)}")
-    return best.rows
+        if sheet not in chosen:
+            notes.count(f"Sheets left out, {why}", _place(path, sheet))
+    return chosen
+
+
+def _place(path: Path, sheet: _Sheet) -> str:
+    return f"{path}, sheet {quote(sheet.title)}"
 
 
 def _sheets(path: Path) -> list[_Sheet]:

@@ -7,7 +7,7 @@ from unicodedata import normalize
 from spacy.tokens import Doc
 
 from ..annotation import SOURCES
-from ..errors import listing
+from ..errors import counted, listing
 from ..tasks import Stage, Task, tasks_held
 from ..tasks.base import MarksByDoc
 from ..tasks.corpus import StageCorpus, encode_in_batches
@@ -33,7 +33,7 @@ def check_and_describe(docs: Sequence[Doc]) -> list[str]:
 
 
 def describe_size(docs: Sequence[Doc]) -> str:
-    return f"{len(docs):,} documents, {sum(map(len, docs)):,} tokens."
+    return f"{counted(len(docs), 'document')}, {counted(sum(map(len, docs)), 'token')}."
 
 
 def describe_marks(task: Task, marks: MarksByDoc) -> str:

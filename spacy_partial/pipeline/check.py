@@ -12,7 +12,7 @@ from thinc.api import Config
 
 from ..annotation import Mark, set_origin
 from ..annotation.origin import origin_of
-from ..errors import InputError
+from ..errors import InputError, counted
 from ..formats import corpus_pipeline, read_corpus
 from ..formats.contradictions import contradictions
 from ..formats.summary import (
@@ -112,9 +112,8 @@ def _suggestions(task: Task, marks: MarksByDoc) -> list[str]:
 
 def _remedy(task: Task, n_clashes: int) -> str:
     return (
-        f"The {task.name} marks contradict one another in {n_clashes:,} place"
-        f"{'s' * (n_clashes > 1)}. Correct or remove a mark in each; `spacy partial convert "
-        "--drop-contradictions` removes them all."
+        f"The {task.name} marks contradict one another in {counted(n_clashes, 'place')}. Correct "
+        "or remove a mark in each; `spacy partial convert --drop-contradictions` removes them all."
     )
 
 

@@ -50,7 +50,11 @@ class Report:
 
     def lines(self, all_errors: bool = False) -> list[str]:
         tally, findings = self.tally, self.comparison.stage.findings
-        lines = [*describe(self.comparison, self.counts), *self._caveat(), *self._intervals()]
+        lines = [
+            *describe(self.comparison, self.counts, self._spans_only),
+            *self._caveat(),
+            *self._intervals(),
+        ]
         if self._with_errors and (doubt := doubt_as_gold(tally.sources)):
             lines.append(f"  {doubt}")
         if tally.rejected:
@@ -145,7 +149,7 @@ class Report:
         return ["", heading, *(slip.line for slip in slips)]
 
 
-def describe(comparison: Comparison, counts: Counts) -> list[str]:
+def describe(comparison: Comparison, counts: Counts, spans_only: bool) -> list[str]:
     name, description, stage, *_ = comparison
     f, p, r, coverage, accuracy, known, *_ = counts.scores(name).values()
     if stage.name == "tag":
@@ -153,9 +157,11 @@ def describe(comparison: Comparison, counts: Counts) -> list[str]:
             f"{name}_acc {100 * accuracy:.2f}   ({description})",
             f"  Judged: {counts.known:,} of {counts.variables:,} tokens ({known:.1%}).",
         ]
+    scores = f"{name}_f {100 * f:.2f}   precision {100 * p:.2f}   recall {100 * r:.2f}"
+    if spans_only:
+        scores = f"{name}_r {100 * r:.2f}   {name}_merit {100 * counts.merit:.2f}"
     lines = [
-        f"{name}_f {100 * f:.2f}   precision {100 * p:.2f}   recall {100 * r:.2f}   "
-        f"({description})",
+        f"{scores}   ({description})",
         f"  Judged: {counts.right + counts.wrong:,} of {counts.predicted:,} predictions "
         f"({coverage:.1%}), against {counts.gold:,} that the marks require.",
     ]

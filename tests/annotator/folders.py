@@ -8,7 +8,8 @@ import urllib.request
 from uuid import uuid4
 
 from spacy_partial.annotator.desk import Desk
-from spacy_partial.annotator.starting import Sources, prepare
+from spacy_partial.annotator.sources import Sources
+from spacy_partial.annotator.starting import prepare
 from spacy_partial.annotator.trainer import Trainer
 
 

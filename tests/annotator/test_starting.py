@@ -163,3 +163,11 @@ def test_one_encoding_is_not_applied_to_the_texts_and_to_a_list():
     annotate(f"work {terms}")
     assert stored(Store.texts) == ["Zoë sailed to Málaga"]
     assert stored(lambda store: store.setting("terms"))[0][0] == "Málaga"
+
+
+def test_each_file_has_its_own_format_and_a_missing_tokenizer_is_no_obstacle():
+    Path("a.txt").write_text("港を出た", encoding="utf-8")
+    Path("b.csv").write_text("id,text\n1,船が来た", encoding="utf-8")
+    Path("c.jsonl").write_text(json.dumps({"text": "東京へ", "ner": [[0, 2, "PORT"]]}))
+    assert "1 of them is held out" in annotate("work a.txt b.csv c.jsonl --lang ja --no-serve")
+    assert stored(Store.texts) == ["港を出た", "船が来た", "東京へ"]

@@ -32,7 +32,9 @@ def check(*records, status=0, options=""):
 
 
 def test_match_marks_raw_text_and_check_warns_of_it():
-    assert "1 of 2 terms are found" in run("match terms.txt raw.txt -o a.jsonl --label BIRD")
+    assert "1 of 2 terms is found, 1 time:" in run(
+        "match terms.txt raw.txt -o a.jsonl --label BIRD"
+    )
     docs = read_corpus(Path("a.jsonl"), NLP)
     assert [said(doc, "ner") for doc in docs] == [[("span", "wren", "BIRD")], []]
     output = run("check a.jsonl")

@@ -49,6 +49,7 @@ def test_complete_marks(english):
 def test_marks_on_spans_only(english):
     result = report(english, spans(GOLD))
     scores, text = result.scores(), "\n".join(result.lines())
+    assert text.startswith("ents_r 25.00   ents_merit 25.00   (entities)\n")
     assert "Precision and F1 cannot be judged" in text
     assert scores["ents_label_BIRD_r"] == 0.5
     assert {"ents_label_BIRD_p", "ents_unseen_f", "ents_r_low"}.isdisjoint(scores)

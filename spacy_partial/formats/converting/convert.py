@@ -1,7 +1,7 @@
 """Reading files of any format into one checked corpus."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -48,17 +48,19 @@ def convert(
     reading: Reading,
     merge: bool = True,
     output: Path | None = None,
+    otherwise: Mapping[str, str] | None = None,
 ) -> list[Doc]:
     """Read files and folders. With `merge`, files about the same texts give one Doc a text.
 
     `output` is where the corpus will be written, which must not be among the files.
+    `otherwise` has formats for extensions that tell none.
     """
     if reading.task:
         get_task(reading.task)
     for option, choices in {"unmarked": UNMARKED, **exports.CHOICES}.items():
         if (value := getattr(reading, option)) not in (None, *choices):
             raise InputError(f"--{option} is {quote(value)}. Choose from: {listing(choices)}.")
-    files = find_files(inputs, format_name, reading)
+    files = find_files(inputs, format_name, reading, otherwise or {})
     _refuse_unused_options({file.format for file in files}, reading)
     if output:
         refuse_overwriting((file.path for file in files), output)

@@ -1,6 +1,6 @@
 """Which files the inputs name, and the format of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +21,9 @@ class File(NamedTuple):
     input: int
 
 
-def find_files(inputs: Sequence[Path], format_name: str | None, reading: Reading) -> list[File]:
+def find_files(
+    inputs: Sequence[Path], format_name: str | None, reading: Reading, otherwise: Mapping[str, str]
+) -> list[File]:
     format_name = format_name and format_name.lower()
     if format_name and format_name not in FORMATS:
         raise InputError(f"Unknown format {quote(format_name)}. Choose from: {', '.join(FORMATS)}.")
@@ -42,7 +44,7 @@ def find_files(inputs: Sequence[Path], format_name: str | None, reading: Reading
         for file in (file for file in own if file not in texts):
             name = by_extension.get(file.suffix.lower(), None if path.is_dir() else format_name)
             if not format_name:
-                name = _recognised(file, reading) or name
+                name = _recognised(file, reading) or name or otherwise.get(file.suffix.lower())
             elif file == path and file.suffix.lower() == ".spacy":
                 name = "spacy"  # so that a corpus can be merged with files that need --format
             elif name and FORMATS[name].shared == JSON_FILES:

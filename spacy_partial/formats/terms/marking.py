@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 from ...annotation import Annotation, Mark
 from ...annotation.marks import SPAN_TASKS
 from ...annotation.origin import origin_of
-from ...errors import InputError, listing, quote
+from ...errors import InputError, counted, listing, quote
 from ...files import files_in, read_text, refuse_overwriting
 from ...progress import progress
 from ...tasks import Task, get_task, tasks_held
@@ -184,7 +184,8 @@ def describe_matches(
     counts = Counter(key for match in matches for key in {spelling(t.text) for t in match.terms})
     by_label = Counter("|".join(match.labels) or "no label" for match in matches)
     shares = listing((f"{n:,} {label}" for label, n in by_label.most_common()), 30)
-    lines = [f"{len(counts):,} of {len(first):,} terms are found, {len(matches):,} times"]
+    found = f"{counted(len(first), 'term')} {'is' if len(counts) == 1 else 'are'} found"
+    lines = [f"{len(counts):,} of {found}, {counted(len(matches), 'time')}"]
     lines[0] += f": {shares}." if matches else ". Check the list's columns, and --lang."
     often = max(_OFTEN, sum(map(len, docs)) / _OFTEN_TOKENS, len(matches) / _OFTEN_SHARE)
     doubts = defaultdict(list)
@@ -197,7 +198,7 @@ def describe_matches(
             doubt = "" if term.pattern else _doubt(term.text, nlp)
             doubt = doubt or "Terms that match very often" * (counts[key] >= often)
         if doubt:
-            doubts[doubt].append(f"{shown} ({term.origin}), found {counts[key]:,} times")
+            doubts[doubt].append(f"{shown} ({term.origin}), found {counted(counts[key], 'time')}")
     for doubt, shown_terms in doubts.items():
         some = " Those found most:" * (len(shown_terms) > _SHOWN)
         lines.append("\n  ".join([f"{doubt}: {len(shown_terms):,}.{some}", *shown_terms[:_SHOWN]]))

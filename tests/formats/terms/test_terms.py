@@ -201,3 +201,19 @@ def test_doubtful_terms(english):
     for doubt, term in flagged.items():
         assert any(doubt in line and term in line for line in doubts)
     assert "coot" not in "".join(doubts)
+
+
+def test_every_sheet_with_a_header_is_read(tmp_path):
+    book, notes = openpyxl.Workbook(), Notes()
+    book.active.append(["Our lists, a sheet for each kind"])
+    sheets = {"Birds": ["term", "wren"], "Places": ["name", "Tarn"], "Old": ["term", "auk"]}
+    for title, (heading, term) in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.append([heading, "label"])
+        sheet.append([term, title])
+    book["Old"].sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    terms = read_terms(tmp_path / "a.xlsx", "utf-8", notes)
+    assert [term[:2] for term in terms] == [("wren", ("Birds",)), ("Tarn", ("Places",))]
+    assert terms[1].origin.endswith("a.xlsx, sheet 'Places':2")
+    assert "hidden or lack the header: 2" in notes.lines()[1]
