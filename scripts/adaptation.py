@@ -1,13 +1,12 @@
 """Adapt a segmenter from a word list, as in Tsuboi et al. 2008, and report what each way wins."""
 
 import argparse
-import json
 from pathlib import Path
 
 from spacy_partial.errors import exiting_plainly
 from spacy_partial.experiments.adaptation import RUNS_A_REPEAT, Adaptation
 from spacy_partial.experiments.adaptation_report import write_report
-from spacy_partial.files import write_text
+from spacy_partial.experiments.records import write_records
 from spacy_partial.progress import progress
 
 
@@ -26,7 +25,7 @@ def main() -> None:
     study = Adaptation(arguments.source, arguments.target)
     runs = (record for repeat in range(repeats) for record in study.repeat(repeat))
     records = list(progress(runs, "Runs", repeats * RUNS_A_REPEAT))
-    write_text(output / "runs.jsonl", "".join(json.dumps(record) + "\n" for record in records))
+    write_records(output / "runs.jsonl", records)
     print(write_report(study.sizes, records, output))
     print(f"Wrote {output / 'report.html'}")
 

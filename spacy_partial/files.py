@@ -58,9 +58,13 @@ def refuse_overwriting(inputs: Iterable[Path], output: Path) -> None:
         raise InputError(f"{output} is an input, and would be overwritten. Give another --output.")
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, data: bytes) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+        scratch.write_bytes(data)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
 
 
 def unquoted_path(argument: str | Path) -> Path:

@@ -14,9 +14,7 @@ def collecting_rarely() -> Iterator[None]:
     This raises a threshold, since srsly undoes `gc.disable`.
     """
     before = gc.get_threshold()
-    if (
-        not 0 < before[0] < _OBJECTS_BETWEEN_COLLECTIONS
-    ):  # the user or another thread has seen to it
+    if not 0 < before[0] < _OBJECTS_BETWEEN_COLLECTIONS:  # the user or another thread saw to it
         yield
         return
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -70,6 +70,10 @@ def either(options: Iterable[Mark], source: str = "person") -> Mark:
     return Mark("either", options[0].start, max(o.end for o in options), (), source, None, options)
 
 
+def by_precedence(marks: Iterable[Mark]) -> list[Mark]:
+    return sorted(marks, key=lambda mark: SOURCES.index(mark.source))
+
+
 def plain(mark: Mark) -> Mark:
     """A mark in the types that it declares, whether it was given NumPy numbers, lists or "A|B"."""
     kind, start, end, labels, source, probability, options, link = mark

@@ -9,11 +9,10 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..annotation import Annotation, Mark, set_origin
-from ..formats.base import META
+from ..annotation.origin import META, RAW_TOKENS
 from ..pipeline.pieces import divide
 from ..tasks import Task, Tokens
 from ..tasks.graphemes import as_graphemes
-from ..tasks.segment import RAW_TOKENS
 
 _WHOLE, _A_PIECE = 80, 30  # a longer document is cut at the first sentence end after so many tokens
 _LONGEST = 300  # tokens in a sentence, as in text with no full stops

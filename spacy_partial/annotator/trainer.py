@@ -21,7 +21,7 @@ from ..errors import InputError
 from ..formats.json_marks import mark_to_json
 from ..formats.terms.lists import Term
 from ..pipeline.asking import choose_questions
-from ..pipeline.corpus import partial_pipes
+from ..pipeline.components import partial_pipes
 from ..pipeline.pipe import PartialPipe
 from .folder import CONFIG, DEV, MODEL, TRAIN, export
 from .questions import closed_places

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..files import write_text
+from ..pipeline.tables import right_aligned
 
 MAX_TRIALS = 100_000
 _MAX_ROWS = 50  # printed; the file has them all
@@ -94,8 +95,7 @@ def describe(curve: Curve) -> list[str]:
         k = f"{curve.k[point]:.2f}" if curve.unit else str(point)
         gain = _shown(curve, gains, point - 1) if point else ""
         rows.append((f"{curve.shares[point]:.0f}%", k, _shown(curve, bits, point), gain))
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    table = ["  ".join(map(str.rjust, row, widths)).rstrip() for row in rows]
+    table = right_aligned(rows)
     if last > _MAX_ROWS:
         table.append(f"These are {len(rows) - 1} of {last + 1:,} rows. --output writes them all.")
     return [f"{curve.subject}.", curve.method, "", *table, "", describe_strength(curve)]

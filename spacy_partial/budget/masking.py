@@ -1,21 +1,49 @@
 """Hiding the labels of a complete corpus, as if only a budget had been spent."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from spacy.tokens import Doc
 
 from ..annotation import Annotation, Mark, describe_document
 from ..annotation.marks import SPAN_TASKS
-from ..errors import InputError
-from ..tasks import Stage, Task
+from ..errors import InputError, quote
+from ..formats import corpus_pipeline, read_corpus, write_corpora
+from ..formats.corpus import check_output
+from ..tasks import Stage, Task, infer_task
 from ..tasks.corpus import StageCorpus, encode_corpus
 from ..tasks.skipped import SkippedMarks
-from .schemes import buy
+from .schemes import SCHEMES, buy
 
 SPAN_SCHEMES = ("mentions", "strings")
 
 _COMPLETE_ENOUGH = 0.95  # real gold has a few label sets and gaps
+
+
+def write_masked(
+    corpus: Path,
+    output: Path,
+    task: str | None,
+    share: float,
+    scheme: str,
+    lang: str,
+    rng: np.random.Generator,
+) -> list[str]:
+    """Returns what to say."""
+    if scheme not in (schemes := (*SCHEMES, *SPAN_SCHEMES)):
+        raise InputError(f"Unknown scheme {quote(scheme)}. Choose from: {', '.join(schemes)}.")
+    check_output(output, corpus)
+    docs = read_corpus(corpus, corpus_pipeline(lang))
+    masked = infer_task(task, docs, corpus)
+    notes: list[str] = []
+    if scheme in SPAN_SCHEMES:
+        bought = keep_spans(docs, corpus, masked, share, scheme, rng)
+        kept = f"{bought.sum():,} of {len(bought):,} {masked.stages[-1].findings} and nothing else"
+    else:
+        bought, notes = mask_corpus(docs, corpus, masked, share, scheme, rng)
+        kept = f"the labels of {bought.sum():,} of {len(bought):,} {masked.stages[-1].variables}"
+    return [*notes, *write_corpora({output: docs}), f"Wrote {output}, with {kept}."]
 
 
 def require_complete(stage: Stage, corpus: StageCorpus, name: object) -> None:

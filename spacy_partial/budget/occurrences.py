@@ -10,7 +10,7 @@ import numpy as np
 from ..annotation import Mark
 from ..structures import Structure
 from ..tasks.corpus import StageCorpus
-from ..tasks.span_tags import SpanTags
+from ..tasks.span_tags import SpanTags, span_prefixes
 
 _LEAST_CHANCE = 1e-12
 
@@ -109,6 +109,6 @@ def ranking(
 
 def _of_one_span(structure: Structure, values: np.ndarray, rows: range) -> np.ndarray:
     """For each of the rows, the sum over the tags that it has if they are exactly one span."""
-    prefixes = np.array(list("U" if len(rows) == 1 else f"B{'I' * (len(rows) - 2)}L"))
+    prefixes = np.array(list(span_prefixes(len(rows))))
     fitting = prefixes[:, None] == cast(SpanTags, structure).prefixes
     return (values[rows.start : rows.stop] * fitting).sum(axis=1)

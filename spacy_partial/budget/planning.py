@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
+from ..pipeline.tables import right_aligned
 from .pace import Pace
 from .workload import Workload
 
@@ -117,8 +118,7 @@ def _table(plan: Plan, units: str) -> list[str]:
         (f"{share}%", f"{labels:.1f}", f"{int(count):,}", f"{bits:,.0f}", _change(bits, whole))
         for share, labels, count, bits in plan.options
     ]
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    return ["  ".join(map(str.rjust, row, widths)) for row in rows]
+    return right_aligned(rows)
 
 
 def _change(bits: float, whole: float) -> str:

@@ -2,13 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import cast
 
 import numpy as np
 from spacy.tokens import Doc
 
 from ..annotation.marks import SPAN_TASKS
-from ..errors import InputError
+from ..errors import InputError, counted
+from ..files import refuse_overwriting
+from ..formats import corpus_pipeline, read_corpus, write_corpora
+from ..formats.corpus import corpus_files
 from ..structures import Allowed
 from ..tasks import get_task, no_annotation, tasks_held
 from ..tasks.corpus import StageCorpus, encode_in_batches
@@ -16,6 +20,33 @@ from ..tasks.span_evidence import weigh_evidence
 from ..tasks.span_tags import SpanTags
 
 COMPLETE, PARTIAL, UNANNOTATED = range(3)
+
+
+def write_split(
+    corpus: Path,
+    output: Path,
+    shares: Mapping[str, float],
+    task: str | None,
+    lang: str,
+    rng: np.random.Generator,
+) -> list[str]:
+    """Returns what to say."""
+    docs = read_corpus(corpus, corpus_pipeline(lang))
+    levels = completeness(docs, task)
+    sets = split_corpus(docs, levels, corpus, shares, rng)
+    paths = {name: output / f"{name}.spacy" for name in ("train", *shares)}
+    for name in sets:
+        refuse_overwriting(corpus_files(corpus), paths[name])
+    write_corpora({paths[name]: [docs[k] for k in own] for name, own in sets.items()})
+    lines = []
+    for name, path in paths.items():
+        if name in sets:
+            complete = (levels[sets[name]] == COMPLETE).sum()
+            size = counted(len(sets[name]), "document")
+            lines.append(f"Wrote {path}: {size}, {complete:,} of them complete.")
+        elif path.exists():
+            lines.append(f"{path} is not from this split, and may overlap with it.")
+    return lines
 
 
 def completeness(docs: Sequence[Doc], task_name: str | None = None) -> np.ndarray:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError, quote
-from ..files import refuse_overwriting, unquoted_path
+from ..files import unquoted_path
 from . import options
 from .options import say
 
@@ -105,24 +104,10 @@ def split(
     import numpy as np
 
     from ..budget.shares import per_cent
-    from ..budget.splitting import COMPLETE, completeness, split_corpus
-    from ..formats import corpus_pipeline, read_corpus, write_corpora
-    from ..formats.corpus import corpus_files
+    from ..budget.splitting import write_split
 
     shares = {"dev": per_cent(dev, "--dev"), "test": per_cent(test, "--test")}
-    docs = read_corpus(corpus, corpus_pipeline(lang))
-    levels = completeness(docs, task)
-    sets = split_corpus(docs, levels, corpus, shares, np.random.default_rng(seed))
-    paths = {name: output / f"{name}.spacy" for name in ("train", *shares)}
-    for name in sets:
-        refuse_overwriting(corpus_files(corpus), paths[name])
-    write_corpora({paths[name]: [docs[k] for k in own] for name, own in sets.items()})
-    for name, path in paths.items():
-        if name in sets:
-            complete = (levels[sets[name]] == COMPLETE).sum()
-            say([f"Wrote {path}: {len(sets[name]):,} documents, {complete:,} of them complete."])
-        elif path.exists():
-            say([f"{path} is not from this split, and may overlap with it."])
+    say(write_split(corpus, output, shares, task, lang, np.random.default_rng(seed)))
 
 
 def mask(
@@ -143,28 +128,11 @@ def mask(
     """Hide labels of a complete corpus, as if only a budget had been spent."""
     import numpy as np
 
-    from ..budget.masking import SPAN_SCHEMES, keep_spans, mask_corpus
-    from ..budget.schemes import SCHEMES
+    from ..budget.masking import write_masked
     from ..budget.shares import per_cent
-    from ..formats import corpus_pipeline, read_corpus, write_corpora
-    from ..formats.corpus import check_corpus_name, corpus_files
-    from ..tasks import infer_task
 
     share, rng = per_cent(budget, "--budget"), np.random.default_rng(seed)
-    if (scheme := scheme.lower()) not in (schemes := (*SCHEMES, *SPAN_SCHEMES)):
-        raise InputError(f"Unknown scheme {quote(scheme)}. Choose from: {', '.join(schemes)}.")
-    check_corpus_name(output)
-    refuse_overwriting(corpus_files(corpus), output)
-    docs = read_corpus(corpus, corpus_pipeline(lang))
-    masked = infer_task(task, docs, corpus)
-    notes: list[str] = []
-    if scheme in SPAN_SCHEMES:
-        bought = keep_spans(docs, corpus, masked, share, scheme, rng)
-        kept = f"{bought.sum():,} of {len(bought):,} {masked.stages[-1].findings} and nothing else"
-    else:
-        bought, notes = mask_corpus(docs, corpus, masked, share, scheme, rng)
-        kept = f"the labels of {bought.sum():,} of {len(bought):,} {masked.stages[-1].variables}"
-    say([*notes, *write_corpora({output: docs}), f"Wrote {output}, with {kept}."])
+    say(write_masked(corpus, output, task, share, scheme.lower(), lang, rng))
 
 
 COMMANDS = [convert, split, mask]

@@ -20,7 +20,7 @@ Lang = Annotated[str, typer.Option(help="The spaCy language that tokenises raw t
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the random choices.")]
 Features = Annotated[
     str,
-    typer.Option(help="Feature presets: words, and any of tags and syntax, with commas."),
+    typer.Option(help="Feature presets: words, and any of tags, syntax and vectors, with commas."),
 ]
 
 

@@ -65,7 +65,7 @@ def plan(
     from ..budget.planning import describe_plan
     from ..budget.workload import workload
     from ..formats import blank_pipeline, corpus_pipeline, read_corpus
-    from ..pipeline.questions import task_to_annotate
+    from ..tasks import task_to_annotate
 
     docs = read_corpus(corpus, (corpus_pipeline if task == "segment" else blank_pipeline)(lang))
     own = task_to_annotate(task, docs, corpus)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import counted
-from ..files import refuse_overwriting, write_text
+from ..files import write_text
 from . import options
 from .options import Pipeline, say
 
@@ -54,12 +54,11 @@ def config(
 def fill(pipeline: Pipeline, corpus: options.Corpus, output: options.CorpusOutput) -> None:
     """Complete a corpus with predictions, which are marked as a model's. Given labels stay."""
     from ..formats import read_corpus, write_corpora
-    from ..formats.corpus import check_corpus_name, corpus_files
-    from ..pipeline.evaluate import load_pipeline
+    from ..formats.corpus import check_output
+    from ..pipeline.components import load_pipeline
     from ..pipeline.fill import fill
 
-    check_corpus_name(output)
-    refuse_overwriting(corpus_files(corpus), output)
+    check_output(output, corpus)
     nlp = load_pipeline(pipeline)
     docs = read_corpus(corpus, nlp)
     added = counted(fill(nlp, docs), "prediction")

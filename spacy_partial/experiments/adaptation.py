@@ -19,7 +19,7 @@ from ..structures import Scores
 from ..tasks import TASKS
 from ..tasks.corpus import StageCorpus, encode_corpus
 from .records import Record
-from .study import RECORD_VERSION, new_model
+from .study import RECORD_VERSION, batch_of, new_model
 
 BUDGETS = (2, 5, 10, 20)  # per cent of the pool's words. Each is a round of questions.
 METHODS = {
@@ -161,9 +161,7 @@ def _read(path: Path) -> tuple[list[Doc], Marks]:
 
 
 def _batch(docs: Sequence[Doc], marks: Marks) -> Batch:
-    tokens, _, encoded = encode_corpus(_STAGE, docs, marks)
-    columns = new_model(_TASK.name, _FEATURES).columns(_STAGE)
-    return Batch(_STAGE.inputs(tokens, encoded, columns), encoded.allowed)
+    return batch_of(_TASK.name, _STAGE, encode_corpus(_STAGE, docs, marks))
 
 
 def _words(docs: Sequence[Doc], marks: Marks) -> list[str]:

@@ -1,13 +1,12 @@
 """The adaptation study's answer, plot and table, as one page that needs no other file."""
 
-import base64
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ..files import replacing
+from ..files import write_bytes
 from . import plots
 from .adaptation import BUDGETS, METHODS
 from .pages import write_page
@@ -69,15 +68,14 @@ def write_report(sizes: Mapping[str, int], records: Sequence[Record], output: Pa
         "adaptation",
         output,
         answer=answer(points),
-        image=base64.b64encode(image).decode(),
+        image=image,
         points=points,
         methods=METHODS,
         budgets=BUDGETS,
         sizes=sizes,
         repeats=len({record["repeat"] for record in records}),
     )
-    with replacing(output / "plot.png") as scratch:
-        scratch.write_bytes(image)
+    write_bytes(output / "plot.png", image)
     return answer(points)
 
 
@@ -94,8 +92,6 @@ def _plot(points: Points) -> bytes:
         label = f"The whole pool, {whole.words:,.0f} words"
         axes.axhline(whole.f.mean, color="#888888", linewidth=1, linestyle="--", label=label)
         axes.set_xlabel(title)
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
     row[0].set_ylabel("Word F1")
     legend = row[0].get_legend_handles_labels()
     figure.legend(*legend, frameon=False, loc="outside upper center", ncols=3)

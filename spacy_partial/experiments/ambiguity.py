@@ -8,15 +8,15 @@ from spacy.tokens import Doc
 
 from .. import defaults
 from ..annotation import Mark, describe_document, label_set
+from ..annotation.origin import META
 from ..errors import InputError
 from ..files import read_text
-from ..formats.base import META
 from ..learning import Batch, Learner
 from ..objectives import MarginalLikelihood
 from ..tasks import TASKS
 from ..tasks.corpus import encode_corpus, structure_for
 from .records import Record
-from .study import RECORD_VERSION, new_model
+from .study import RECORD_VERSION, batch_of, new_model
 
 METHODS = {
     "marginal": "keeps each set, and learns by marginal likelihood",
@@ -111,9 +111,7 @@ class AmbiguityStudy:
 
     def _batch(self, sentences: Sentences) -> Batch:
         docs, marks = zip(*sentences)
-        tokens, _, encoded = encode_corpus(_STAGE, docs, marks, self.structure)
-        columns = new_model(_TASK.name, ["words"]).columns(_STAGE)
-        return Batch(_STAGE.inputs(tokens, encoded, columns), encoded.allowed)
+        return batch_of(_TASK.name, _STAGE, encode_corpus(_STAGE, docs, marks, self.structure))
 
 
 def apa(right: np.ndarray, words: np.ndarray, ambiguous_words: np.ndarray) -> float:

@@ -1,7 +1,5 @@
 """The answer, plot and tables of the study of ambiguous tags, as one page."""
 
-import base64
-import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..files import write_text
 from . import plots
 from .ambiguity import EPOCHS, METHODS, AmbiguityStudy
 from .pages import write_page
-from .records import Record
+from .records import Record, write_records
 from .statistics import Estimate, estimate
 
 MEASURES = {"accuracy": "Accuracy", "apa": "APA"}
@@ -67,14 +64,14 @@ def answer(table: Table) -> str:
 
 def write_report(study: AmbiguityStudy, records: Sequence[Record], output: Path) -> str:
     """Writes runs.jsonl and report.html, and returns the answer."""
-    write_text(output / "runs.jsonl", "".join(json.dumps(record) + "\n" for record in records))
+    write_records(output / "runs.jsonl", records)
     table = tabulate(records)
     write_page(
         "ambiguity",
         output,
         answer=answer(table),
         table=table,
-        image=base64.b64encode(_plot(table)).decode(),
+        image=_plot(table),
         study=study,
         methods=METHODS,
         epochs=EPOCHS,
@@ -95,7 +92,7 @@ def _plot(table: Table) -> bytes:
         axes.axvline(0, color="#888888", linewidth=1)
         axes.set_yticks(range(len(rivals)), rivals)
         axes.set_xlabel(f"{name}: marginal minus the method, points")
-        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(False)
     panels[0].invert_yaxis()
     entries = panels[0].get_legend_handles_labels()
     figure.legend(

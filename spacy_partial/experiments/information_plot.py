@@ -10,14 +10,16 @@ import numpy as np
 from ..budget.information_curve import Curve, Measured
 from ..errors import InputError
 from ..files import replacing
+from .plots import BLUE, GREY, ORANGE, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 FORMATS = (".png", ".svg", ".pdf")
-_STYLES = (("#0072b2", "o"), ("#d55e00", "s"), ("#cc79a7", "^"), ("#333333", "D"))
+_STYLES = ((BLUE, "o"), (ORANGE, "s"), ("#cc79a7", "^"), (GREY, "D"))
 _MAX_MARKERS = 60
+_HEIGHT = 3.9
 
 
 def plot_path(plot: Path | None, output: Path | None) -> Path | None:
@@ -35,7 +37,7 @@ def plot_path(plot: Path | None, output: Path | None) -> Path | None:
 
 def plot_curve(curve: Curve, path: Path) -> None:
     """I_k beside the gain per label, as in figure 3 of Ning et al. 2019."""
-    figure, (total, gains) = _panels(2)
+    figure, [[total, gains]] = new_figure(1, 2, height=_HEIGHT)
     x = curve.shares if curve.unit else curve.k
     _draw(total, x, curve.bits, 0)
     total.plot(x[[0, -1]], curve.bits.value[[0, -1]], "--", color="#888888", linewidth=1)
@@ -54,7 +56,7 @@ def plot_curve(curve: Curve, path: Path) -> None:
 
 def plot_gains(panels: Mapping[str, Mapping[str, Curve]], path: Path) -> None:
     """Up to four named curves in each titled panel, shifted to start together, as in figure 4."""
-    figure, row = _panels(len(panels))
+    figure, [row] = new_figure(1, len(panels), height=_HEIGHT)
     for axes, (title, curves) in zip(row, panels.items()):
         for style, (name, curve) in enumerate(curves.items()):
             value, error = curve.gains
@@ -63,17 +65,6 @@ def plot_gains(panels: Mapping[str, Mapping[str, Curve]], path: Path) -> None:
         axes.legend(title="Strength", frameon=False, fontsize=9, alignment="left")
         axes.set(title=title, xlabel="Labels known, k/d (%)", ylabel="Gain less the first, bits")
     _save(figure, path)
-
-
-def _panels(count: int) -> tuple["Figure", np.ndarray]:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(5 * count, 3.9), layout="constrained")
-    row = figure.subplots(1, count, squeeze=False)[0]
-    for axes in row:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
-    return figure, row
 
 
 def _draw(axes: "Axes", x: np.ndarray, y: Measured, style: int, label: str | None = None) -> None:

@@ -1,5 +1,6 @@
 """Reports: pages that need no other file, and in which users' text stays text."""
 
+from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..files import write_text
 
 
 def write_page(template: str, output: Path, **values: Any) -> None:
-    environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
+    environment = Environment(loader=PackageLoader(__package__), autoescape=True)
+    environment.filters["base64"] = lambda data: b64encode(data).decode()
     page = environment.get_template(f"{template}.html.jinja").render(values)
     write_text(output / "report.html", page)

@@ -1,4 +1,4 @@
-"""Figures 6 and 7 of Ning et al. 2019: F1 against budget, and what ESPA gains."""
+"""The style of all plots, and figures 6 and 7 of Ning et al. 2019: F1 against budget."""
 
 import io
 from typing import Any
@@ -8,11 +8,18 @@ from .statistics import Curves
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#333333"
 
 
-def new_figure(n_rows: int, n_columns: int, width: float = 5.0, **shared: Any) -> tuple[Any, Any]:
+def new_figure(
+    n_rows: int, n_columns: int, width: float = 5.0, height: float = 3.6, **shared: Any
+) -> tuple[Any, Any]:
+    """The figure and its rows of panels. `width` and `height` are a panel's."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(width * n_columns, 3.6 * n_rows), layout="constrained")
-    return figure, figure.subplots(n_rows, n_columns, squeeze=False, **shared)
+    figure = Figure(figsize=(width * n_columns, height * n_rows), layout="constrained")
+    rows = figure.subplots(n_rows, n_columns, squeeze=False, **shared)
+    for axes in rows.flat:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    return figure, rows
 
 
 def png(figure: Any) -> bytes:
@@ -52,5 +59,3 @@ def _draw(
     axes.errorbar(budgets, means, margins, color=colour, label=label, **style)
     axes.plot(budgets, curves.smoothed(field), color=colour)
     axes.set_xlabel("Budget (% of the pool's labels)")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,10 @@ def read_records(path: Path) -> dict[Run, Record]:
     return records
 
 
+def write_records(path: Path, records: Iterable[Record]) -> None:
+    write_text(path, "".join(json.dumps(record) + "\n" for record in records))
+
+
 class Records:
     """Opens a new folder, or one that a sweep with the same settings left. Repeats may be added."""
 
@@ -54,7 +59,7 @@ class Records:
     def tidy(self) -> list[Record]:
         """Rewrite the records in the order of the grid, and return them."""
         records = [self.finished[run] for run in sorted(self.finished)]
-        write_text(self._path, "".join(json.dumps(record) + "\n" for record in records))
+        write_records(self._path, records)
         return records
 
 

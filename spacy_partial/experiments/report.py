@@ -1,10 +1,9 @@
 """A sweep's answer, plots and tables, as one page that needs no other file."""
 
-import base64
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..files import replacing
+from ..files import write_bytes
 from . import plots
 from .pages import write_page
 from .records import Record
@@ -20,13 +19,12 @@ def write_report(study: Study, records: Sequence[Record], output: Path) -> str:
     write_page(
         "report",
         output,
-        sections=zip(names, curves, (base64.b64encode(image).decode() for image in images)),
+        sections=zip(names, curves, images),
         study=study,
         learner=LEARNERS[study.learner],
         repeats=len({record["repeat"] for record in records}),
     )
-    with replacing(output / "plot.png") as scratch:
-        scratch.write_bytes(images[0])
+    write_bytes(output / "plot.png", images[0])
     return curves[0].answer()
 
 

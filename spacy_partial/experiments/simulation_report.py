@@ -1,6 +1,5 @@
 """Running every method of a simulation, and its page: F1 against labels and against time."""
 
-import base64
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..files import replacing
+from ..files import write_bytes
 from ..progress import progress
 from . import plots
 from .pages import write_page
@@ -109,10 +108,9 @@ def _write_report(
         rows=rows,
         repeats=repeats,
         shares=(START, ROUNDS, DRAWS),
-        image=base64.b64encode(image).decode(),
+        image=image,
     )
-    with replacing(output / "plot.png") as scratch:
-        scratch.write_bytes(image)
+    write_bytes(output / "plot.png", image)
     title = (
         f"With every label, F1 is {100 * outcome.full:.2f}. To come within {100 * NEAR:g} of that "
         "takes this much of the whole pool's labels and modelled time:"
@@ -136,8 +134,6 @@ def _plot(outcome: Outcome) -> bytes:
         axes.axhline(100 * (outcome.full - NEAR), color="#888888", linestyle="--", label=goal)
         axes.set_title(f"A token read costs {reading:g} labels" if reading else "Reading is free")
         axes.set_xlabel(f"{'Modelled time' if reading else 'Labels'}, % of annotating the pool")
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
         axes.set_xlim(left=0)
     panels[0].set_ylim(bottom=min(float(np.median(lowest)), 100 * outcome.full - 3))
     panels[0].set_ylabel("F1")

@@ -17,6 +17,7 @@ from ..models import SparseModel
 from ..objectives import MarginalLikelihood, Objective, Perceptron
 from ..structures import Allowed, Structure
 from ..tasks import Counts, Stage
+from ..tasks.corpus import StageCorpus
 
 RECORD_VERSION = 1
 LEARNERS = {
@@ -140,6 +141,12 @@ class Study:
 def new_model(task: str, features: Sequence[str]) -> SparseModel:
     word_dropout = defaults.WORD_DROPOUT.get(task, 0.0)
     return SparseModel(features, defaults.LEARN_RATE[task], defaults.MAX_ROWS, word_dropout)
+
+
+def batch_of(task: str, stage: Stage, corpus: StageCorpus) -> Batch:
+    """With the features of words alone."""
+    columns = new_model(task, ["words"]).columns(stage)
+    return Batch(stage.inputs(corpus.tokens, corpus.encoded, columns), corpus.encoded.allowed)
 
 
 def _digest(batch: Batch) -> str:

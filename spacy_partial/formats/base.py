@@ -12,12 +12,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..annotation import set_origin
+from ..annotation.origin import META
 from ..errors import InputError, quote
 from ..files import read_text
 from ..tasks.graphemes import GraphemeTokenizer
 
 MAX_CHARACTERS = 10_000_000  # in one document
-META = "meta"  # the key in `doc.user_data`
 
 
 class Row(NamedTuple):

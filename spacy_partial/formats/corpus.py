@@ -8,7 +8,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..errors import InputError
-from ..files import replacing
+from ..files import files_in, refuse_overwriting, replacing
 from . import docbin, jsonl
 from .base import Notes, Reading
 
@@ -30,15 +30,16 @@ def corpus_files(path: Path) -> list[Path]:
     if not path.is_dir():
         check_corpus_name(path)
         return [path]
-    files = [file for file in visible_files(path) if file.suffix.lower() in _READERS]
+    files = files_in(path, *_READERS)
     if not files:
         raise InputError(f"{path} holds no .spacy or .jsonl file. Name a corpus.")
     return files
 
 
-def visible_files(folder: Path) -> list[Path]:
-    files = (file for file in sorted(folder.rglob("*")) if file.is_file())
-    return [f for f in files if not any(p.startswith(".") for p in f.relative_to(folder).parts)]
+def check_output(output: Path, corpus: Path) -> None:
+    """For a command that makes one corpus from another."""
+    check_corpus_name(output)
+    refuse_overwriting(corpus_files(corpus), output)
 
 
 def read_corpus(path: Path, nlp: Language) -> list[Doc]:

@@ -10,12 +10,11 @@ from typing import Any
 from spacy.tokens import Doc
 
 from ..annotation import Annotation, set_origin
-from ..annotation.origin import origin_of
+from ..annotation.origin import META, RAW_TOKENS, origin_of
 from ..annotation.storage import group_name
 from ..errors import InputError, listing, quote
 from ..tasks import TASKS
-from ..tasks.segment import RAW_TOKENS
-from .base import META, Notes, Reading, located
+from .base import Notes, Reading, located
 from .json_marks import mark_from_json, mark_to_json
 from .json_records import expect, tool_of
 from .json_tokens import TOKEN_KEYS, doc_from_json, tokens_to_json

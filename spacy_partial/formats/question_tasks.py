@@ -6,9 +6,7 @@ from xml.sax.saxutils import quoteattr
 
 from ..annotation.questions import Answer, Question
 from ..errors import InputError, quote
-from .json_records import expect
-
-KEY = "spacy_partial"  # in a task's data: the question, as a JSON line has it
+from .json_records import QUESTION, expect
 
 _OPEN = "?"  # the label of a suggestion that a person has yet to label
 _NOTHING = "These words are in no span"
@@ -35,8 +33,8 @@ def question_task(question: Question, record: dict[str, Any]) -> dict[str, Any]:
     data = {"text": left + word + record["right"], "question": question.wording(record["text"])}
     suggestion = {**region, "value": {**value, "labels": [_suggested(question)]}}
     return {
-        "data": {**data, KEY: record},
-        "predictions": [{"model_version": KEY, "result": [suggestion]}],
+        "data": {**data, QUESTION: record},
+        "predictions": [{"model_version": QUESTION, "result": [suggestion]}],
     }
 
 

@@ -9,12 +9,12 @@ from spacy.tokens import Doc
 
 from ..annotation import Annotation, label_set, set_origin
 from ..annotation.marks import kinds_of
+from ..annotation.origin import META, RAW_TOKENS
 from ..annotation.questions import QUESTION_KINDS, Answer, Edges, Question, marks_of
 from ..errors import InputError, listing, quote
-from ..tasks.segment import RAW_TOKENS
-from .base import META, Reading
-from .json_records import expect
-from .question_tasks import KEY, task_answers
+from .base import Reading
+from .json_records import QUESTION, expect
+from .question_tasks import task_answers
 
 FORMAT_VERSION = 1
 
@@ -89,7 +89,7 @@ class Answers:
 
     def add_label_studio(self, data: dict, results: list[list[dict]], origin: str) -> None:
         """`results`: those of each annotation that was submitted for the task with this data."""
-        record = expect(data[KEY], dict, KEY)
+        record = expect(data[QUESTION], dict, QUESTION)
         _check_version(record)
         question = self._question(record)
         answers = [a for own in results for a in task_answers(question, record, own)]

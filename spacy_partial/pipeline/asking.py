@@ -12,7 +12,7 @@ from ..annotation import Mark, label_set
 from ..annotation.questions import QUESTION_KINDS, Question
 from ..budget import READING
 from ..budget.candidates import KINDS, Candidates, choose, contexts
-from ..budget.knowledge import closed_places, is_open, known, with_pairs, without_model
+from ..budget.knowledge import closed_places, known, with_pairs, without_model
 from ..budget.occurrences import Occurrence, WordList, ranking, undecided, worth
 from ..formats import corpus_pipeline
 from ..formats.terms.lists import Term
@@ -22,8 +22,6 @@ from ..structures import Scores
 from ..tasks import Stage, Task, get_task
 from ..tasks.corpus import StageCorpus, in_batches
 from .pipe import PartialPipe
-
-__all__ = ["Pool", "choose_questions", "is_open"]
 
 Terms = Mapping[str, str | None] | Sequence[Term]
 

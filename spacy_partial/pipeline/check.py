@@ -30,8 +30,9 @@ from ..tasks.corpus import StageCorpus, encode_in_batches
 from ..tasks.skipped import SkippedMarks, in_context
 from ..tasks.span_tags import SpanTags
 from .alignment import carry
+from .components import partial_pipes
 from .config import generate_config
-from .corpus import Corpus, partial_pipes
+from .corpus import Corpus
 from .tables import table
 
 

@@ -20,9 +20,9 @@ from ..formats.corpus import corpus_files
 from ..garbage import collecting_rarely
 from ..tasks import no_annotation
 from ..tasks.tokens import require_annotations
+from .components import attributes_from_corpus, partial_pipes
 from .gold import freeze
 from .pieces import divide
-from .pipe import PartialPipe
 
 # `spacy train` builds one reader to initialize and another to train.
 _KEPT: WeakKeyDictionary[Language, dict[Any, tuple[Any, Any]]] = WeakKeyDictionary()
@@ -104,28 +104,6 @@ def kept(nlp: Language, key: Corpus | tuple[Corpus, ...], read: Callable[[], _Re
         with collecting_rarely():
             known[key] = state, read()
     return known[key][1]
-
-
-def partial_pipes(nlp: Language) -> list[PartialPipe]:
-    return [pipe for _, pipe in nlp.components if isinstance(pipe, PartialPipe)]
-
-
-def attributes_from_corpus(nlp: Language) -> list[str]:
-    """The token attributes that our components read and no earlier component sets."""
-    assigned: set[str] = set()
-    missing: set[str] = set()
-    for name, pipe in nlp.components:
-        if isinstance(pipe, PartialPipe):
-            # Gold tags are no input for the component that predicts them.
-            own = {str(stage.corrected_column).upper() for stage in pipe.task.stages}
-            missing.update(set(pipe.required_attributes) - assigned - own)
-        if nlp.get_pipe_meta(name).factory == "attribute_ruler":  # it declares nothing
-            assigned.add("POS")
-        assigned.update(
-            attribute.removeprefix("token.").upper()
-            for attribute in nlp.get_pipe_meta(name).assigns
-        )
-    return sorted(missing)
 
 
 def with_given_tokens(reference: Doc, attributes: list[str]) -> Doc:

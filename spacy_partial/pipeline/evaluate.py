@@ -13,26 +13,16 @@ from ..errors import InputError, listing
 from ..formats.terms.lists import Term
 from ..formats.terms.matching import Match, TermMatcher
 from ..progress import progress
-from ..tasks import Comparison, Counts
+from ..tasks import Comparison
 from ..tasks.corpus import in_batches
-from .corpus import Corpus, partial_pipes
+from .components import load_pipeline, partial_pipes
+from .corpus import Corpus
 from .neighbours import load
 from .pipe import PartialPipe
 from .report import Report
 from .tally import Tally
 
 logger = logging.getLogger("spacy")
-
-
-def load_pipeline(pipeline: str) -> Language:
-    nlp = load(pipeline)
-    if not partial_pipes(nlp):
-        raise InputError(f"{pipeline} has no spacy_partial component. Give one that has.")
-    return nlp
-
-
-def evaluate(pipeline: str, corpus: Path) -> dict[Comparison, Counts]:
-    return {report.comparison: report.counts for report in review(pipeline, corpus)}
 
 
 def review(pipeline: str, corpus: Path, terms: Sequence[Term] = ()) -> list[Report]:

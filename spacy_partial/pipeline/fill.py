@@ -10,7 +10,8 @@ from ..annotation.marks import kinds_of
 from ..annotation.origin import origin_of
 from ..progress import progress
 from ..tasks.corpus import in_batches
-from .corpus import attributes_from_corpus, with_given_tokens
+from .components import attributes_from_corpus
+from .corpus import with_given_tokens
 from .pipe import PartialPipe
 
 

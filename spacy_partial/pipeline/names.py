@@ -2,10 +2,19 @@
 
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
+from spacy.tokens import Doc
+
+from ..annotation import Mark
+
+
+def marked_names(docs: Sequence[Doc], marks: Sequence[Sequence[Mark]]) -> Iterator[str]:
+    for doc, own in zip(docs, marks):
+        text = doc.text if own else ""
+        yield from (text[mark.start : mark.end] for mark in own if mark.kind == "span")
 
 
 def with_names(stored: str, names: Iterable[str]) -> str:

@@ -29,10 +29,10 @@ from ..tasks.corpus import in_batches
 from ..tasks.outputs import register_extensions
 from ..tasks.skipped import SkippedMarks
 from ..tasks.tokens import annotations_read, require_annotations
-from .alignment import carry
 from .gold import by_weight, encode_gold, gold_marks, representative
-from .names import has_name, with_names
+from .names import has_name, marked_names, with_names
 from .neighbours import base_component, earlier_components, entity_labels, labels_set_earlier
+from .trials import trials
 
 FORMAT_VERSION = 1
 
@@ -101,9 +101,7 @@ class PartialPipe(TrainablePipe):
         validate_examples(examples, f"{self.name}.initialize")
         examples, scale = representative(examples)
         earlier = earlier_components(nlp, self)
-        if any(
-            meta.retokenizes for meta, _ in earlier
-        ):  # so it is not these tokens that we will see
+        if any(meta.retokenizes for meta, _ in earlier):  # then we will not see these tokens
             examples = [Example(example.reference, example.reference) for example in examples]
         self.model.heads = {}
         self.model.prepare([example.predicted for example in examples[:10]])
@@ -130,7 +128,9 @@ class PartialPipe(TrainablePipe):
         if scale > 1:  # a sample does not show which names were marked
             self.cfg.pop("names", None)
         elif self.task.name == "ner":
-            self.cfg["names"] = with_names(self.cfg.get("names", ""), _names(references, by_doc))
+            self.cfg["names"] = with_names(
+                self.cfg.get("names", ""), marked_names(references, by_doc)
+            )
 
     def _survey(self, stage: Stage, examples: Sequence[Example], scale: float) -> None:
         """Check the examples, count what they teach, and decide what to assume beyond them."""
@@ -224,12 +224,6 @@ class PartialPipe(TrainablePipe):
             scores = learner.scores(self._batch(stage, tokens, encoded).inputs)
         return tokens, encoded, learner.structure, scores
 
-    def marginals(self, docs: Sequence[Doc]) -> tuple[Tokens, Encoded, Structure, np.ndarray]:
-        """The probability of each label of each first-stage variable, given the Docs' marks."""
-        marks = [self.task.constraints(doc) for doc in docs]
-        tokens, encoded, structure, scores = self.beliefs(docs, self.task.stages[0], marks)
-        return tokens, encoded, structure, structure.sum(scores, encoded.allowed).marginals.labels
-
     @collecting_rarely()
     def count(self, examples: Iterable[Example]) -> dict[Comparison, Counts]:
         """Compare the predicted Docs with what the references decide."""
@@ -239,27 +233,7 @@ class PartialPipe(TrainablePipe):
         return totals
 
     def trials(self, examples: Iterable[Example]) -> Iterator[tuple]:
-        """Each comparison and what it compares, a batch at a time.
-
-        To score a later stage on gold inputs, predict again from there.
-        """
-        examples = [example for example in examples if len(example.reference)]
-        for batch in in_batches([example.reference for example in examples]):
-            docs = [example.predicted for example in examples[batch]]
-            references = [example.reference for example in examples[batch]]
-            gold = [gold_marks(self.task, reference) for reference in references]
-            found = {}
-            for first in {comparison.first_stage for comparison in self.task.comparisons}:
-                if first:
-                    asked = [self.task.questions(own, first) for own in gold]
-                    given = list(map(carry, asked, references, docs))
-                    marks = self._find(docs, given, self.task.stages[first:])
-                else:
-                    marks = list(map(self.task.output, docs))
-                found[first] = list(map(carry, marks, docs, references))
-            for comparison in self.task.comparisons:
-                predicted, labels = found[comparison.first_stage], self._labels(comparison.stage)
-                yield comparison, references, gold, predicted, labels
+        return trials(self.task, examples, self._find, self._labels)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, float]:
         scores: dict[str, float] = {}
@@ -366,9 +340,3 @@ class PartialPipe(TrainablePipe):
             'annotating_components too), pass Docs that have it, or use templates = ["words"].'
         )
         require_annotations(docs, self.required_attributes, remedy)
-
-
-def _names(docs: Sequence[Doc], marks: Sequence[Sequence[Mark]]) -> Iterator[str]:
-    for doc, own in zip(docs, marks):
-        text = doc.text if own else ""
-        yield from (text[mark.start : mark.end] for mark in own if mark.kind == "span")

@@ -10,21 +10,23 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..annotation import Mark
+from ..annotation.origin import META
 from ..annotation.questions import Question
 from ..budget.knowledge import known
 from ..errors import InputError, quote
 from ..files import read_text, refuse_overwriting, write_text
 from ..formats import blank_pipeline, corpus_pipeline, read_corpus
-from ..formats.base import META, Notes
+from ..formats.base import Notes
 from ..formats.corpus import corpus_files
-from ..formats.question_tasks import KEY, labelling_config, question_task
+from ..formats.json_records import QUESTION
+from ..formats.question_tasks import labelling_config, question_task
 from ..formats.questions import question_line, question_record
 from ..formats.sheets import WORKBOOKS
-from ..formats.terms.lists import Term, read_terms, read_words
+from ..formats.terms.lists import read_list, read_terms
 from ..progress import progress
-from ..tasks import TASKS, Task, get_task, tasks_held
+from ..tasks import TASKS, Task, get_task, task_to_annotate
 from .asking import Pool
-from .corpus import partial_pipes
+from .components import partial_pipes
 from .neighbours import load
 from .pipe import PartialPipe
 
@@ -151,10 +153,7 @@ class Asking:
                     "decides everything. Give texts that are not completely annotated."
                 )
             return questions, []
-        if pool.task.name == "segment":
-            terms = list(map(Term, read_words(self.terms, self.encoding, notes)))
-        else:
-            terms = read_terms(self.terms, self.encoding, notes)
+        terms = read_list(self.terms, self.encoding, notes, pool.task.name)
         questions = pool.about_terms(terms, self.count, rng)
         noun = "word" if pool.task.name == "segment" else "term"
         if not self.task and not pool.pipe:
@@ -214,15 +213,6 @@ class Asking:
         return lines
 
 
-def task_to_annotate(name: str | None, docs: Sequence[Doc], corpus: Path, more: str = "") -> Task:
-    """The named task, of which the Docs may say nothing yet, or else the one that they hold."""
-    held = [get_task(name)] if name else tasks_held(docs)
-    if len(held) != 1:
-        names = ", ".join(task.name for task in held or TASKS.values())
-        raise InputError(f"{corpus} does not tell the task. Give --task, one of: {names}.{more}")
-    return held[0]
-
-
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
@@ -231,7 +221,7 @@ def _is_unanswered(data: bytes, suffix: str) -> bool:
     try:
         if suffix == ".json":
             tasks = json.loads(data or b"[]")
-            return all(KEY in task["data"] and not task.get("annotations") for task in tasks)
+            return all(QUESTION in task["data"] and not task.get("annotations") for task in tasks)
         records = [json.loads(line) for line in data.splitlines() if line.strip()]
         return all(record["answer"] is None and not record.get("edges") for record in records)
     except (ValueError, KeyError, TypeError, RecursionError):

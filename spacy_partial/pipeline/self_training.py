@@ -17,7 +17,7 @@ from ..files import refuse_overwriting
 from ..formats import read_corpus, write_corpora
 from ..formats.corpus import corpus_files
 from ..learning import self_train
-from .corpus import partial_pipes
+from .components import partial_pipes
 from .fill import fill
 
 _RESULTS = ("model-best", "model-last", "filled.spacy")

@@ -19,7 +19,8 @@ from ..formats.blocks import read_blocks
 from ..garbage import collecting_rarely
 from ..progress import progress
 from ..tasks import Task
-from .corpus import Corpus, kept, partial_pipes
+from .components import partial_pipes
+from .corpus import Corpus, kept
 from .gold import Sample, stands_for
 
 _TOKENS_SAMPLED = 60_000

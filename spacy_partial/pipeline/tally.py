@@ -13,7 +13,6 @@ from ..errors import listing, quote
 from ..tasks import Comparison, Counts, Stage, Tokens
 from ..tasks.base import MarksByDoc
 from ..tasks.counts import Verdict
-from ..tasks.links import tag_verdicts
 from ..tasks.skipped import in_context
 
 ENOUGH_DOCUMENTS = 30  # to resample them. With fewer, sentences are resampled
@@ -38,10 +37,7 @@ class Tally:
         self, comparison: Comparison, knows: Callable[[str], bool | None], rejections: bool
     ) -> None:
         self.comparison, self._knows, self._rejections = comparison, knows, rejections
-        stage = comparison.stage
-        self._judge = comparison.verdicts or (
-            tag_verdicts if stage.name == "tag" else stage.verdicts
-        )
+        self._judge = comparison.verdicts or comparison.stage.verdicts
         self.counts = Counts()
         self.references: list[Doc] = []
         self.verdicts: list[Verdict] = []

@@ -83,23 +83,6 @@ class CompositionTable:
                 )
         return cls(inverse, composition, table.get("vague"), earlier)
 
-    def to_dict(self) -> dict[str, Any]:
-        compose = {
-            r: {
-                s: list(self.compose(r, s))
-                for s in self.labels
-                if self.compose(r, s) != self.labels
-            }
-            for r in self.labels
-        }
-        return {
-            "labels": list(self.labels),
-            "inverse": dict(self.inverse),
-            "compose": compose,
-            "vague": self.vague,
-            "earlier": list(self.earlier),
-        }
-
     def compose(self, first: str, second: str) -> tuple[str, ...]:
         """The labels that a and c may have, given `a first b` and `b second c`."""
         row = self.composition[self.labels.index(first), self.labels.index(second)]

@@ -29,6 +29,7 @@ __all__ = [
     "get_task",
     "infer_task",
     "no_annotation",
+    "task_to_annotate",
     "tasks_held",
 ]
 
@@ -69,6 +70,15 @@ def infer_task(name: str | None, docs: Sequence[Doc], corpus: object) -> Task:
         raise InputError(f"{corpus} holds several tasks. Choose one with --task {names}.")
     if not held:
         raise no_annotation(corpus, name)
+    return held[0]
+
+
+def task_to_annotate(name: str | None, docs: Sequence[Doc], corpus: object, more: str = "") -> Task:
+    """The named task, of which the Docs may say nothing yet, or else the one that they hold."""
+    held = [get_task(name)] if name else tasks_held(docs)
+    if len(held) != 1:
+        names = ", ".join(task.name for task in held or TASKS.values())
+        raise InputError(f"{corpus} does not tell the task. Give --task, one of: {names}.{more}")
     return held[0]
 
 

@@ -14,7 +14,7 @@ from ..structures import Decoding, Structure
 from . import presets
 from .base import Encoded, Inputs, MarksByDoc
 from .columns import Columns
-from .span_tags import SpanTags
+from .span_tags import SpanTags, span_prefixes
 from .spans import SpanStage
 from .tokens import Tokens
 
@@ -34,7 +34,7 @@ def _earlier_tags(tokens: Tokens) -> np.ndarray:
         grid, own = tokens.grid(number), values[tokens.rows(number)]
         for entity in doc.ents:
             rows = grid.touched(entity.start_char, entity.end_char)
-            for row, prefix in zip(rows, "U" if len(rows) == 1 else f"B{'I' * (len(rows) - 2)}L"):
+            for row, prefix in zip(rows, span_prefixes(len(rows))):
                 own[row] = get_string_id(f"{prefix}-{entity.label_}")
     return values
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from spacy.tokens import Doc
 
-from ..annotation import SOURCES, Mark
+from ..annotation import Mark
+from ..annotation.marks import by_precedence
 from ..annotation.questions import REVERSED, as_written
 from ..errors import InputError, listing, quote
 from ..structures import TABLES, Allowed, CompositionTable, Decoding, Order, Structure
@@ -16,7 +17,9 @@ from .anchors import anchors_of
 from .base import Encoded, Inputs, MarksByDoc
 from .clauses import MISALIGNED, Clause, Skipped, constrain
 from .columns import Columns, banded, between, count_between, nearby
-from .links import Link, LinkStage, LinkTrial, denied_anchors, label_sets, place, placeable
+from .link_places import Link, place, placeable
+from .link_scoring import LinkTrial, denied_anchors, label_sets
+from .links import LinkStage
 from .tokens import Grid, Tokens
 
 MAX_PARTNERS = 15  # later events that an event is paired with, so that pairs grow linearly
@@ -226,10 +229,7 @@ class RelationStage(LinkStage):
         table = self.structure(self.labels(m for own in gold for m in own).union(labels)).table
         tokens = Tokens(docs)
         for doc, (own, found) in enumerate(zip(gold, predicted)):
-            grid, ranked = (
-                tokens.grid(doc),
-                sorted(own, key=lambda mark: SOURCES.index(mark.source)),
-            )
+            grid, ranked = tokens.grid(doc), by_precedence(own)
             said = label_sets(filter(None, (oriented(mark, grid, table) for mark in ranked)))
             pairs = {p[0]: p[1][0] for mark in found if (p := oriented(mark, grid, table))}
             no_event = denied_anchors(own, grid, "event")

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from spacy.tokens import Doc
 
-from ..annotation import SOURCES, Mark
+from ..annotation import Mark
+from ..annotation.marks import by_precedence
 from ..errors import InputError, quote
 from ..structures import Allowed, Assignment, Structure
 from . import presets, syntax
@@ -16,16 +17,9 @@ from .arguments import marks_by_predicate
 from .base import Encoded, Inputs, MarksByDoc
 from .clauses import MISALIGNED, Clause, Skipped, constrain
 from .columns import Columns, banded, between, count_between, nearby
-from .links import (
-    Link,
-    LinkStage,
-    LinkTrial,
-    denied,
-    denied_anchors,
-    label_sets,
-    place,
-    placeable,
-)
+from .link_places import Link, place, placeable
+from .link_scoring import LinkTrial, denied, denied_anchors, label_sets
+from .links import LinkStage
 from .tokens import Tokens
 
 REPEATED = "repeat a role that a predicate can have once, so that the role counts as unknown"
@@ -192,7 +186,7 @@ def role_trials(
     """Every gold role counts, even one that repeats a unique role."""
     tokens = Tokens(docs)
     for doc, (own, found) in enumerate(zip(gold, predicted)):
-        grid, ranked = tokens.grid(doc), sorted(own, key=lambda mark: SOURCES.index(mark.source))
+        grid, ranked = tokens.grid(doc), by_precedence(own)
         said = label_sets(
             (link, m.labels) for m in ranked if m.kind == "role" and (link := place(m, grid))
         )

@@ -8,6 +8,7 @@ from spacy.tokens import Doc
 
 from ..annotation import Annotation, Mark
 from ..annotation.marks import KINDS_BY_TASK
+from ..annotation.origin import META, RAW_TOKENS
 from ..annotation.storage import group_name
 from ..structures import Allowed, Structure
 from . import presets
@@ -19,7 +20,6 @@ from .span_tags import SpanTags, span_tags
 from .spans import SpanStage
 from .tokens import Grid, Tokens
 
-RAW_TOKENS = "raw_tokens"  # in a Doc's meta: its tokens are a tokenizer's, and not gold
 _ON_TOKENS = ("TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_IOB")
 _TAGS = {"yes": ("B",), "no": ("I",)}
 
@@ -92,7 +92,7 @@ class SegmentTask(Task):
 
     def token_gold(self, doc: Doc) -> list[Mark]:
         """Its own tokens, unless they are only what lies between spaces, or single characters."""
-        if doc.user_data.get("meta", {}).get(RAW_TOKENS) or doc.has_unknown_spaces:
+        if doc.user_data.get(META, {}).get(RAW_TOKENS) or doc.has_unknown_spaces:
             return []
         words = [Mark("word", t.idx, t.idx + len(t)) for t in doc if not t.is_space]
         return [] if len(words) > 1 and len(as_graphemes(doc)) == len(doc) else words
@@ -102,7 +102,7 @@ class SegmentTask(Task):
         super().hide(doc)
         if not doc.spans and not any(map(doc.has_annotation, _ON_TOKENS)):
             join_tokens(doc)
-        doc.user_data["meta"] = {**doc.user_data.get("meta", {}), RAW_TOKENS: True}
+        doc.user_data[META] = {**doc.user_data.get(META, {}), RAW_TOKENS: True}
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         """A new Doc, since retokenizing takes quadratic time. Token attributes are left."""

@@ -58,8 +58,7 @@ def outside_set(tags: SpanTags, labels: tuple[str, ...]) -> frozenset[int]:
 @lru_cache(maxsize=_CACHED_SETS)
 def span_sets(tags: SpanTags, length: int, labels: tuple[str, ...]) -> tuple[frozenset[int], ...]:
     """The tags of a span with exactly this many tokens."""
-    prefixes = "U" if length == 1 else f"B{'I' * (length - 2)}L"
-    return tuple(tag_set(tags, prefix, labels) for prefix in prefixes)
+    return tuple(tag_set(tags, prefix, labels) for prefix in span_prefixes(length))
 
 
 @lru_cache(maxsize=_CACHED_SETS)
@@ -77,3 +76,7 @@ def piece_sets(tags: SpanTags, n_pieces: int, tag: str) -> tuple[frozenset[int],
 @lru_cache(maxsize=_CACHED_SETS)
 def labels_of_tags(tags: tuple[str, ...]) -> frozenset[str]:
     return frozenset(tag[2:] for tag in tags) - {""}
+
+
+def span_prefixes(length: int) -> str:
+    return "U" if length == 1 else f"B{'I' * (length - 2)}L"

@@ -9,7 +9,7 @@ from . import presets
 from .anchors import AnchorStage, anchors_of, with_probabilities
 from .arguments import ArgumentStage
 from .base import Comparison, Task
-from .links import link_comparison
+from .link_scoring import link_comparison
 from .outputs import read_output, write_output
 from .roles import RoleStage, argument_trials, role_trials
 

@@ -11,17 +11,17 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
 from .. import defaults
-from ..annotation import SOURCES, Mark, label_set
-from ..annotation.marks import BAR
+from ..annotation import Mark, label_set
+from ..annotation.marks import BAR, by_precedence
 from ..errors import InputError, listing, quote
 from ..structures import Allowed, Assignment, Chain, Decoding, Structure
 from . import presets
 from .base import Comparison, Encoded, Inputs, MarksByDoc, Stage, Task
 from .clauses import MISALIGNED, Clause, Skipped, constrain
 from .columns import Columns
-from .counts import Counts
+from .counts import Counts, Verdict
 from .findings import as_findings, findings_by_doc
-from .links import count_links, label_judge, label_sets
+from .link_scoring import count_links, label_judge, label_sets, link_verdicts
 from .outputs import token_probabilities, write_token_probabilities
 from .tokens import Tokens
 
@@ -155,13 +155,27 @@ class TagStage(Stage):
         """A tag in the gold set is right. A gold token that the tokenizer missed is wrong."""
         counts = Counts()
         for doc, own, found in zip(docs, gold, predicted):
-            ranked = sorted(own, key=lambda mark: SOURCES.index(mark.source))
-            said = label_sets((mark[1:3], mark.labels) for mark in ranked)
-            own_counts = count_links(said, {mark[1:3]: mark.labels[0] for mark in found})
+            said, tags = _by_place(own, found)
+            own_counts = count_links(said, tags)
             counts += replace(
                 own_counts, variables=max(sum(not t.is_space for t in doc), len(said))
             )
         return counts
+
+    def verdicts(
+        self, docs: Sequence[Doc], gold: MarksByDoc, predicted: MarksByDoc, labels: Sequence[str]
+    ) -> list[Verdict]:
+        return [
+            Verdict(doc, start, end, tags, outcome)
+            for doc, (own, found) in enumerate(zip(gold, predicted))
+            for (start, end), tags, outcome in link_verdicts(*_by_place(own, found))
+        ]
+
+
+def _by_place(gold: Sequence[Mark], found: Sequence[Mark]) -> tuple[dict, dict]:
+    """A tag is scored like a link with one end."""
+    said = label_sets((mark[1:3], mark.labels) for mark in by_precedence(gold))
+    return said, {mark[1:3]: mark.labels[0] for mark in found}
 
 
 class TagTask(Task):

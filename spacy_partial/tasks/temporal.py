@@ -12,7 +12,7 @@ from ..annotation import Mark, describe_document
 from . import presets
 from .anchors import AnchorStage, anchors_of, with_probabilities
 from .base import Comparison, Task
-from .links import link_comparison
+from .link_scoring import link_comparison
 from .outputs import read_output, write_output
 from .relations import UNPROVEN, RelationStage
 

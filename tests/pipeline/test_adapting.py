@@ -14,7 +14,7 @@ from spacy_partial import Annotation, InputError
 from spacy_partial.formats import write_corpora
 from spacy_partial.pipeline.config import generate_config
 from spacy_partial.pipeline.corpus import Corpus
-from spacy_partial.pipeline.evaluate import evaluate
+from spacy_partial.pipeline.evaluate import review
 from spacy_partial.tasks import TASKS
 
 BIRD = "the old bird chased a dog ."
@@ -41,7 +41,10 @@ def adapt(base, docs, folder, task="tag", overrides=()):
 
 def accuracies(folder, docs):
     write_corpora({folder / "test.spacy": docs})
-    results = evaluate(str(folder / "model-last"), folder / "test.spacy")
+    results = {
+        own.comparison: own.counts
+        for own in review(str(folder / "model-last"), folder / "test.spacy")
+    }
     return {key.name: counts.agreeing / counts.known for key, counts in results.items()}
 
 

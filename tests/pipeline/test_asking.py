@@ -3,7 +3,8 @@ from spacy.tokens import Doc
 
 from spacy_partial import Annotation
 from spacy_partial.annotation.questions import QUESTION_KINDS, Answer, marks_of
-from spacy_partial.pipeline.asking import choose_questions, is_open
+from spacy_partial.budget.knowledge import is_open
+from spacy_partial.pipeline.asking import choose_questions
 
 from . import toy
 

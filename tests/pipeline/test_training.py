@@ -9,7 +9,7 @@ from spacy.tokens import Doc, DocBin
 from spacy_partial import Annotation, InputError
 from spacy_partial.pipeline.config import generate_config
 from spacy_partial.pipeline.corpus import Corpus
-from spacy_partial.pipeline.evaluate import evaluate
+from spacy_partial.pipeline.evaluate import review
 from spacy_partial.pipeline.pieces import divide
 from spacy_partial.tasks import TASKS
 from spacy_partial.tasks.corpus import encode_corpus
@@ -57,7 +57,10 @@ def test_one_pipeline_learns_all_three_tasks(folder):
 
 
 def test_evaluating_later_agrees_with_training(folder):
-    counts = evaluate(str(folder / "model-best"), folder / "dev.spacy")
+    counts = {
+        own.comparison: own.counts
+        for own in review(str(folder / "model-best"), folder / "dev.spacy")
+    }
     scores = {f"{comparison.name}_f": own.f for comparison, own in counts.items()}
     recorded = spacy.load(folder / "model-best").meta["performance"]
     for key in ("chunk_f", "srl_f", "predicate_f", "temporal_f", "event_f"):

@@ -23,7 +23,10 @@ def test_tables_allow_exactly_the_triangles_that_make_sense(table):
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 def test_tables_survive_json(table):
-    read = CompositionTable.from_dict(json.loads(json.dumps(table.to_dict(), sort_keys=True)))
+    compose = {r: {s: table.compose(r, s) for s in table.labels} for r in table.labels}
+    written = {key: getattr(table, key) for key in ("labels", "vague", "earlier")}
+    written.update(inverse=dict(table.inverse), compose=compose)
+    read = CompositionTable.from_dict(json.loads(json.dumps(written, sort_keys=True)))
     assert (read.composition == table.composition).all()
     assert (read.labels, read.vague, read.equal) == (table.labels, table.vague, table.equal)
 

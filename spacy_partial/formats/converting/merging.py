@@ -6,11 +6,11 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ...annotation import Annotation, set_origin
-from ...annotation.origin import origin_of
+from ...annotation.origin import META, origin_of
 from ...annotation.storage import group_name
 from ...errors import listing
 from ...tasks import TASKS, Task
-from ..base import META, Notes
+from ..base import Notes
 from ..unmarked import take_marks
 
 # By the name that messages use. The first attribute says whether a Doc has the layer.

@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterable
 from spacy.tokens import Doc
 
 from ...annotation import Annotation, set_origin
+from ...annotation.origin import META, RAW_TOKENS
 from ...errors import InputError, listing
-from ...tasks.segment import RAW_TOKENS
-from ..base import META, Reading, at, check_length
+from ..base import Reading, at, check_length
 from .agreement import OVERLAPS, agreed_marks, drop_reversals
 from .edges import ALIGN, aligned_document, token_grid
 from .offsets import OFFSETS, place_spans

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from spacy.tokens import Doc
 
+from ...annotation.origin import RAW_TOKENS
 from ...errors import InputError, listing, quote
-from ...tasks.segment import RAW_TOKENS
 from ..base import Reading, Row, from_file, located
 from ..sheets import WORKBOOKS, header_row, read_rows
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from spacy.tokens import Doc
 
+from ...annotation.origin import RAW_TOKENS
 from ...files import read_text
-from ...tasks.segment import RAW_TOKENS
 from ..base import Reading, from_file, located
 
 

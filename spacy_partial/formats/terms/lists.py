@@ -54,7 +54,7 @@ def read_terms(path: Path, encoding: str, notes: Notes, label: str | None = None
 def read_list(path: Path, encoding: str, notes: Notes, task: str) -> list[Term]:
     """Terms, or for segmentation plain words."""
     if task == "segment":
-        return list(map(Term, sorted(read_words(path, encoding, notes))))
+        return list(map(Term, sorted(_read_words(path, encoding, notes))))
     return read_terms(path, encoding, notes)
 
 
@@ -153,7 +153,7 @@ def _lines(path: Path, encoding: str) -> list[Row]:
     return [Row(number, [line]) for number, line in lines if line.strip()]
 
 
-def read_words(path: Path, encoding: str, notes: Notes) -> set[str]:
+def _read_words(path: Path, encoding: str, notes: Notes) -> set[str]:
     """Whatever follows a tab, such as a reading or a count, is not read."""
     if not path.is_file():
         raise InputError(f"{path} is no file. Give --terms a text file with a word a line.")

@@ -8,8 +8,9 @@ from spacy.parts_of_speech import IDS
 from spacy.tokens import Doc
 
 from ...annotation.marks import BAR
+from ...annotation.origin import META
 from ...errors import InputError, quote
-from ..base import META, Reading, Row, from_file, located
+from ..base import Reading, Row, from_file, located
 from ..tags.tagging import UNKNOWN, Labels, Tagged, labels_of, with_tags
 from ..words.docs import pieces, segmented_doc
 from .sentences import Sentence, conllu_doc, read_conllu, role_row, word_heads

@@ -7,8 +7,8 @@ from pathlib import Path
 from spacy.tokens import Doc
 
 from ...annotation import Annotation, Mark
+from ...annotation.origin import RAW_TOKENS
 from ...errors import InputError, quote
-from ...tasks.segment import RAW_TOKENS
 from ..base import Reading, from_file, located
 
 _ANSWERS = {"|": "yes", "-": "no", " ": None, "?": None}
