@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from spacy_partial.errors import exiting_plainly
-from spacy_partial.experiments.adaptation import RUNS_A_REPEAT, Adaptation
-from spacy_partial.experiments.adaptation_report import write_report
+from spacy_partial.experiments.adaptation.report import write_report
+from spacy_partial.experiments.adaptation.study import RUNS_A_REPEAT, Adaptation
 from spacy_partial.experiments.records import write_records
 from spacy_partial.progress import progress
 

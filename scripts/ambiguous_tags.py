@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from spacy_partial.errors import exiting_plainly
-from spacy_partial.experiments.ambiguity import AmbiguityStudy
-from spacy_partial.experiments.ambiguity_report import write_report
+from spacy_partial.experiments.ambiguity.report import write_report
+from spacy_partial.experiments.ambiguity.study import AmbiguityStudy
 from spacy_partial.files import unquoted_path
 from spacy_partial.formats import blank_pipeline, read_corpus
 from spacy_partial.progress import progress

@@ -26,7 +26,7 @@ from spacy_partial.files import unquoted_path, write_text
 from spacy_partial.formats import Reading, blank_pipeline, read_corpus, write_corpora
 from spacy_partial.formats.ud.sentences import read_conllu
 from spacy_partial.pipeline.config import generate_config
-from spacy_partial.pipeline.corpus import with_given_tokens
+from spacy_partial.pipeline.examples.corpus import with_given_tokens
 from spacy_partial.pipeline.neighbours import load
 from spacy_partial.progress import progress
 from spacy_partial.tasks import TASKS

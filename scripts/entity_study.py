@@ -20,7 +20,7 @@ import spacy_partial.cli  # noqa: F401  (it adds `spacy partial`)
 from spacy_partial.errors import exiting_plainly
 from spacy_partial.files import unquoted_path, write_text
 from spacy_partial.formats import blank_pipeline, read_corpus
-from spacy_partial.pipeline.corpus import Corpus
+from spacy_partial.pipeline.examples.corpus import Corpus
 from spacy_partial.tasks import TASKS, Task
 
 RATIO = ("PositiveUnlabelled.v1", "ExpectedEntityRatio.v1")

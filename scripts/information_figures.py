@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from spacy_partial.budget.information import TRIALS, structure_curve
-from spacy_partial.budget.information_curve import describe_strength
+from spacy_partial.budget.information.curve import describe_strength
+from spacy_partial.budget.information.structures import TRIALS, structure_curve
 from spacy_partial.errors import exiting_plainly
 from spacy_partial.experiments.information_plot import plot_curve, plot_gains
 from spacy_partial.files import unquoted_path

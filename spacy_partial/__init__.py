@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from .errors import InputError
     from .objectives import MarginalLikelihood, Perceptron
     from .structures import Allowed, Chain, Contradiction, Pattern, Rule, Scores
-    from .tasks.drawing import to_displacy
-    from .tasks.outputs import register_extensions
+    from .tasks.outputs.drawing import to_displacy
+    from .tasks.outputs.extensions import register_extensions
 
 __all__ = [
     "Allowed",
@@ -39,8 +39,8 @@ def __getattr__(name: str) -> Any:
             "structures",
             "objectives",
             "annotation",
-            "tasks.drawing",
-            "tasks.outputs",
+            "tasks.outputs.drawing",
+            "tasks.outputs.extensions",
         ):
             module = import_module(f".{package}", __name__)
             if hasattr(module, name):

@@ -163,7 +163,7 @@ def test_examples_in_the_manual(page, expected, capsys):
 
 
 @pytest.mark.parametrize(
-    "module", ["annotation.annotation", "objectives.marginal", "structures.chain"]
+    "module", ["annotation.annotation", "objectives.marginal", "structures.sequence.chain"]
 )
 def test_examples_in_docstrings(module):
     results = doctest.testmod(importlib.import_module(f"spacy_partial.{module}"))

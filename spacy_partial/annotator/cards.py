@@ -10,7 +10,7 @@ from typing import Any
 from ..annotation import Mark
 from ..annotation.questions import Question
 from ..errors import listing
-from ..formats.json_marks import mark_to_json
+from ..formats.native.json_marks import mark_to_json
 from .passages import Passage
 
 _MARGIN = 60  # tokens shown on each side of a question in a very long passage

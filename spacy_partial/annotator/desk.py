@@ -9,10 +9,10 @@ from spacy.vocab import Vocab
 from ..annotation import Mark
 from ..annotation.marks import SPAN_TASKS, check_mark
 from ..annotation.questions import QUESTION_KINDS, Answer, Question, marks_of
-from ..budget.knowledge import is_open
+from ..budget.questions.knowledge import is_open
 from ..errors import InputError, quote
-from ..formats.json_marks import mark_from_json
 from ..formats.json_records import expect
+from ..formats.native.json_marks import mark_from_json
 from . import cards
 from .consistency import Checker, check_labels
 from .passages import Passage

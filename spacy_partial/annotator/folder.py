@@ -11,7 +11,7 @@ from pathlib import Path
 from spacy.vocab import Vocab
 
 from ..annotation import Mark
-from ..budget import pace
+from ..budget.planning import pace
 from ..errors import InputError
 from ..files import write_text
 from ..formats import write_corpora

@@ -10,7 +10,7 @@ from spacy.vocab import Vocab
 
 from ..annotation import Annotation, Mark, set_origin
 from ..annotation.origin import META, RAW_TOKENS
-from ..pipeline.pieces import divide
+from ..pipeline.examples.pieces import divide
 from ..tasks import Task, Tokens
 from ..tasks.graphemes import as_graphemes
 

@@ -9,8 +9,8 @@ from typing import Any
 from spacy.vocab import Vocab
 
 from ..annotation.questions import Edges, Question
-from ..budget.knowledge import is_open
-from ..pipeline.asking import choose_questions
+from ..budget.questions.knowledge import is_open
+from ..pipeline.asking.pool import choose_questions
 from .requests import read_question
 from .store import Entry, Store
 

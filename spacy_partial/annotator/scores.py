@@ -7,7 +7,7 @@ import numpy as np
 from spacy.vocab import Vocab
 
 from ..annotation import Mark
-from ..formats.json_marks import mark_from_json
+from ..formats.native.json_marks import mark_from_json
 from ..tasks import Counts, get_task
 from .store import Round, Store
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..annotation import Mark
 from ..errors import InputError
-from ..formats.json_marks import mark_from_json, mark_to_json
+from ..formats.native.json_marks import mark_from_json, mark_to_json
 from .passages import Passage
 
 FORMAT_VERSION = 1

@@ -18,9 +18,9 @@ from spacy.vocab import Vocab
 from ..annotation import Annotation, Mark
 from ..annotation.questions import Question
 from ..errors import InputError
-from ..formats.json_marks import mark_to_json
+from ..formats.native.json_marks import mark_to_json
 from ..formats.terms.lists import Term
-from ..pipeline.asking import choose_questions
+from ..pipeline.asking.pool import choose_questions
 from ..pipeline.components import partial_pipes
 from ..pipeline.pipe import PartialPipe
 from .folder import CONFIG, DEV, MODEL, TRAIN, export

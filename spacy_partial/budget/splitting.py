@@ -16,8 +16,8 @@ from ..formats.corpus import corpus_files
 from ..structures import Allowed
 from ..tasks import get_task, no_annotation, tasks_held
 from ..tasks.corpus import StageCorpus, encode_in_batches
-from ..tasks.span_evidence import weigh_evidence
-from ..tasks.span_tags import SpanTags
+from ..tasks.spans.evidence import weigh_evidence
+from ..tasks.spans.tags import SpanTags
 
 COMPLETE, PARTIAL, UNANNOTATED = range(3)
 

@@ -42,9 +42,9 @@ def information(
     """Show I_k: the bits that k labels give about a structure, or about those in a corpus."""
     import numpy as np
 
-    from ..budget.information import structure_curve
-    from ..budget.information_corpus import corpus_curve
-    from ..budget.information_curve import describe, write_curve
+    from ..budget.information.corpus import corpus_curve
+    from ..budget.information.curve import describe, write_curve
+    from ..budget.information.structures import structure_curve
     from ..experiments.information_plot import plot_curve, plot_path
     from ..formats import corpus_pipeline, read_corpus
     from ..tasks import infer_task

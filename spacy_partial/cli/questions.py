@@ -36,7 +36,7 @@ def ask(
     seed: options.Seed = 0,
 ) -> None:
     """Choose the questions whose answers would teach the most for the time that they take."""
-    from ..pipeline.questions import Asking
+    from ..pipeline.asking.command import Asking
 
     what = (corpus, output, count, task, pipeline, terms, _label_list(labels), reading)
     say(Asking(*what, format.lower(), lang, encoding, seed).run())
@@ -61,9 +61,9 @@ def plan(
     """Partial or complete? Say how many labels to take from each structure, in the time."""
     import numpy as np
 
-    from ..budget.pace import pace_for
-    from ..budget.planning import describe_plan
-    from ..budget.workload import workload
+    from ..budget.planning.pace import pace_for
+    from ..budget.planning.plan import describe_plan
+    from ..budget.planning.workload import workload
     from ..formats import blank_pipeline, corpus_pipeline, read_corpus
     from ..tasks import task_to_annotate
 

@@ -32,7 +32,7 @@ def sweep(
     """Compare complete annotation with partial annotation (ESPA) at equal budgets."""
     from ..budget.shares import per_cent
     from ..experiments.preparation import prepare
-    from ..experiments.sweep import sweep
+    from ..experiments.sweep.grid import sweep
     from ..formats import corpus_pipeline
 
     shares = [per_cent(budget, "--budgets") for budget in budgets.split(",")]

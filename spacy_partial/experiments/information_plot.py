@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..budget.information_curve import Curve, Measured
+from ..budget.information.curve import Curve, Measured
 from ..errors import InputError
 from ..files import replacing
 from .plots import BLUE, GREY, ORANGE, new_figure

@@ -16,8 +16,8 @@ from ..learning import Batch
 from ..models.templates import check_templates
 from ..tasks import infer_task, no_annotation
 from ..tasks.corpus import StageCorpus, encode_corpus, structure_for
+from ..tasks.features.tokens import annotations_read, require_annotations
 from ..tasks.skipped import SkippedMarks
-from ..tasks.tokens import annotations_read, require_annotations
 from .study import Study, new_model
 
 _MOST_REPEATED = 0.25  # of a test set's tokens

@@ -9,8 +9,8 @@ from spacy.tokens import Doc
 
 from ..errors import InputError
 from ..files import files_in, refuse_overwriting, replacing
-from . import docbin, jsonl
 from .base import Notes, Reading
+from .native import docbin, jsonl
 
 _READERS = {".spacy": docbin.read, ".jsonl": jsonl.read}
 

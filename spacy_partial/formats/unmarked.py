@@ -4,7 +4,7 @@ from spacy.tokens import Doc
 
 from ..annotation import Annotation, Mark
 from ..tasks import Task
-from ..tasks.anchors import anchors_of
+from ..tasks.links.anchors import anchors_of
 
 UNMARKED = ("unknown", "outside", "submitted")
 

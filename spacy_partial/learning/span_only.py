@@ -12,8 +12,8 @@ from ..objectives import ExpectedEntityRatio, PositiveUnlabelled, SpanOnlyLikeli
 from ..progress import progress
 from ..structures import Allowed, Structure
 from ..tasks import TASKS, Encoded, Tokens
-from ..tasks.span_evidence import Evidence, marked_spans, tags_by_label, weigh_evidence
-from ..tasks.span_tags import SpanTags
+from ..tasks.spans.evidence import Evidence, marked_spans, tags_by_label, weigh_evidence
+from ..tasks.spans.tags import SpanTags
 from .learner import Batch, Learner
 from .strings import Strings
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..padding import padded, padded_zeros
+from ..kernels.padding import padded, padded_zeros
 from ..structures import Scores
 from ..tasks import Inputs
 from .packing import pack, unpack

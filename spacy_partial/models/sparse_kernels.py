@@ -7,9 +7,9 @@ Weights and gradients are padded float32. Rows lie all over memory, so they are 
 
 import numpy as np
 
-from ..compiled import inlined, kernel
-from ..lanes import load, prefetch, rounded, spread, store, total
-from ..padding import LANES
+from ..kernels.compiled import inlined, kernel
+from ..kernels.lanes import load, prefetch, rounded, spread, store, total
+from ..kernels.padding import LANES
 
 _ROW_BITS = np.uint64(2**26 - 1)
 _KEY_BITS = ~_ROW_BITS

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..padding import padded, padded_zeros
+from ..kernels.padding import padded, padded_zeros
 
 _INITIAL_SQUARES = 0.01  # keeps a row's first step small when its gradient is
 _FEWEST_ROWS = 4096

@@ -182,8 +182,8 @@ def make_corpus(
     stream: bool | None = None,
 ) -> Callable[[Language], Iterable[Example]]:
     from ..errors import InputError
-    from .corpus import Corpus
-    from .streaming import examples_of
+    from .examples.corpus import Corpus
+    from .examples.streaming import examples_of
 
     if path is None:
         raise InputError(
@@ -210,7 +210,7 @@ def make_batcher(batches: int) -> Callable[[Iterable[Any]], Iterator[list[Any]]]
     """Divide each epoch into this many batches, so that one schedule suits any corpus."""
 
     def batcher(examples: Iterable[Any]) -> Iterator[list[Any]]:
-        from .streaming import Stream
+        from .examples.streaming import Stream
 
         if isinstance(examples, Stream):
             return examples.batches(batches)

@@ -11,7 +11,7 @@ from ..annotation.origin import origin_of
 from ..progress import progress
 from ..tasks.corpus import in_batches
 from .components import attributes_from_corpus
-from .corpus import with_given_tokens
+from .examples.corpus import with_given_tokens
 from .pipe import PartialPipe
 
 

@@ -26,10 +26,10 @@ from ..objectives import Objective, SpanOnlyLikelihood
 from ..structures import Allowed, Scores, Structure
 from ..tasks import Comparison, Counts, Encoded, Stage, Task, Tokens, no_annotation
 from ..tasks.corpus import in_batches
-from ..tasks.outputs import register_extensions
+from ..tasks.features.tokens import annotations_read, require_annotations
+from ..tasks.outputs.extensions import register_extensions
 from ..tasks.skipped import SkippedMarks
-from ..tasks.tokens import annotations_read, require_annotations
-from .gold import by_weight, encode_gold, gold_marks, representative
+from .examples.gold import by_weight, encode_gold, gold_marks, representative
 from .names import has_name, marked_names, with_names
 from .neighbours import base_component, earlier_components, entity_labels, labels_set_earlier
 from .trials import trials

@@ -8,8 +8,8 @@ from spacy.training import Example
 from ..tasks import Stage, Task
 from ..tasks.base import MarksByDoc
 from ..tasks.corpus import in_batches
-from .alignment import carry
-from .gold import gold_marks
+from .examples.alignment import carry
+from .examples.gold import gold_marks
 
 Find = Callable[[Sequence[Doc], MarksByDoc, Sequence[Stage]], MarksByDoc]
 

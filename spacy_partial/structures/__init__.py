@@ -1,10 +1,10 @@
 """Best, sum, count and possible labels, on ragged batches of arrays."""
 
-from .assignment import Assignment
+from .assignment.structure import Assignment
 from .base import Allowed, Contradiction, Decoding, Pattern, Rule, Scores, Structure, Sums
-from .chain import Chain
-from .composition import TABLES, CompositionTable
-from .order import Order
+from .order.composition import TABLES, CompositionTable
+from .order.structure import Order
+from .sequence.chain import Chain
 
 __all__ = [
     "TABLES",

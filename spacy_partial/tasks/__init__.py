@@ -11,11 +11,11 @@ from .base import Comparison, Encoded, Inputs, Stage, Task
 from .chunk import ChunkTask
 from .counts import Counts
 from .entities import EntityTask
+from .features.tokens import Tokens
 from .segment import SegmentTask
 from .srl import RoleTask
 from .tag import TagTask
 from .temporal import TemporalTask
-from .tokens import Tokens
 
 __all__ = [
     "TASKS",

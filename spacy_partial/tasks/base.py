@@ -12,9 +12,9 @@ from spacy.tokens import Doc
 from ..annotation import Annotation, Mark
 from ..structures import Allowed, Decoding, Structure
 from .clauses import Skipped
-from .columns import Columns
 from .counts import Counts, Verdict
-from .tokens import Tokens
+from .features.columns import Columns
+from .features.tokens import Tokens
 
 MarksByDoc = Sequence[Sequence[Mark]]
 

@@ -9,10 +9,10 @@ from spacy.util import filter_spans
 
 from ..annotation import Mark, label_set
 from ..errors import InputError
-from . import presets
 from .base import Comparison, Task
-from .findings import as_findings
-from .spans import SpanStage
+from .features import presets
+from .outputs.findings import as_findings
+from .spans.stage import SpanStage
 
 # In a group's attrs: what we predicted, to tell it from what a person or a ruler set or changed.
 # It is one flat list, for speed: the version, then all starts, all ends and all labels' hashes.

@@ -10,7 +10,7 @@ from ..annotation import Mark
 from ..progress import progress
 from ..structures import Structure
 from .base import Encoded, Stage
-from .tokens import Tokens
+from .features.tokens import Tokens
 
 _TOKENS_AT_ONCE = 6_000  # their scores fit a processor's cache
 

@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
-from .span_evidence import LEAST_SCATTERED, MOSTLY_WHOLE
+from .spans.evidence import LEAST_SCATTERED, MOSTLY_WHOLE
 
 
 class Verdict(NamedTuple):

@@ -7,12 +7,12 @@ from spacy.tokens import Doc, Span
 
 from ..annotation import Mark, label_set
 from ..errors import InputError, quote
-from . import presets
 from .base import Comparison, Task
-from .entity_correction import CorrectingEntityStage
-from .findings import as_findings
-from .outputs import entity_probabilities, write_entity_probabilities
-from .spans import SpanStage
+from .features import presets
+from .outputs.extensions import entity_probabilities, write_entity_probabilities
+from .outputs.findings import as_findings
+from .spans.correction import CorrectingEntityStage
+from .spans.stage import SpanStage
 
 _MISSING, _OUTSIDE, _BEGINS = 0, 2, 3  # values of ENT_IOB
 

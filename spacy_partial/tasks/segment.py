@@ -11,14 +11,14 @@ from ..annotation.marks import KINDS_BY_TASK
 from ..annotation.origin import META, RAW_TOKENS
 from ..annotation.storage import group_name
 from ..structures import Allowed, Structure
-from . import presets
 from .base import Comparison, Encoded, Inputs, Task
-from .findings import as_findings
+from .features import presets
+from .features.tokens import Grid, Tokens
 from .graphemes import as_graphemes, doc_from_pieces, join_tokens, text_of
-from .outputs import token_probabilities, write_token_probabilities
-from .span_tags import SpanTags, span_tags
-from .spans import SpanStage
-from .tokens import Grid, Tokens
+from .outputs.extensions import token_probabilities, write_token_probabilities
+from .outputs.findings import as_findings
+from .spans.stage import SpanStage
+from .spans.tags import SpanTags, span_tags
 
 _ON_TOKENS = ("TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_IOB")
 _TAGS = {"yes": ("B",), "no": ("I",)}

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from spacy.tokens import Doc
 
 from ..annotation import Mark
-from . import presets
-from .anchors import AnchorStage, anchors_of, with_probabilities
-from .arguments import ArgumentStage
 from .base import Comparison, Task
-from .link_scoring import link_comparison
-from .outputs import read_output, write_output
-from .roles import RoleStage, argument_trials, role_trials
+from .features import presets
+from .links.anchors import AnchorStage, anchors_of, with_probabilities
+from .links.arguments import ArgumentStage
+from .links.roles import RoleStage, argument_trials, role_trials
+from .links.scoring import link_comparison
+from .outputs.extensions import read_output, write_output
 
 
 class RoleTask(Task):

@@ -15,15 +15,15 @@ from ..annotation import Mark, label_set
 from ..annotation.marks import BAR, by_precedence
 from ..errors import InputError, listing, quote
 from ..structures import Allowed, Assignment, Chain, Decoding, Structure
-from . import presets
 from .base import Comparison, Encoded, Inputs, MarksByDoc, Stage, Task
 from .clauses import MISALIGNED, Clause, Skipped, constrain
-from .columns import Columns
 from .counts import Counts, Verdict
-from .findings import as_findings, findings_by_doc
-from .link_scoring import count_links, label_judge, label_sets, link_verdicts
-from .outputs import token_probabilities, write_token_probabilities
-from .tokens import Tokens
+from .features import presets
+from .features.columns import Columns
+from .features.tokens import Tokens
+from .links.scoring import count_links, label_judge, label_sets, link_verdicts
+from .outputs.extensions import token_probabilities, write_token_probabilities
+from .outputs.findings import as_findings, findings_by_doc
 
 MAX_TAGS = 2_000
 MAX_TAGS_WITH_TRANSITIONS = 150  # they cost time in proportion to the square of the number

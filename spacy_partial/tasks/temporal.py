@@ -9,12 +9,12 @@ from spacy.tokens import Doc
 
 from .. import defaults
 from ..annotation import Mark, describe_document
-from . import presets
-from .anchors import AnchorStage, anchors_of, with_probabilities
 from .base import Comparison, Task
-from .link_scoring import link_comparison
-from .outputs import read_output, write_output
-from .relations import UNPROVEN, RelationStage
+from .features import presets
+from .links.anchors import AnchorStage, anchors_of, with_probabilities
+from .links.relations import UNPROVEN, RelationStage
+from .links.scoring import link_comparison
+from .outputs.extensions import read_output, write_output
 
 logger = logging.getLogger("spacy")
 

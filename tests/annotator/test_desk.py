@@ -13,7 +13,7 @@ from spacy_partial import Annotation, InputError, Mark
 from spacy_partial.annotation.questions import Question
 from spacy_partial.annotator.desk import Conflict
 from spacy_partial.annotator.scores import judge
-from spacy_partial.budget.pace import pace_for
+from spacy_partial.budget.planning.pace import pace_for
 from spacy_partial.formats import read_corpus
 from spacy_partial.tasks import Counts
 

@@ -8,8 +8,8 @@ from spacy_partial import Annotation
 from spacy_partial.budget.masking import mask_corpus
 from spacy_partial.budget.schemes import SCHEMES
 from spacy_partial.errors import InputError
-from spacy_partial.formats import docbin, jsonl
 from spacy_partial.formats.base import Notes
+from spacy_partial.formats.native import docbin, jsonl
 from spacy_partial.tasks import TASKS
 
 VARIABLES = {"chunk": 120, "srl": 40, "temporal": 40}

@@ -6,7 +6,7 @@ import pytest
 from pipeline.toy_words import blank, trained_segmenter
 from typer.testing import CliRunner
 
-from spacy_partial.budget.occurrences import ranking
+from spacy_partial.budget.questions.occurrences import ranking
 from spacy_partial.cli import app
 from spacy_partial.formats import read_corpus
 from spacy_partial.tasks import TASKS

@@ -9,7 +9,7 @@ from test_documentation import ROOT, run
 
 from spacy_partial import Annotation
 from spacy_partial.experiments.records import Records
-from spacy_partial.experiments.simulation_report import Outcome
+from spacy_partial.experiments.simulation.report import Outcome
 from spacy_partial.experiments.statistics import compare
 from spacy_partial.formats import read_corpus
 

@@ -24,4 +24,4 @@ def study(english, corpora):
 @pytest.fixture
 def no_plots(monkeypatch):
     """Drawing takes longer than a toy sweep."""
-    monkeypatch.setattr("spacy_partial.experiments.report._plot", lambda curves: b"")
+    monkeypatch.setattr("spacy_partial.experiments.sweep.report._plot", lambda curves: b"")

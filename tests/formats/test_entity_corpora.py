@@ -8,7 +8,8 @@ from spacy.tokens import Doc
 from typer.testing import CliRunner
 
 from spacy_partial.cli import app
-from spacy_partial.formats import docbin, read_corpus
+from spacy_partial.formats import read_corpus
+from spacy_partial.formats.native import docbin
 from spacy_partial.formats.summary import check_and_describe
 from spacy_partial.tasks import TASKS
 from spacy_partial.tasks.corpus import encode_corpus

@@ -9,7 +9,7 @@ from spacy_partial.models import SparseModel
 from spacy_partial.models.table import WeightTable
 from spacy_partial.models.templates import Features
 from spacy_partial.tasks import Inputs
-from spacy_partial.tasks.spans import SpanStage
+from spacy_partial.tasks.spans.stage import SpanStage
 
 CHAIN = Chain(["A", "B", "C"])
 RATE = 0.25

@@ -9,7 +9,7 @@ from spacy_partial.learning import Batch, Learner
 from spacy_partial.models import SparseModel
 from spacy_partial.objectives import Perceptron
 from spacy_partial.tasks import Inputs
-from spacy_partial.tasks.spans import SpanStage
+from spacy_partial.tasks.spans.stage import SpanStage
 
 every_structure = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 both_kinds = pytest.mark.parametrize("local", [False, True], ids=["structured", "local"])

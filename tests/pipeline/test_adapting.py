@@ -13,8 +13,8 @@ from spacy.util import load_model_from_config
 from spacy_partial import Annotation, InputError
 from spacy_partial.formats import write_corpora
 from spacy_partial.pipeline.config import generate_config
-from spacy_partial.pipeline.corpus import Corpus
-from spacy_partial.pipeline.evaluate import review
+from spacy_partial.pipeline.examples.corpus import Corpus
+from spacy_partial.pipeline.review.evaluate import review
 from spacy_partial.tasks import TASKS
 
 BIRD = "the old bird chased a dog ."

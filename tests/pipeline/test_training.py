@@ -8,9 +8,9 @@ from spacy.tokens import Doc, DocBin
 
 from spacy_partial import Annotation, InputError
 from spacy_partial.pipeline.config import generate_config
-from spacy_partial.pipeline.corpus import Corpus
-from spacy_partial.pipeline.evaluate import review
-from spacy_partial.pipeline.pieces import divide
+from spacy_partial.pipeline.examples.corpus import Corpus
+from spacy_partial.pipeline.examples.pieces import divide
+from spacy_partial.pipeline.review.evaluate import review
 from spacy_partial.tasks import TASKS
 from spacy_partial.tasks.corpus import encode_corpus
 

@@ -11,7 +11,8 @@ from spacy.tokens import DocBin
 
 from spacy_partial import InputError
 from spacy_partial.garbage import collecting_rarely
-from spacy_partial.tasks import Tokens, graphemes, lexicon, words
+from spacy_partial.tasks import Tokens, graphemes
+from spacy_partial.tasks.features import lexicon, words
 
 NAMES = ("lower", "shape", "suffix2")
 

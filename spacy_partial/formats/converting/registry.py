@@ -8,9 +8,9 @@ from spacy.tokens import Doc
 
 from ...annotation.marks import SPAN_TASKS
 from ...tasks import TASKS
-from .. import docbin, jsonl
 from ..base import Reading
 from ..exports import CHOICES, Entry, brat, doccano, label_studio, prodigy, webanno
+from ..native import docbin, jsonl
 from ..raw import table, text
 from ..roles import propbank, props, up
 from ..sheets import WORKBOOKS

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from ...errors import InputError, listing, quote
 from ..base import Reading, at
 from ..json_records import QUESTION, expect, listed, plain_meta, records
-from ..questions import Answers
+from ..native.questions import Answers
 from . import Entry, Marked, Pass, tool_labels
 
 Json = dict[str, Any]

@@ -4,8 +4,9 @@ import pytest
 from formats.helpers import NLP, ROWED, SANG, TEXT, read, said
 
 from spacy_partial.errors import InputError
-from spacy_partial.formats import Reading, convert, docbin
+from spacy_partial.formats import Reading, convert
 from spacy_partial.formats.contradictions import remove_contradictions
+from spacy_partial.formats.native import docbin
 from spacy_partial.formats.summary import check_and_describe
 from spacy_partial.tasks import TASKS
 

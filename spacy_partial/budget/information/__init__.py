@@ -1,0 +1,1 @@
+"""I_k: the bits that k labels give about a structure."""

@@ -1,0 +1,1 @@
+"""`plan`: partial or complete annotation, in the time that there is."""

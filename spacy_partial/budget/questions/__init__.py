@@ -1,0 +1,1 @@
+"""What could be asked, and which questions are worth the most."""

@@ -1,0 +1,1 @@
+"""Learning from sets of tags (Tsuboi et al. 2008)."""

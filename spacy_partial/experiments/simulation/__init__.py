@@ -1,0 +1,1 @@
+"""The annotation loop and the planner, tried with gold answers."""

@@ -1,0 +1,77 @@
+"""Marks as JSON objects."""
+
+from typing import Any
+
+from ...annotation import Mark, label_set
+from ...annotation.marks import either, kinds_of
+from ...errors import InputError, quote
+from ..json_records import expect
+
+_KEYS = ("kind", "start", "end", "label", "source", "probability", "options", "link", "text")
+_PLAIN = {"start", "end", "label", "text"}
+
+
+def mark_from_json(entry: Any, text: str, task: str) -> Mark:
+    if isinstance(entry, list) and len(entry) == 3:
+        entry = dict(zip(("start", "end", "label"), entry))
+    entry = {
+        key: value for key, value in expect(entry, dict, "a mark").items() if value is not None
+    }
+    if unknown := sorted(entry.keys() - set(_KEYS)):
+        raise InputError(f"A mark has the key {quote(unknown[0])}. Use only: {', '.join(_KEYS)}.")
+    usual = kinds_of(task)["link" in entry and task in ("srl", "temporal")]
+    usual = "either" if "options" in entry else usual
+    kind = expect(entry.get("kind", usual), str, "kind").lower()
+    source = expect(entry.get("source", "person"), str, "source").lower()
+    labels = _labels(entry.get("label", ""))
+    probability = entry.get("probability")
+    if type(probability) not in (float, int, type(None)):
+        raise InputError(
+            f"Give a number from 0 to 1 for probability, and not {quote(probability)}."
+        )
+    if kind == "either":
+        entries = expect(entry.get("options"), list, "options")
+        if "link" in entry or any(isinstance(o, dict) and o.keys() - _PLAIN for o in entries):
+            raise InputError("An option is a plain span. Give it only start, end and label.")
+        options = [mark_from_json(option, text, task) for option in entries]
+        mark = either([o._replace(labels=o.labels or labels) for o in options], source)
+        return mark._replace(probability=probability)
+    if "options" in entry:
+        raise InputError(f"A {kind} mark has options. Only an either mark can.")
+    whole = {"start": 0, "end": len(text)} if kind == "complete" else {}
+    if kind == "boundary":
+        whole = {"end": expect(entry.get("start"), int, "start") + 1}
+    start, end = (expect({**whole, **entry}.get(key), int, key) for key in ("start", "end"))
+    if "text" in entry and text[start:end] != entry["text"]:
+        raise InputError(
+            f"The offsets {start}-{end} cover {quote(text[start:end])}, but the mark's text is "
+            f"{quote(entry['text'])}. Count characters from 0, and let end point past the last."
+        )
+    link = [expect(offset, int, "link") for offset in expect(entry.get("link", []), list, "link")]
+    if len(link) not in (0, 2):
+        raise InputError(f"link is {quote(link)}. Give [start, end].")
+    return Mark(
+        kind, start, end, labels, source, probability, (), (link[0], link[1]) if link else None
+    )
+
+
+def _labels(value: Any) -> tuple[str, ...]:
+    members = value if isinstance(value, list) else [value]
+    return label_set("|".join(expect(member, str, "label") for member in members))
+
+
+def mark_to_json(mark: Mark) -> dict[str, Any]:
+    entry: dict[str, Any] = {} if mark.kind == "span" else {"kind": mark.kind}
+    if mark.options:
+        entry["options"] = [mark_to_json(option) for option in mark.options]
+    else:
+        entry.update(start=mark.start, end=mark.end)
+    if mark.labels:
+        entry["label"] = "|".join(mark.labels)
+    if mark.link:
+        entry["link"] = list(mark.link)
+    if mark.source != "person":
+        entry["source"] = mark.source
+    if mark.probability is not None:
+        entry["probability"] = mark.probability
+    return entry

@@ -1,0 +1,144 @@
+"""Our JSON Lines format: a document a line, and marks by character offsets (docs/formats.md)."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from spacy.tokens import Doc
+
+from ...annotation import Annotation, set_origin
+from ...annotation.origin import META, RAW_TOKENS, origin_of
+from ...annotation.storage import group_name
+from ...errors import InputError, listing, quote
+from ...tasks import TASKS
+from ..base import Notes, Reading, located
+from ..json_records import expect, tool_of
+from ..unmarked import make_complete
+from .json_marks import mark_from_json, mark_to_json
+from .json_tokens import TOKEN_KEYS, doc_from_json, tokens_to_json
+from .questions import Answers, is_question
+
+FORMAT_VERSION = 1
+
+_BARE_ANSWER = re.compile(r'"answer":\s*(yes|no|y|n)\b', re.IGNORECASE)
+
+
+def read(path: Path, reading: Reading) -> Iterator[Doc]:
+    try:
+        yield from _read(path, reading)
+    except InputError as error:
+        if tool := tool_of(path, reading.encoding):
+            raise InputError(
+                f"{error} This looks like an export: read it with `spacy partial convert --format "
+                f"{tool}`."
+            ) from None
+        raise
+
+
+def _read(path: Path, reading: Reading) -> Iterator[Doc]:
+    """The texts of answered questions come last."""
+    answers = Answers(reading)
+    for number, line in reading.lines(path):
+        if line.strip():
+            with located(path, number):
+                record = _parse(line)
+                if is_question(record):
+                    answers.add(record, f"{path}:{number}")
+                    continue
+                doc = _document(record, reading)
+            set_origin(doc, f"{path}:{number}")
+            yield doc
+    yield from answers.docs.values()
+
+
+def _parse(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line, object_pairs_hook=_without_repeated_keys)
+        json.dumps(record, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        if bare := _BARE_ANSWER.search(line):
+            raise InputError(f'The answer {bare[1]} has no quotes. Write "{bare[1]}".') from None
+        raise InputError(
+            f"{quote(line)} is not JSON ({error.msg}, at column {error.colno}). Write each "
+            'document as one object on one line, as in {"text": "..."}.'
+        ) from None
+    except InputError:
+        raise
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"{quote(line)} is nested too deeply, or holds half of a surrogate pair or a number "
+            "with thousands of digits. Correct it."
+        ) from None
+    return expect(record, dict, "each line")
+
+
+def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(f"The key {quote(repeated)} stands twice in one object. Keep one.")
+    return record
+
+
+def _document(record: dict[str, Any], reading: Reading) -> Doc:
+    record = {key: value for key, value in record.items() if value is not None}
+    if expect(record.get("version", FORMAT_VERSION), int, "version") > FORMAT_VERSION:
+        raise InputError(
+            f"This line has format version {record['version']}. Upgrade spacy_partial."
+        )
+    meta = dict(expect(record.get(META) or {}, dict, META))
+    for key in sorted(record.keys() - {"version", META, *TOKEN_KEYS, *TASKS}):
+        # An id or a date is harmless. A list under a key that we do not know may be annotation.
+        if isinstance(record[key], list | dict) or key.lower() in TASKS:
+            raise InputError(
+                f"Unknown key {quote(key)}. Put marks under their task's name "
+                f"({', '.join(TASKS)}), and anything else under {META}. For a tool's export, "
+                "give `convert` its --format: prodigy, doccano or label-studio."
+            )
+        meta[key] = record[key]
+    doc = doc_from_json(record, reading)
+    if "tokens" not in record:
+        meta[RAW_TOKENS] = True
+    text = doc.text
+    for task in TASKS:
+        if task in record:
+            marks = [
+                mark_from_json(entry, text, task) for entry in expect(record[task], list, task)
+            ]
+            Annotation(doc, task).add(marks)
+            if reading.unmarked == "submitted" and reading.task in (None, task):
+                make_complete(doc, task)
+    if meta:
+        doc.user_data[META] = dict(sorted(meta.items()))
+    return doc
+
+
+def to_bytes(docs: Iterable[Doc], notes: Notes) -> bytes:
+    lines = []
+    for doc in docs:
+        record = {"version": FORMAT_VERSION, **tokens_to_json(doc)}
+        for name, task in TASKS.items():
+            if marks := task.declared(doc):
+                record[name] = [mark_to_json(mark) for mark in marks]
+        if any(mark.source == "model" for mark in TASKS["ner"].token_gold(doc)[-1:]):
+            del record["ents"]  # they would come back as a person's
+            record["ner"] = [mark_to_json(mark) for mark in TASKS["ner"].marks(doc)]
+        if META in doc.user_data:
+            record[META] = doc.user_data[META]
+        if left_out := _left_out(doc):
+            what = f"Documents whose {listing(left_out)} only a .spacy file would keep"
+            notes.count(what, origin_of(doc))
+        lines.append(json.dumps(record, ensure_ascii=False, default=str) + "\n")
+    return "".join(lines).encode()
+
+
+def _left_out(doc: Doc) -> list[str]:
+    kept = {"chunks", *map(group_name, TASKS)}
+    left_out = [f"spans[{key!r}]" for key in doc.spans if key not in kept]
+    left_out += ["cats"] if doc.cats else []
+    if doc.has_annotation("ENT_IOB") and any(span.kb_id or span.id for span in doc.ents):
+        left_out.append("entity ids")
+    return left_out + (["user_data"] if doc.user_data.keys() - {META} else [])

@@ -1,0 +1,204 @@
+"""Questions as JSON lines, and their answers as marks (docs/asking.md)."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from spacy.tokens import Doc
+
+from ...annotation import Annotation, label_set, set_origin
+from ...annotation.marks import kinds_of
+from ...annotation.origin import META, RAW_TOKENS
+from ...annotation.questions import QUESTION_KINDS, Answer, Edges, Question, marks_of
+from ...errors import InputError, listing, quote
+from ..base import Reading
+from ..json_records import QUESTION, expect
+from .question_tasks import task_answers
+
+FORMAT_VERSION = 1
+
+_CONTEXT = 20  # characters on each side of a word
+_VERDICTS = {
+    **dict.fromkeys(["yes", "y", "true"], "yes"),
+    **dict.fromkeys(["no", "n", "false"], "no"),
+    **dict.fromkeys(["none", "outside", "o"], "none"),
+    **dict.fromkeys(["", "skip", "?", "_"], ""),
+}
+
+
+def question_record(question: Question, text: str, meta: dict[str, Any]) -> dict[str, Any]:
+    """What a person reads comes first, and the whole text last."""
+    start, end, is_word = question.start, question.end, question.kind == "word"
+    first, last = (max(start - _CONTEXT, 0), end + _CONTEXT) if is_word else question.context
+    particulars = {
+        "link": question.link,
+        "proposal": question.proposal,
+        "probability": question.probability,
+        "labels": question.labels or None,
+        "group": question.group,
+        "task": question.task,
+        "kind": question.kind,
+    }
+    return {
+        "answer": None,
+        **({} if is_word else {"question": question.wording(text)}),
+        "left": text[first:start],
+        "word": text[start:end],
+        "right": text[end:last],
+        "start": start,
+        "end": end,
+        **{key: value for key, value in particulars.items() if value is not None and not is_word},
+        "version": FORMAT_VERSION,
+        **({META: meta} if meta else {}),
+        "text": text,
+    }
+
+
+def question_line(record: dict[str, Any]) -> str:
+    return json.dumps(record, ensure_ascii=False, default=str) + "\n"
+
+
+def is_question(record: dict[str, Any]) -> bool:
+    """A tool that drops null values leaves an unanswered one with no `answer`."""
+    return "start" in record and not record.keys().isdisjoint(["answer", "word"])
+
+
+class Answers:
+    """Gathers one file's answers into a Doc for each text."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self.docs: dict[str, Doc] = {}
+
+    def add(self, record: dict[str, Any], origin: str) -> None:
+        _check_version(record)
+        said, answers = record.get("answer"), []
+        if isinstance(said, list):
+            said = "|".join(expect(label, str, "each label") for label in said)
+        if isinstance(said, dict):
+            raise InputError(f"The answer is {quote(said)}. Write yes, no, none or a label.")
+        if (said is not None and str(said).strip()) or record.get("edges"):
+            question = self._question(record)
+            spans = _edges(record.get("edges"), question, record["text"])
+            answer = self._answer(said, question, origin)
+            if spans and not answer:
+                raise InputError('This line has edges, but no answer. Write "yes" or a label.')
+            answers = [(question, answer._replace(spans=spans))] if answer else []
+        self._keep(record, answers, origin)
+
+    def add_label_studio(self, data: dict, results: list[list[dict]], origin: str) -> None:
+        """`results`: those of each annotation that was submitted for the task with this data."""
+        record = expect(data[QUESTION], dict, QUESTION)
+        _check_version(record)
+        question = self._question(record)
+        answers = [a for own in results for a in task_answers(question, record, own)]
+        self._keep(record, [(question, answer) for answer in answers], origin)
+
+    def _keep(
+        self, record: dict[str, Any], answers: Sequence[tuple[Question, Answer]], origin: str
+    ) -> None:
+        if not answers:
+            self._reading.notes.count("Questions left out, since they have no answer", origin)
+        for question, answer in answers:
+            marks, text = marks_of(question, answer), record["text"]
+            if text not in self.docs:
+                doc = self.docs[text] = self._reading.tokenize(text)
+                meta = expect(record.get(META) or {}, dict, META)
+                doc.user_data[META] = {**meta, RAW_TOKENS: True}
+                set_origin(doc, origin)
+            Annotation(self.docs[text], question.task).add(marks)
+
+    def _question(self, record: dict[str, Any]) -> Question:
+        """A line that names no task is about a word, unless the command names one."""
+        task = expect(record.get("task") or self._reading.task or "segment", str, "task")
+        kinds_of(task)
+        kind = record.get("kind") or QUESTION_KINDS[task][0]
+        if kind not in QUESTION_KINDS[task]:
+            kinds = listing(QUESTION_KINDS[task])
+            raise InputError(f"The task {task} has no question {quote(kind)}. Its kinds: {kinds}.")
+        text = expect(record.get("text"), str, "text")
+        start, end = (expect(record.get(key), int, key) for key in ("start", "end"))
+        if not 0 <= start < end <= len(text):
+            raise InputError(
+                f"The question from {start} to {end} covers no characters of its text, or leaves "
+                f"it. Give offsets with 0 <= start < end <= {len(text)}."
+            )
+        if record.get("word") not in (None, text[start:end]):
+            raise InputError(
+                f"The word {quote(record['word'])} is not in its text at {start}-{end}, which is "
+                f"{quote(text[start:end])}. Change only the answer, or correct start and end too."
+            )
+        link = (
+            _pair(record.get("link"), "link") if kind in ("argument", "role", "relation") else None
+        )
+        labels = expect(record.get("labels") or [], list, "labels")
+        return Question(
+            *(task, kind, 0, start, end, link),
+            proposal=expect(record.get("proposal") or "", str, "proposal") or None,
+            labels=tuple(expect(label, str, "each label") for label in labels),
+        )
+
+    def _answer(self, said: object, question: Question, origin: str) -> Answer | None:
+        """A label that is spelt like a verdict, as the tag N is, is the label."""
+        typed = "" if said is None else str(said).strip()
+        verdict = _VERDICTS.get(typed.lower())
+        if verdict is not None and (isinstance(said, bool) or typed not in question.labels):
+            if len(typed) == 1 and typed.swapcase() in question.labels and verdict != "none":
+                raise InputError(
+                    f"The answer {quote(typed)} may mean {verdict}, or the label "
+                    f"{typed.swapcase()}. Write one of those."
+                )
+            if typed != "O" or question.task != "tag":
+                return Answer(verdict) if verdict else None
+        offered = [*question.labels, *(n[2:] for n in question.labels if n[:2] in ("B-", "I-"))]
+        spelling = {label.lower(): label for label in offered}
+        labels = [n if n in offered else spelling.get(n.lower(), n) for n in label_set(typed)]
+        for label in labels if offered else ():
+            if label not in offered:
+                what = f"Answers with the label {quote(label)}, which their question does not offer"
+                self._reading.notes.count(what, origin)
+        return Answer(labels=tuple(labels))
+
+
+def _check_version(record: dict[str, Any]) -> None:
+    if expect(record.get("version", FORMAT_VERSION), int, "version") > FORMAT_VERSION:
+        raise InputError(
+            f"This question has format version {record['version']}. Upgrade spacy_partial."
+        )
+
+
+def _pair(value: Any, name: str) -> Edges:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise InputError(f"The {name} is {quote(value)}. Give two offsets, such as [4, 9].")
+    return expect(value[0], int, name), expect(value[1], int, name)
+
+
+def _edges(value: Any, question: Question, text: str) -> tuple[Edges, ...]:
+    """The right span as its words or its offsets, or a list of such spans."""
+    if not value:
+        return ()
+    several = isinstance(value, list) and not isinstance(value[0], int)
+    return tuple(
+        _located(own.strip(), question, text) if isinstance(own, str) else _pair(own, "span")
+        for own in (value if several else [value])
+    )
+
+
+def _located(words: str, question: Question, text: str) -> Edges:
+    """A space stands for any whitespace. Whole words count first: "an" is not in "Japan an"."""
+    pattern = re.compile(r"\s+".join(map(re.escape, words.split())))
+    starts = range(max(question.start - 2 * len(words), 0), question.end)
+    matches = filter(None, (pattern.match(text, start) for start in starts))
+    found = [match.span() for match in matches if words and match.end() > question.start]
+    if len(found) > 1 and question.task != "segment":
+        whole = [
+            (a, b) for a, b in found if not any(map(str.isalnum, text[a - 1 : a] + text[b : b + 1]))
+        ]
+        found = whole or found
+    if len(found) != 1:
+        raise InputError(
+            f"The edges {quote(words)} overlap {quote(text[question.start : question.end])} in "
+            f"{len(found)} places. Copy the right words from the text, or give [start, end]."
+        )
+    return found[0]

@@ -1,0 +1,1 @@
+"""Choosing questions with a trained component, or with none."""

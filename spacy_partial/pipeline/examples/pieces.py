@@ -1,0 +1,65 @@
+"""Dividing long training documents without losing a mark."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from spacy.tokens import Doc, Span
+
+from ...annotation import Annotation, set_origin
+from ...annotation.origin import origin_of
+from ...tasks import Task, Tokens
+
+_DIVISIBLE = ("complete", "outside")
+
+
+def divide(doc: Doc, tasks: Sequence[Task], max_length: int) -> list[Doc]:
+    """Pieces of about `max_length` tokens, cut at sentence ends that no mark crosses."""
+    if len(doc) <= max_length:
+        return [doc]
+    marks = {task: task.marks(doc) for task in tasks}
+    text_length = len(doc.text)
+    crossed = np.zeros(text_length + 1, dtype=bool)
+    for mark in (mark for own in marks.values() for mark in own):
+        continues = mark.kind == "tag" and any(tag[0] in "IL" for tag in mark.labels)
+        edges = [*(() if mark.kind in _DIVISIBLE else (mark.start, mark.end)), *(mark.link or ())]
+        if edges:
+            crossed[min(edges) + (not continues) : max(edges)] = True
+    tokens = Tokens([doc])
+    openers = set(tokens.starts[tokens.opens_passage & ~crossed[tokens.starts]].tolist())
+    cuts = [0]
+    for token in doc:
+        if token.idx in openers and token.ent_iob_ != "I" and token.i - cuts[-1] >= max_length:
+            cuts.append(token.i)
+    if len(cuts) == 1:
+        return [doc]
+
+    head: list = list(doc._get_array_attrs())
+    array = doc.to_array(head)
+    pieces = [_as_doc(doc[start:end], head, array) for start, end in pairwise([*cuts, len(doc)])]
+    limits = [*(doc[cut].idx for cut in cuts), text_length]
+    for task, own in marks.items():
+        by_piece: list[list] = [[] for _ in pieces]
+        for mark in own:
+            start, end = mark.link or (mark.start, mark.end)
+            for k in range(bisect_right(limits, start) - 1, bisect_right(limits, end - 1)):
+                part = mark._replace(
+                    start=max(mark.start, limits[k]), end=min(mark.end, limits[k + 1])
+                )
+                by_piece[k] += [part.shifted(-limits[k])] if part.start < part.end else []
+        for piece, parts in zip(pieces, by_piece):
+            if not parts:  # or its tokens and tags would pass for gold
+                task.hide(piece)
+            Annotation(piece, task.name).add(parts)
+    for piece, start in zip(pieces, limits):
+        piece.has_unknown_spaces = doc.has_unknown_spaces
+        set_origin(piece, f"{origin_of(doc)}, counting from character {start}")
+    return pieces
+
+
+def _as_doc(span: Span, head: list, array: np.ndarray) -> Doc:
+    """`span.as_doc`, which would read the whole Doc's entities again for every piece."""
+    words, spaces = [token.text for token in span], [bool(token.whitespace_) for token in span]
+    rows = span._fix_dep_copy(head, array[span.start : span.end])  # type: ignore[attr-defined]
+    return Doc(span.vocab, words=words, spaces=spaces).from_array(head, rows)

@@ -1,0 +1,1 @@
+"""`check` and `evaluate`: what a corpus holds, and how a pipeline does on it."""

@@ -1,0 +1,142 @@
+"""Gathering all that one comparison finds in a corpus."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from spacy.tokens import Doc
+
+from ...annotation import Mark
+from ...annotation.origin import origin_of
+from ...errors import listing, quote
+from ...tasks import Comparison, Counts, Stage, Tokens
+from ...tasks.base import MarksByDoc
+from ...tasks.counts import Verdict
+from ...tasks.skipped import in_context
+
+ENOUGH_DOCUMENTS = 30  # to resample them. With fewer, sentences are resampled
+SEVERAL = "several"  # the group of a missed mark that has a label set
+
+
+class Slip(NamedTuple):
+    """One error: a wrong prediction, a missed mark, or one in place of the other."""
+
+    kind: str
+    line: str
+
+
+class Tally:
+    """`verdicts` count their Docs through the whole corpus.
+
+    knows: whether a name was marked in training, if the component can tell.
+    rejections: whether to count the rejected spans, and those that are predicted all the same.
+    """
+
+    def __init__(
+        self, comparison: Comparison, knows: Callable[[str], bool | None], rejections: bool
+    ) -> None:
+        self.comparison, self._knows, self._rejections = comparison, knows, rejections
+        self._judge = comparison.verdicts or comparison.stage.verdicts
+        self.counts = Counts()
+        self.references: list[Doc] = []
+        self.verdicts: list[Verdict] = []
+        self.rejected = self.still_predicted = 0
+        self.sources: Counter[str] = Counter()
+
+    def add(
+        self, references: Sequence[Doc], gold: MarksByDoc, found: MarksByDoc, labels: Sequence[str]
+    ) -> None:
+        trial, offset = (references, gold, found, labels), len(self.references)
+        self.counts += self.comparison.compare(*trial)
+        verdicts = self._judge(*trial)
+        self.verdicts += (verdict._replace(doc=verdict.doc + offset) for verdict in verdicts)
+        self.references += references
+        for own, predicted in zip(gold, found):
+            self.sources.update(mark.source for mark in own)
+            if self._rejections and (rejections := {m for m in own if m.kind == "reject"}):
+                self._count_rejections(rejections, predicted)
+
+    def units(self) -> tuple[np.ndarray, int, str]:
+        """The unit of resampling that each verdict lies in, their number, and their name."""
+        docs = np.array([verdict.doc for verdict in self.verdicts], dtype=np.int64)
+        if len(self.references) >= ENOUGH_DOCUMENTS:
+            return docs, len(self.references), "documents"
+        tokens = Tokens(self.references)
+        stride = int(tokens.ends.max(initial=0)) + 1
+        openers = np.flatnonzero(tokens.opens_passage)
+        starts = tokens.owners(openers) * stride + tokens.starts[openers]
+        places = docs * stride + [(v.link or (v.start,))[0] for v in self.verdicts]
+        return np.maximum(np.searchsorted(starts, places, "right") - 1, 0), len(starts), "sentences"
+
+    def labels(self) -> list[str]:
+        return [v.labels[0] if len(v.labels) == 1 else SEVERAL for v in self.verdicts]
+
+    def seen(self) -> list[str] | None:
+        """For each verdict, "seen" or "unseen"."""
+        if self._knows("") is None:
+            return None
+        texts = [doc.text for doc in self.references]
+        known = (self._knows(texts[v.doc][v.start : v.end]) for v in self.verdicts)
+        return ["seen" if flag else "unseen" for flag in known]
+
+    def slips(self) -> list[Slip]:
+        """In the order of the corpus."""
+        by_doc = defaultdict(list)
+        for verdict in self.verdicts:
+            if verdict.outcome in ("wrong", "missed"):
+                by_doc[verdict.doc].append(verdict)
+        slips = []
+        for doc, verdicts in by_doc.items():
+            text, origin = self.references[doc].text, origin_of(self.references[doc])
+            for kind, own in _paired(verdicts):
+                shown = _describe(own, text, self.comparison.stage)
+                context = in_context(text, min(v.start for v in own), max(v.end for v in own))
+                slips.append(Slip(kind, f"  {origin}, {kind}: {shown}\n      {context}"))
+        return slips
+
+    def _count_rejections(self, rejections: set[Mark], predicted: Sequence[Mark]) -> None:
+        labels: dict[tuple, set[str]] = defaultdict(set)
+        for mark in predicted:
+            if mark.kind != "relation":  # a rejection there is about an event
+                labels[mark.start, mark.end, mark.link].update(mark.labels or [""])
+        for mark in rejections:
+            there = labels.get((mark.start, mark.end, mark.link), set())
+            self.rejected += 1
+            self.still_predicted += bool(there.intersection(mark.labels or there))
+
+
+def _paired(verdicts: Sequence[Verdict]) -> list[tuple[str, list[Verdict]]]:
+    """Errors that overlap are one slip."""
+    runs: list[list[Verdict]] = []
+    end = 0
+    for verdict in sorted(verdicts, key=lambda v: (v.link or (), v.start, v.end)):
+        if not runs or verdict.link != runs[-1][0].link or verdict.start >= end:
+            runs.append([])
+            end = 0
+        runs[-1].append(verdict)
+        end = max(end, verdict.end)
+    return [(_kind(run), sorted(run, key=lambda v: v.outcome == "missed")) for run in runs]
+
+
+def _kind(run: Sequence[Verdict]) -> str:
+    outcomes = {verdict.outcome for verdict in run}
+    if len(outcomes) == 1:
+        return "missed" if "missed" in outcomes else "spurious"
+    return "wrong label" if len({verdict[1:3] for verdict in run}) == 1 else "wrong edges"
+
+
+def _describe(slip: Sequence[Verdict], text: str, stage: Stage) -> str:
+    def place(verdict: Verdict) -> str:
+        shown = quote(text[verdict.start : verdict.end])
+        joint = "to" if stage.name == "temporal" else "for"
+        return f"{shown} {joint} {quote(text[slice(*verdict.link)])}" if verdict.link else shown
+
+    one_place = len(set(map(place, slip))) == 1
+    sides = defaultdict(list)
+    for verdict in slip:
+        label = "" if stage.name == "token" else "|".join(verdict.labels)
+        side = "marked" if verdict.outcome == "missed" else "predicted"
+        sides[side].append(label if one_place else f"{label} {place(verdict)}".strip())
+    claims = [f"{side} {listing(own, 4)}".strip() for side, own in sides.items()]
+    return f"{place(slip[0])}: {', '.join(claims)}" if one_place else "; ".join(claims)

@@ -1,0 +1,1 @@
+"""Assignments, in which some labels are used at most once a unit."""

@@ -1,0 +1,1 @@
+"""I_k of each structure, exactly or by sampling."""

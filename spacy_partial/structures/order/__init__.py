@@ -1,0 +1,1 @@
+"""Orders of events, which a composition table keeps consistent."""

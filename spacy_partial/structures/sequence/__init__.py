@@ -1,0 +1,1 @@
+"""Chains, in which each label constrains its neighbour."""

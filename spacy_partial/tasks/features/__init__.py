@@ -1,0 +1,1 @@
+"""What a model may read about tokens, and the templates that read it by default."""

@@ -1,0 +1,1 @@
+"""Spans that do not overlap: their stage, their tags, and their scoring."""
