@@ -287,13 +287,18 @@ def test_from_raw_text_to_a_pipeline_with_two_tabs_and_a_killed_server(browser, 
         one.press("y")
         two.press("y")
 
+    # An answer that is on its way when the server dies
+    one.page.route("**/api/answer", lambda route: route.abort())
+    with one.page.expect_event("requestfailed"):
+        one.page.keyboard.press("y")
+
     [trainer] = children(server.process)
     assert os.getpriority(os.PRIO_PROCESS, trainer) > 0
     server.kill()
     assert has_ended(trainer)
     with closing(Store(folder / DATABASE)) as store:
         assert sum(map(len, store.all_marks().values())) == 10
-    one.page.keyboard.press("y")
+    one.page.unroute("**/api/answer")
     expect(one.page.locator("#alarm")).to_contain_text("does not answer")
     server = Server(folder, port=server.port)
     request.addfinalizer(server.kill)

@@ -15,10 +15,10 @@ from spacy_partial.errors import InputError
 
 def chunked(text, level=COMPLETE):
     doc = NLP(text)
-    if level < UNANNOTATED:
-        Annotation(doc, "chunk").span(doc[0], "NP")
+    if level == PARTIAL:
+        Annotation(doc, "chunk").outside(doc[0])
     if level == COMPLETE:
-        Annotation(doc, "chunk").complete()
+        Annotation(doc, "chunk").span(doc[0], "NP").complete()
     return doc
 
 
