@@ -16,8 +16,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PREDICT = """
 import sys, spacy
-chunks = spacy.load(sys.argv[1])("The old ferry will leave the harbour.").spans["chunks"]
-assert "the harbour" in [chunk.text for chunk in chunks], chunks
+doc = spacy.load(sys.argv[1])("The old ferry will leave the harbour.")
+assert "the harbour" in [chunk.text for chunk in doc.spans["chunks"]], doc.spans
 """
 
 
