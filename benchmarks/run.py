@@ -3,7 +3,7 @@
     python benchmarks/run.py assets [PART...]
 
 Everything runs on one thread with the default config. Run it on an idle machine; it takes about
-seven minutes. Speeds are medians of passes that take turns with the peer's.
+twelve minutes. Speeds are medians of passes that take turns with the peer's.
 """
 
 import argparse
