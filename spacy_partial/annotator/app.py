@@ -103,8 +103,8 @@ def _guarded(app: ASGIApp) -> ASGIApp:
 
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
-        own = _LOOPBACK.fullmatch(host) and headers.get("origin") in (None, f"http://{host}")
+        is_local = _LOOPBACK.fullmatch(host) and headers.get("origin") in (None, f"http://{host}")
         refusal = PlainTextResponse("Open this page at 127.0.0.1 or localhost.", 403)
-        await (app if own else refusal)(scope, receive, with_headers)
+        await (app if is_local else refusal)(scope, receive, with_headers)
 
     return guarded

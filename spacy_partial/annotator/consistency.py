@@ -25,8 +25,8 @@ class Checker:
         tokens = stages[0].tokens([passage.as_doc(self.vocab, self.task.name)])
         try:
             for stage in stages:
-                own = labels if stage is stages[-1] else ()
-                stage.encode_gold(tokens, [marks], stage.structure(own))
+                stage_labels = labels if stage is stages[-1] else ()
+                stage.encode_gold(tokens, [marks], stage.structure(stage_labels))
         except Contradiction:
             return False
         return True

@@ -51,8 +51,8 @@ def export(folder: Path, store: Store, marks: Mapping[int, Sequence[Mark]]) -> t
     """Write the corpora and the pace. Returns how many passages train and dev have."""
     vocab, held_out = Vocab(), set(store.held_out())
     corpora: dict[str, list] = {TRAIN: [], DEV: []}
-    for number, own in marks.items():
-        doc = store.passage(number).as_doc(vocab, store.task, own)
+    for number, doc_marks in marks.items():
+        doc = store.passage(number).as_doc(vocab, store.task, doc_marks)
         corpora[DEV if number in held_out else TRAIN].append(doc)
     write_corpora({folder / name: docs for name, docs in corpora.items()})
     write_text(

@@ -57,9 +57,9 @@ def cut(docs: Iterable[Doc], task: Task) -> Iterator[tuple[Passage, list[Mark]]]
             table: Any = piece.to_array(["IDX", "LENGTH", "SENT_START"]).reshape(-1, 3).tolist()
             tokens = [[start, start + length] for start, length, _ in table]
             openers = [k for k, (_, _, opens) in enumerate(table) if opens == 1]
-            own = {**meta, "offset": offset} if len(pieces) > 1 else meta
+            piece_meta = {**meta, "offset": offset} if len(pieces) > 1 else meta
             if text.strip():
-                yield Passage(text, tokens, openers if len(openers) > 1 else [], own), marks
+                yield Passage(text, tokens, openers if len(openers) > 1 else [], piece_meta), marks
             offset += len(text)
 
 

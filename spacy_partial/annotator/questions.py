@@ -97,7 +97,7 @@ class Queue:
     def leased_to_others(self, tab: str) -> set[int]:
         now = time.monotonic()
         self._leases = {other: lease for other, lease in self._leases.items() if lease[1] > now}
-        return {n for other, (own, _) in self._leases.items() if other != tab for n in own}
+        return {n for other, (numbers, _) in self._leases.items() if other != tab for n in numbers}
 
     def _open(self, questions: Iterable[Question]) -> Iterator[Question]:
         for question in questions:

@@ -83,13 +83,13 @@ def _fill(store: Store, sources: Sources) -> None:
                 labels += sorted({label for term in terms for label in term.labels})
         check_labels(task.name, labels)
         passages = _passages(sources, task, store.setting("lang")) if sources.texts else {}
-        labels += sorted(task.stages[-1].labels(m for _, own in passages.values() for m in own))
+        labels += sorted(task.stages[-1].labels(m for _, marks in passages.values() for m in marks))
         store.set("labels", _all_labels(task, list(dict.fromkeys(labels)), sources))
         if store.setting("labels"):
             notes.say(f"Labels: {listing(store.setting('labels'), 30)}.")
         known = set(store.texts()) if passages else set()
         new = [passage for text, passage in passages.items() if text not in known]
-        if n_marked := sum(bool(own) for text, (_, own) in passages.items() if text in known):
+        if n_marked := sum(bool(marks) for text, (_, marks) in passages.items() if text in known):
             notes.say(
                 f"{n_marked:,} annotated passages are in the folder, and stay as it has them."
             )
@@ -136,8 +136,8 @@ def _passages(sources: Sources, task: Task, lang: str) -> dict[str, tuple[Passag
     if not found:
         raise InputError(f"{listing(map(str, sources.texts))} holds no text. Check the input.")
     vocab = Vocab()
-    marked = [(p.as_doc(vocab, task.name), own) for p, own in found.values() if own]
-    _refuse_contradictions(task, [doc for doc, _ in marked], [own for _, own in marked])
+    marked = [(p.as_doc(vocab, task.name), marks) for p, marks in found.values() if marks]
+    _refuse_contradictions(task, [doc for doc, _ in marked], [marks for _, marks in marked])
     for line in reading.notes.lines():
         if marked or not line.startswith("Unmarked text"):
             sources.notes.say(line)

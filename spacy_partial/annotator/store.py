@@ -157,7 +157,7 @@ class Store:
         found = defaultdict(list)
         for _, passage, mark in self.db.execute("SELECT * FROM standing_marks ORDER BY id"):
             found[passage].append(self._mark(mark))
-        return {passage: list(dict.fromkeys(own)) for passage, own in sorted(found.items())}
+        return {passage: list(dict.fromkeys(marks)) for passage, marks in sorted(found.items())}
 
     def add_answer(self, answer: Entry, marks: Iterable[Mark], replaces: Iterable[int]) -> None:
         number = self.db.execute(

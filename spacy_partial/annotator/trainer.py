@@ -52,7 +52,7 @@ class Trainer:
         with self.store.transaction():
             marks, effort = self.store.all_marks(), self.store.effort()
             export(self.folder, self.store, marks)
-        dev = {number: own for number, own in marks.items() if number in self.held_out}
+        dev = {number: doc_marks for number, doc_marks in marks.items() if number in self.held_out}
         said = {(number, mark) for number in marks.keys() - dev.keys() for mark in marks[number]}
         due = len(said ^ self._learned) >= min(max(_SHARE * len(said), _FEWEST), _MOST)
         resumes = self.rounds and not self._learned

@@ -45,7 +45,9 @@ def contradictions(
             return clash
         return None
 
-    def peel(doc: Doc, marks: list[Mark], kept: Mark | None) -> tuple[list[list[Mark]], list[Mark]]:
+    def prune(
+        doc: Doc, marks: list[Mark], kept: Mark | None
+    ) -> tuple[list[list[Mark]], list[Mark]]:
         clashes = []
         while clash := first_clash([doc], [marks]):
             clashing = [m for m in marks if any(_stems_from(c, m) for c in clash.marks)]
@@ -58,9 +60,9 @@ def contradictions(
     for batch in in_batches(docs):
         suspect = any(by_doc[batch]) and first_clash(docs[batch], by_doc[batch])
         for k in range(batch.start, batch.stop) if suspect else ():
-            clashes, rest = peel(docs[k], list(by_doc[k]), None)
+            clashes, rest = prune(docs[k], list(by_doc[k]), None)
             for mark in [mark for clash in clashes for mark in clash] if thorough else ():
-                clashes += peel(docs[k], [*rest, mark], mark)[0]
+                clashes += prune(docs[k], [*rest, mark], mark)[0]
             if clashes:
                 yield k, list({frozenset(clash): clash for clash in clashes}.values()), rest
 
@@ -68,17 +70,17 @@ def contradictions(
 def _without(marks: list[Mark], dropped: list[Mark]) -> list[Mark]:
     """Complete regions get a hole, so that what was dropped becomes unknown, and not outside."""
     marks = [mark for mark in marks if mark not in dropped]
-    holes = {place for mark in dropped if mark.kind != "complete" for place in _places(mark)}
+    holes = {stretch for mark in dropped if mark.kind != "complete" for stretch in _stretches(mark)}
     claims = (mark for mark in marks if mark.kind in CLAIMS or mark.kind == "relation")
-    for link, start, end in holes - {place for mark in claims for place in _places(mark)}:
+    for link, start, end in holes - {stretch for mark in claims for stretch in _stretches(mark)}:
         marks = [part for mark in marks for part in _around(mark, link, start, end)]
     return marks
 
 
-def _places(mark: Mark) -> list[tuple[tuple[int, int] | None, int, int]]:
+def _stretches(mark: Mark) -> list[tuple[tuple[int, int] | None, int, int]]:
     """The stretches that a mark speaks of, each after the predicate that it is said for."""
-    own = (None if mark.kind == "relation" else mark.link, mark.start, mark.end)
-    return [own, (None, *mark.link)] if mark.link else [own]
+    stretch = (None if mark.kind == "relation" else mark.link, mark.start, mark.end)
+    return [stretch, (None, *mark.link)] if mark.link else [stretch]
 
 
 def _around(mark: Mark, link: tuple[int, int] | None, start: int, end: int) -> list[Mark]:
@@ -92,5 +94,5 @@ def _stems_from(clashing: Mark, mark: Mark) -> bool:
     """A stage may read a role, or the end of a link, as a plain span."""
     if clashing.kind != "span" or mark.kind == "span":
         return clashing == mark
-    places = [(mark.start, mark.end)] if clashing.link else [(mark.start, mark.end), mark.link]
-    return (clashing.start, clashing.end) in places and clashing.link in (None, mark.link)
+    stretches = [(mark.start, mark.end)] if clashing.link else [(mark.start, mark.end), mark.link]
+    return (clashing.start, clashing.end) in stretches and clashing.link in (None, mark.link)

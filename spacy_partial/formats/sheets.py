@@ -46,7 +46,7 @@ def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] =
     if path.suffix.lower() in (".xls", ".ods", ".lines"):
         raise InputError(f"{path} cannot be read. Save it as .xlsx or as CSV.")
     if path.suffix.lower() in WORKBOOKS:
-        return [row for own in _chosen_sheets(path, notes, header, None) for row in own.rows]
+        return [row for sheet in _chosen_sheets(path, notes, header, None) for row in sheet.rows]
     _check_size(path, path.stat().st_size)
     text = read_text(path, encoding)
     if declared := _DECLARED.match(text):
@@ -69,7 +69,7 @@ def read_sheets(
     if path.suffix.lower() not in WORKBOOKS:
         return {str(path): read_rows(path, encoding, notes, header)}
     sheets = _chosen_sheets(path, notes, header, alike)
-    return {_place(path, own) if sheets[1:] else str(path): own.rows for own in sheets}
+    return {_place(path, sheet) if sheets[1:] else str(path): sheet.rows for sheet in sheets}
 
 
 def header_row(rows: list[Row], names: Collection[str]) -> int | None:
@@ -149,7 +149,7 @@ def _chosen_sheets(
 ) -> list[_Sheet]:
     """The first visible sheet with the header, or else the fullest. A cover sheet is common."""
 
-    def merit(sheet: _Sheet) -> tuple[bool, bool, int]:
+    def rank(sheet: _Sheet) -> tuple[bool, bool, int]:
         named = header_row(sheet.rows, header) is not None
         return sheet.visible, named, 0 if named else sum(len(row.cells) for row in sheet.rows)
 
@@ -157,7 +157,7 @@ def _chosen_sheets(
     sheets = [sheet for sheet in _sheets(path) if sheet.rows]
     if not sheets:
         return []
-    best = max(sheets, key=merit)
+    best = max(sheets, key=rank)
     chosen = [s for s in sheets if s is best or (alike and s.visible and alike(best.rows, s.rows))]
     why = f"since only one is read, here {quote(best.title)}"
     if chosen[1:]:
@@ -184,8 +184,8 @@ def _sheets(path: Path) -> list[_Sheet]:
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs write wrong ones
-                own = _filled(_sheet_rows(path, sheet.iter_rows(values_only=True)))
-                sheets.append(_Sheet(sheet.title, sheet.sheet_state == "visible", own))
+                rows = _filled(_sheet_rows(path, sheet.iter_rows(values_only=True)))
+                sheets.append(_Sheet(sheet.title, sheet.sheet_state == "visible", rows))
     except (InputError, PermissionError):
         raise
     except Exception as error:  # openpyxl passes on whatever a damaged part causes

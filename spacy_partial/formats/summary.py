@@ -37,7 +37,7 @@ def describe_size(docs: Sequence[Doc]) -> str:
 
 
 def describe_marks(task: Task, marks: MarksByDoc) -> str:
-    kinds = Counter(mark.kind for own in marks for mark in own)
+    kinds = Counter(mark.kind for doc_marks in marks for mark in doc_marks)
     return f"{task.name} marks: {listing(f'{n:,} {kind}' for kind, n in kinds.items())}."
 
 
@@ -49,7 +49,7 @@ def describe_stage(
         skipped.add(encoded.skipped, tokens.docs)
         known += int((~encoded.allowed.mask.all(axis=1)).sum())
         total += len(encoded.allowed.mask)
-    labels = sorted(stage.labels(mark for own in marks for mark in own))
+    labels = sorted(stage.labels(mark for doc_marks in marks for mark in doc_marks))
     return [
         f"{stage.findings.capitalize()}: something is known about {known:,} of {total:,} "
         f"{stage.variables}." + (f" Labels: {listing(labels, 30)}." if labels else ""),

@@ -22,7 +22,7 @@ SENTENCES = [
 ]
 LABELS = ",".join(NAMES)
 
-_ENTITY = re.compile("|".join(f"(?P<{label}>{'|'.join(own)})" for label, own in NAMES.items()))
+_ENTITY = re.compile("|".join(f"(?P<{label}>{'|'.join(names)})" for label, names in NAMES.items()))
 
 
 def news(count, seed=0):

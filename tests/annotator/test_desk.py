@@ -227,10 +227,12 @@ def test_every_task_asks_learns_and_trains_with_no_dev_set(tmp_path, task, label
             for card in office.cards():
                 question, text = card["question"], text_of(card)
                 asked.add(question["kind"])
-                own = office.desk.labels[:1] if card["takes_labels"] else []
+                chosen = office.desk.labels[:1] if card["takes_labels"] else []
                 is_verb = text[question["start"] : question["end"]].islower()
-                verdict = "yes" if own or is_verb else "no"
-                office.call("answer", question=question, verdict=verdict, labels=own, replace=True)
+                verdict = "yes" if chosen or is_verb else "no"
+                office.call(
+                    "answer", question=question, verdict=verdict, labels=chosen, replace=True
+                )
     assert asked >= kinds
     assert corpus(office, "dev") == []
     paths = {f"paths.{name}": str(office.folder / f"{name}.spacy") for name in ("train", "dev")}

@@ -76,7 +76,9 @@ def opened(browser, tmp_path):
         threading.Thread(target=server.run, args=([listener],), daemon=True).start()
         running.append(server)
         tab = Tab(browser, f"http://127.0.0.1:{listener.getsockname()[1]}/")
-        return tab, lambda: [m for own in office.trainer.store.all_marks().values() for m in own]
+        return tab, lambda: [
+            m for marks in office.trainer.store.all_marks().values() for m in marks
+        ]
 
     yield open_folder
     for page in browser.pages:

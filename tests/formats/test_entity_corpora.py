@@ -63,11 +63,11 @@ def test_raw_text_with_other_tokens_takes_nothing_from_entities(tmp_path):
 @pytest.mark.parametrize("person", ["b.spacy", "b.json"])
 def test_a_person_beats_a_list_and_that_is_counted(tmp_path, order, person):
     listed = [{"start": s, "end": s + 4, "label": "D", "source": "list"} for s in (0, 11)]
-    own = {
+    contents = {
         "b.spacy": saved(ents("B-C", None, None)),
         "b.json": [{"text": TEXT, "label": [[0, 4, "C"]]}],
     }
-    files = [("a.jsonl", [{"text": TEXT, "ner": listed}]), (person, own[person])]
+    files = [("a.jsonl", [{"text": TEXT, "ner": listed}]), (person, contents[person])]
     docs, _ = read(tmp_path, dict(files[::order]))
     assert tags(docs)[::2] == ["C", "D"]
     assert "higher precedence: 1" in "\n".join(check_and_describe(docs))

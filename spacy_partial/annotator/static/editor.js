@@ -41,8 +41,8 @@ export class Editor {
     }
     const links = marks.filter((mark) => mark.kind === "role" || mark.kind === "relation");
     const implied = links.flatMap((mark) => [linked(mark), ...(mark.kind === "relation" ? [mark] : [])]);
-    const own = [...marks.filter((mark) => mark.kind === this.kind), ...implied.map(({ start, end }) => ({ kind: this.kind, start, end }))];
-    return [...own.filter((mark, k) => own.findIndex((other) => same(mark, other)) === k), ...links];
+    const spans = [...marks.filter((mark) => mark.kind === this.kind), ...implied.map(({ start, end }) => ({ kind: this.kind, start, end }))];
+    return [...spans.filter((mark, k) => spans.findIndex((other) => same(mark, other)) === k), ...links];
   }
 
   open(card, marks) {
@@ -117,8 +117,8 @@ export class Editor {
       if (overlap(at, this.predicate)) return warn("An argument cannot hold its own predicate.");
       this.change((mark) => this.isRoleHere(mark), { kind: "role", ...at, label, link: [this.predicate.start, this.predicate.end] });
     } else {
-      const places = this.kind === "tag" ? this.tokens.filter((token) => overlap(token, at)) : [at];
-      this.change((mark) => overlap(mark, at), ...places.map(({ start, end }) => ({ kind: this.kind, start, end, label })));
+      const extents = this.kind === "tag" ? this.tokens.filter((token) => overlap(token, at)) : [at];
+      this.change((mark) => overlap(mark, at), ...extents.map(({ start, end }) => ({ kind: this.kind, start, end, label })));
     }
     this.moveTo(this.edges[1] + 1);
   }

@@ -27,8 +27,8 @@ export function inLanguage(node, tokens) {
 
 /** How marks are drawn. Roles are drawn only for `predicate`. */
 export function layers(marks, predicate) {
-  const own = (mark) => !mark.link || (predicate && same(linked(mark), predicate));
-  return marks.filter((mark) => DRAWN.includes(mark.kind) && own(mark))
+  const belongs = (mark) => !mark.link || (predicate && same(linked(mark), predicate));
+  return marks.filter((mark) => DRAWN.includes(mark.kind) && belongs(mark))
     .sort((a, b) => Boolean(b.link) - Boolean(a.link))
     .map((mark) => {
       const labelled = !["word", "predicate", "event"].includes(mark.kind);

@@ -66,11 +66,11 @@ def convert(
         refuse_overwriting((file.path for file in files), output)
     held = [Input(path) for path in inputs]
     for file in files:
-        own, (docs, entries) = held[file.input], _read(file, bool(format_name), reading)
-        if not (own.docs and file.in_folder and FORMATS[file.format].divided):
-            own.docs.append([])
-        own.docs[-1] += docs
-        own.entries.append(entries)
+        source, (docs, entries) = held[file.input], _read(file, bool(format_name), reading)
+        if not (source.docs and file.in_folder and FORMATS[file.format].divided):
+            source.docs.append([])
+        source.docs[-1] += docs
+        source.entries.append(entries)
     compare_labels(held, reading)
 
     def joined(entry: Entry, other: Entry) -> Entry:
@@ -79,12 +79,12 @@ def convert(
         return entry.join(other)
 
     # Exports are joined before they become Docs, since each file may be one annotator's.
-    entries = _united((file for own in held for file in own.entries), merge, joined)
+    entries = _united((file for source in held for file in source.entries), merge, joined)
     if entries:
-        first = next(own for own in held if any(own.entries))
+        first = next(source for source in held if any(source.entries))
         first.docs.insert(0, [exports.document(e, reading) for e in progress(entries, "Texts")])
     docs = _united(
-        (file for own in held for file in own.docs),
+        (file for source in held for file in source.docs),
         merge,
         lambda doc, other: merged(doc, other, reading.notes, reading.task),
     )

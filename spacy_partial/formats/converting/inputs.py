@@ -1,6 +1,7 @@
 """Which files the inputs name, and the format of each."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,21 +28,21 @@ def find_files(
     format_name = format_name and format_name.lower()
     if format_name and format_name not in FORMATS:
         raise InputError(f"Unknown format {quote(format_name)}. Choose from: {', '.join(FORMATS)}.")
-    by_extension = {extension: name for name, format in FORMATS.items() for extension in format.own}
+    by_extension = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
     if format_name:
-        extensions = FORMATS[format_name].own + FORMATS[format_name].shared
+        extensions = FORMATS[format_name].suffixes + FORMATS[format_name].shared
         by_extension = dict.fromkeys(extensions, format_name)
     for path in inputs:
         if not path.exists():
             raise InputError(f"{path} does not exist. Check the path.")
     listed = list(map(files_in, inputs))
     # brat's reader opens the text beside each .ann file.
-    standoff = (f for own in listed for f in own if by_extension.get(f.suffix.lower()) == "brat")
+    standoff = (f for f in chain(*listed) if by_extension.get(f.suffix.lower()) == "brat")
     texts = {brat.beside(file, ".txt") for file in standoff if file.suffix.lower() == ".ann"}
     files = []
-    for number, (path, own) in enumerate(zip(inputs, listed)):
+    for number, (path, paths) in enumerate(zip(inputs, listed)):
         found = []
-        for file in (file for file in own if file not in texts):
+        for file in (file for file in paths if file not in texts):
             name = by_extension.get(file.suffix.lower(), None if path.is_dir() else format_name)
             if not format_name:
                 name = _recognised(file, reading) or name or otherwise.get(file.suffix.lower())
@@ -55,7 +56,7 @@ def find_files(
                 found.append(File(file, name, path.is_dir(), number))
             else:
                 reading.notes.count("Files skipped for their extension", str(file))
-        if not found and texts.isdisjoint(own):
+        if not found and texts.isdisjoint(paths):
             if format_name:
                 raise InputError(f"{path} holds no {listing(by_extension)} file. Name the files.")
             raise InputError(

@@ -34,8 +34,8 @@ def merged(doc: Doc, other: Doc, notes: Notes, task_name: str | None = None) -> 
     if _entities_differ(doc, other, task_name):
         if any(span.kb_id or span.id for span in (*doc.ents, *other.ents)):
             notes.count("Merged documents whose entities lost their ids", origin_of(other))
-        own, theirs = (Annotation(d, "ner").add(take_marks(d, ner)) for d in (doc, other))
-        own.merge(theirs)
+        ours, theirs = (Annotation(d, "ner").add(take_marks(d, ner)) for d in (doc, other))
+        ours.merge(theirs)
     for task in TASKS.values():
         if task is not ner and task.declared(other):
             _as_marks(doc, task).merge(_as_marks(other, task))
@@ -61,8 +61,8 @@ def _entities_differ(doc: Doc, other: Doc, task_name: str | None) -> bool:
         return bool(ner.declared(other) or ner.marks(doc))
     if task_name != "ner" and (task_name or declared):
         return False
-    own = ner.marks(doc)
-    return own != theirs if own else [t.text for t in doc] != [t.text for t in other]
+    ours = ner.marks(doc)
+    return ours != theirs if ours else [t.text for t in doc] != [t.text for t in other]
 
 
 def _as_marks(doc: Doc, task: Task) -> Annotation:

@@ -27,7 +27,7 @@ class Input:
     docs: list[list[Doc]] = field(default_factory=list)
     entries: list[list[Entry]] = field(default_factory=list)
 
-    def census(self, task: Task, reading: Reading) -> tuple[Counter[str], bool]:
+    def count_labels(self, task: Task, reading: Reading) -> tuple[Counter[str], bool]:
         """How often each label is used, and whether anything is said to be outside all labels."""
         counts, denies = Counter[str](), False
         for mark in (mark for docs in self.docs for doc in docs for mark in task.marks(doc)):
@@ -35,9 +35,9 @@ class Input:
                 counts.update(task.stages[0].labels([mark]))
             denies |= _denies_all(mark)
         if task.name == (reading.task or "ner"):
-            for own in (own for file in self.entries for entry in file for own in entry.passes):
-                counts.update(x for span in own.spans if span.answer == ACCEPT for x in span.labels)
-                denies |= own.is_complete(reading.unmarked)
+            for pass_ in (p for file in self.entries for entry in file for p in entry.passes):
+                counts.update(x for s in pass_.spans if s.answer == ACCEPT for x in s.labels)
+                denies |= pass_.is_complete(reading.unmarked)
         return counts, denies
 
 
@@ -48,12 +48,12 @@ def compare_labels(inputs: Sequence[Input], reading: Reading) -> None:
     if len(inputs) < 2 and not reading.own_labels:
         return
     for task in (TASKS[name] for name in SPAN_TASKS if reading.task in (None, name)):
-        censuses = [(each, *each.census(task, reading)) for each in inputs]
+        counted = [(each, *each.count_labels(task, reading)) for each in inputs]
         if not reading.own_labels:
-            _suggest([(each.path, counts) for each, counts, denies in censuses if denies], reading)
+            _suggest([(each.path, counts) for each, counts, denies in counted if denies], reading)
             continue
-        everything = {label for _, counts, _ in censuses for label in counts}
-        for each, counts, denies in censuses:
+        everything = {label for _, counts, _ in counted for label in counts}
+        for each, counts, denies in counted:
             if denies:
                 _restrict(each, task, tuple(sorted(counts)), everything - counts.keys())
                 shown = listing(sorted(counts), 30) or "no label, since it uses none"
@@ -67,10 +67,10 @@ def _denies_all(mark: Mark) -> bool:
 
 
 def _suggest(complete: list[tuple[Path, Counter[str]]], reading: Reading) -> None:
-    for (path, own), (other, theirs) in permutations(complete, 2):
-        lacking = sorted(theirs.keys() - own.keys())
-        expected = own.total() * sum(theirs[label] for label in lacking) / max(theirs.total(), 1)
-        if own and lacking and (expected >= _EXPECTED or own.keys().isdisjoint(theirs)):
+    for (path, ours), (other, theirs) in permutations(complete, 2):
+        lacking = sorted(theirs.keys() - ours.keys())
+        expected = ours.total() * sum(theirs[label] for label in lacking) / max(theirs.total(), 1)
+        if ours and lacking and (expected >= _EXPECTED or ours.keys().isdisjoint(theirs)):
             reading.notes.say(
                 f"{path} never uses {listing(lacking)}, which {other} does, and its unmarked text "
                 "counts against all labels. If each input was annotated for its own labels only, "
@@ -84,8 +84,8 @@ def _restrict(each: Input, task: Task, labels: tuple[str, ...], foreign: set[str
         if any(map(_denies_all, task.marks(doc))):
             marks = take_marks(doc, task)
             Annotation(doc, task.name).add(_restricted(marks, labels, foreign))
-    for own in (own for file in each.entries for entry in file for own in entry.passes):
-        own.labels, own.skipped = labels, own.skipped or not labels
+    for pass_ in (p for file in each.entries for entry in file for p in entry.passes):
+        pass_.labels, pass_.skipped = labels, pass_.skipped or not labels
 
 
 def _restricted(marks: list[Mark], labels: tuple[str, ...], foreign: set[str]) -> Iterator[Mark]:

@@ -27,7 +27,7 @@ Reader = Callable[[Path, Reading], Iterable[Doc | Entry]]
 
 
 class Format(NamedTuple):
-    """own: extensions that name this format alone. shared: others that it reads in a folder.
+    """suffixes: those that name this format alone. shared: others that it reads in a folder.
 
     unmarked: what the format means by unmarked text, in words.
     handles: the values of --unmarked that its reader applies itself.
@@ -38,7 +38,7 @@ class Format(NamedTuple):
     """
 
     read: Reader
-    own: tuple[str, ...]
+    suffixes: tuple[str, ...]
     shared: tuple[str, ...]
     unmarked: str
     handles: tuple[str, ...] = ()
@@ -49,9 +49,11 @@ class Format(NamedTuple):
     read_by_extension: Reader | None = None
 
 
-def _export(parse: Reader, own: tuple[str, ...], shared: tuple[str, ...], *options: str) -> Format:
+def _export(
+    parse: Reader, suffixes: tuple[str, ...], shared: tuple[str, ...], *options: str
+) -> Format:
     return Format(
-        parse, own, shared, "unknown", UNMARKED, tasks=SPAN_TASKS, options=(*CHOICES, *options)
+        parse, suffixes, shared, "unknown", UNMARKED, tasks=SPAN_TASKS, options=(*CHOICES, *options)
     )
 
 

@@ -37,15 +37,15 @@ def checked(parsed: Iterable[Entry], reading: Reading) -> list[Entry]:
     for entry in entries:
         with at(entry.passes[0].where):
             check_length(len(entry.text))
-            labels = [span.labels for own in entry.passes for span in own.spans]
+            labels = [span.labels for pass_ in entry.passes for span in pass_.spans]
             try:
                 json.dumps([entry.text, entry.meta, labels], ensure_ascii=False).encode()
             except (UnicodeError, RecursionError):
                 raise InputError(
                     "This holds half of a surrogate pair, or is nested too deeply. Correct it."
                 ) from None
-        for own in entry.passes:
-            reading.notes.count("Spans in the export", own.where, len(own.spans))
+        for pass_ in entry.passes:
+            reading.notes.count("Spans in the export", pass_.where, len(pass_.spans))
     place_spans(entries, reading)
     united: dict[Hashable, Entry] = {}
     for number, entry in enumerate(entries):
@@ -61,7 +61,7 @@ def checked(parsed: Iterable[Entry], reading: Reading) -> list[Entry]:
 
 
 def document(entry: Entry, reading: Reading) -> Doc:
-    origin = listing(dict.fromkeys(own.where for own in entry.passes), 3, " and ")
+    origin = listing(dict.fromkeys(pass_.where for pass_ in entry.passes), 3, " and ")
     with at(origin):
         drop_reversals(entry, reading)
         doc = aligned_document(entry, reading)
@@ -77,7 +77,7 @@ def document(entry: Entry, reading: Reading) -> Doc:
         marks = agreed_marks(entry, token_grid(doc), reading)
         Annotation(doc, reading.task or "ner").add(marks)
     if reading.unmarked == "submitted":
-        done = any(own.is_complete(reading.unmarked) for own in entry.passes)
+        done = any(pass_.is_complete(reading.unmarked) for pass_ in entry.passes)
         what = "submitted, and so complete" if done else "not submitted, where the rest is unknown"
         reading.notes.count(f"Texts {what}", entry.passes[0].where)
     set_origin(doc, origin)

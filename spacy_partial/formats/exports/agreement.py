@@ -17,47 +17,47 @@ OVERLAPS = ("longest", "either")
 def drop_reversals(entry: Entry, reading: Reading) -> None:
     """A span that is both accepted and rejected becomes unknown."""
     said = defaultdict(set)
-    for own in entry.passes:
-        for span in own.spans:
+    for pass_ in entry.passes:
+        for span in pass_.spans:
             said[span.start, span.end, span.answer].add(span.labels)
 
     def reversed_(span: Marked) -> bool:
         if span.answer == REJECT:
-            return any(_denies(span.labels, own) for own in said.get((*span[:2], ACCEPT), ()))
+            return any(_denies(span.labels, labels) for labels in said.get((*span[:2], ACCEPT), ()))
         denials = said.get((*span[:2], REJECT), ()) if span.answer == ACCEPT else ()
         return any(_denies(labels, span.labels) for labels in denials)
 
-    for own in entry.passes:
-        for k, span in enumerate(own.spans):
+    for pass_ in entry.passes:
+        for k, span in enumerate(pass_.spans):
             if reversed_(span):
                 what = "Answers left out, since their span is both accepted and rejected"
-                reading.notes.count(what, own.where)
-                own.spans[k] = span._replace(answer=IGNORE)
+                reading.notes.count(what, pass_.where)
+                pass_.spans[k] = span._replace(answer=IGNORE)
 
 
 def agreed_marks(entry: Entry, grid: Grid, reading: Reading) -> list[Mark]:
     where, length = entry.passes[0].where, len(entry.text)
     spans = _united(entry, ACCEPT, reading)
-    unsure = [span for own in entry.passes for span in own.spans if span.answer == IGNORE]
+    unsure = [span for pass_ in entry.passes for span in pass_.spans if span.answer == IGNORE]
     if reading.overlaps == "either":
-        claims = [own[0] if len(own) == 1 else either(own) for own in _overlapping(spans)]
+        claims = [group[0] if len(group) == 1 else either(group) for group in _overlapping(spans)]
         for _ in {option for claim in claims for option in claim.options}:
             reading.notes.count("Overlapping spans that became alternatives", where)
     else:
-        by_place = {(span.start, span.end): span for span in spans}
-        claims = [by_place[place] for place in longest_apart(by_place)]
+        by_extent = {(span.start, span.end): span for span in spans}
+        claims = [by_extent[extent] for extent in longest_apart(by_extent)]
         for _ in range(len(spans) - len(claims)):
             what = "Spans left out, since they overlap a longer one (see --overlaps)"
             reading.notes.count(what, where)
 
-    complete = [own for own in entry.passes if own.is_complete(reading.unmarked)]
-    covers = [(own, _cover(_claimed(own), length)) for own in complete] if claims else []
+    complete = [pass_ for pass_ in entry.passes if pass_.is_complete(reading.unmarked)]
+    covers = [(p.labels, _cover(_claimed(p), length)) for p in complete] if claims else []
     marks, doubted = [], []
     for claim in claims:
         labels = [option.labels for option in claim.options or (claim,)]
         if any(
-            1 not in cover[claim.start : claim.end] and all(_denies(own.labels, x) for x in labels)
-            for own, cover in covers
+            1 not in cover[claim.start : claim.end] and all(_denies(sought, x) for x in labels)
+            for sought, cover in covers
         ):
             doubted.append(claim)
             what = "Spans that another annotator left unmarked, whose tokens may also be O"
@@ -69,7 +69,7 @@ def agreed_marks(entry: Entry, grid: Grid, reading: Reading) -> list[Mark]:
         # What a span that gave way covers beyond the others is not known to be outside.
         taken = _cover((m for m in marks if m.kind != "reject"), length)
         holes = bytes(a > b for a, b in zip(_cover([*spans, *unsure], length), taken))
-        sets = [own.labels for own in complete]
+        sets = [pass_.labels for pass_ in complete]
         looked_for = tuple(sorted(set().union(*sets))) if all(sets) else ()
         for run in re.finditer(rb"\0+", holes[: grid.ends[-1] if grid.ends else 0]):
             if entry.text[run.start() : run.end()].strip():
@@ -81,8 +81,8 @@ def _denies(denied: tuple[str, ...], labels: tuple[str, ...]) -> bool:
     return not denied or bool(labels and set(labels) <= set(denied))
 
 
-def _claimed(own: Pass) -> Iterator[Marked]:
-    return (span for span in own.spans if span.answer != REJECT)
+def _claimed(pass_: Pass) -> Iterator[Marked]:
+    return (span for span in pass_.spans if span.answer != REJECT)
 
 
 def _cover(spans: Iterable[Mark | Marked], length: int) -> bytearray:
@@ -95,17 +95,17 @@ def _cover(spans: Iterable[Mark | Marked], length: int) -> bytearray:
 def _united(entry: Entry, answer: str, reading: Reading) -> list[Mark]:
     """A mark for each stretch that has this answer, with all the labels that it was given."""
     labels: dict[tuple[int, int], set[str]] = {}
-    for own in entry.passes:
-        for span in own.spans:
+    for pass_ in entry.passes:
+        for span in pass_.spans:
             if span.answer == answer:
                 known = labels.get(span[:2])
                 if known is not None:
                     new = known and not known.issuperset(span.labels)
                     what = "add a label to a set" if new else "repeat another"
-                    reading.notes.count(f"Spans that {what}", own.where)
+                    reading.notes.count(f"Spans that {what}", pass_.where)
                 labels.setdefault(span[:2], set()).update(span.labels)
     kind = "span" if answer == ACCEPT else "reject"
-    return [Mark(kind, *place, tuple(sorted(own))) for place, own in sorted(labels.items())]
+    return [Mark(kind, *extent, tuple(sorted(names))) for extent, names in sorted(labels.items())]
 
 
 def _overlapping(spans: list[Mark]) -> Iterator[list[Mark]]:

@@ -52,9 +52,9 @@ def parse(path: Path, reading: Reading) -> Iterator[Entry]:
                 "'LABEL START END', a tab and its text."
             )
     # brat makes an empty .ann file for every text, so only a span shows that one was seen.
-    own = Pass(str(standoff or words), spans, submitted=bool(spans))
+    pass_ = Pass(str(standoff or words), spans, submitted=bool(spans))
     saved = words.read_bytes().decode(reading.encoding)
-    yield Entry(text, [own], {"file": words.name}, saved=saved)
+    yield Entry(text, [pass_], {"file": words.name}, saved=saved)
 
 
 def _goes_on(span: Marked, line: str) -> bool:

@@ -27,16 +27,16 @@ def token_grid(doc: Doc) -> Grid:
 def aligned_document(entry: Entry, reading: Reading) -> Doc:
     """Tokenise the text, and move the accepted spans' edges as --align says."""
     doc = reading.tokenize(entry.text)
-    if not any(own.spans for own in entry.passes):
+    if not any(pass_.spans for pass_ in entry.passes):
         return doc
     grid = token_grid(doc)
     if cuts := _cuts(entry, grid, reading):
         doc = _divided(doc, sorted(cuts))
         grid = token_grid(doc)
-    rejected = {span[:2] for own in entry.passes for span in own.spans if span.answer == REJECT}
-    for own in entry.passes:
-        shared = _shared_tokens(own.spans, grid)
-        for k, span in enumerate(own.spans):
+    rejected = {span[:2] for pass_ in entry.passes for span in pass_.spans if span.answer == REJECT}
+    for pass_ in entry.passes:
+        shared = _shared_tokens(pass_.spans, grid)
+        for k, span in enumerate(pass_.spans):
             # To reject part of a token says nothing about the whole of it.
             if span.answer != ACCEPT or grid.exactly(span.start, span.end):
                 continue
@@ -46,18 +46,18 @@ def aligned_document(entry: Entry, reading: Reading) -> Doc:
                 continue
             start, end = grid.starts[tokens[0]], grid.ends[tokens[-1]]
             if (start, end) not in rejected:
-                own.spans[k] = span._replace(start=start, end=end)
+                pass_.spans[k] = span._replace(start=start, end=end)
                 verb = "shrunk" if reading.align == "contract" else "grown"
                 what = f"Spans with an edge inside a token, {verb} to whole tokens (--align)"
-                reading.notes.count(what, own.where)
+                reading.notes.count(what, pass_.where)
     return doc
 
 
 def _cuts(entry: Entry, grid: Grid, reading: Reading) -> set[int]:
     """Where text has no spaces, a person's edge is better than the tokenizer's."""
     cuts = set()
-    for own in entry.passes:
-        for span in own.spans:
+    for pass_ in entry.passes:
+        for span in pass_.spans:
             inside = {
                 edge
                 for edge in span[:2]
@@ -69,7 +69,7 @@ def _cuts(entry: Entry, grid: Grid, reading: Reading) -> set[int]:
                     "Spans in text without spaces, at whose edges a token was divided. Training "
                     "needs a tokenizer that divides there too: give the text's --lang (such as "
                     "zh or ja) here and to `config`",
-                    own.where,
+                    pass_.where,
                 )
     return cuts
 

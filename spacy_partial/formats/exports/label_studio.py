@@ -39,7 +39,7 @@ def parse(path: Path, reading: Reading) -> Iterator[Entry | Doc]:
             if QUESTION in task.data:
                 answers.add_label_studio(task.data, task.results, where)
             else:
-                tasks.append((task, [_spans(own, where, reading) for own in task.results]))
+                tasks.append((task, [_spans(result, where, reading) for result in task.results]))
     fields = _text_fields(tasks, path, reading) if tasks else {}
     for task, annotations in tasks:
         for field in dict.fromkeys(fields.values()):

@@ -44,25 +44,25 @@ def place_spans(entries: Sequence[Entry], reading: Reading) -> None:
     """
     fitting, votes = [], Counter[str]()
     for entry in entries:
-        for own in entry.passes:
-            if own.spans:
+        for pass_ in entry.passes:
+            if pass_.spans:
                 countings = list(_countings(entry, reading.offsets))
-                best = _best(countings, entry.text, own.spans)
+                best = _best(countings, entry.text, pass_.spans)
                 votes.update(counting.name for counting in best if len(best) < len(countings))
-                fitting.append((entry.text, own, best))
-    for text, own, best in fitting:
+                fitting.append((entry.text, pass_, best))
+    for text, pass_, best in fitting:
         counting = max(best, key=lambda counting: votes[counting.name])
-        places = [counting.place(span, len(text)) for span in own.spans]
+        fragments = [counting.place(span, len(text)) for span in pass_.spans]
         rivals = (c for c in best if c is not counting and votes[c.name] == votes[counting.name])
-        if any([c.place(span, len(text)) for span in own.spans] != places for c in rivals):
+        if any([c.place(span, len(text)) for span in pass_.spans] != fragments for c in rivals):
             what = "Texts whose offsets fit several ways of counting, and were read as characters"
-            reading.notes.count(f"{what} (see --offsets)", own.where)
+            reading.notes.count(f"{what} (see --offsets)", pass_.where)
         elif counting.name:
-            reading.notes.count(f"Texts whose offsets count {counting.name}", own.where)
-        own.spans = [
+            reading.notes.count(f"Texts whose offsets count {counting.name}", pass_.where)
+        pass_.spans = [
             part
-            for span, pieces in zip(own.spans, places)
-            for part in _checked(span, pieces, text, own, reading)
+            for span, pieces in zip(pass_.spans, fragments)
+            for part in _checked(span, pieces, text, pass_, reading)
         ]
 
 
@@ -123,32 +123,32 @@ def _trimmed(start: int, end: int, text: str) -> tuple[int, int]:
 
 
 def _checked(
-    span: Marked, pieces: list[tuple[int, int]] | None, text: str, own: Pass, reading: Reading
+    span: Marked, pieces: list[tuple[int, int]] | None, text: str, pass_: Pass, reading: Reading
 ) -> list[Marked]:
     count = reading.notes.count
     if pieces is None or not _agrees(span, pieces, text):
         if not reading.drop_contradictions:
             raise InputError(
-                f"{own.where}: {_mismatch(span, text)}. Was the text changed after it was "
+                f"{pass_.where}: {_mismatch(span, text)}. Was the text changed after it was "
                 "annotated? Correct it, or leave such spans out with --drop-contradictions."
             )
-        count("Spans left out, since their offsets do not fit the text", own.where)
-        own.skipped = True  # the span is somewhere, so the rest is not outside
+        count("Spans left out, since their offsets do not fit the text", pass_.where)
+        pass_.skipped = True  # the span is somewhere, so the rest is not outside
         return []
     pieces.sort()
     if any(text[end:start].strip() for (_, end), (start, _) in pairwise(pieces)):
-        count("Discontinuous spans left out, whose words are unknown", own.where)
+        count("Discontinuous spans left out, whose words are unknown", pass_.where)
         return [Marked(start, end, answer=IGNORE) for start, end in pieces if start < end]
     whole = pieces[0][0], max(end for _, end in pieces)
     start, end = _trimmed(*whole, text)
     if start == end:
-        count("Spans left out, since they are empty or all whitespace", own.where)
+        count("Spans left out, since they are empty or all whitespace", pass_.where)
         return []
     if span.labels == ("O",):
-        count("Spans left out, since their label is O", own.where)
+        count("Spans left out, since their label is O", pass_.where)
         return []
     if (start, end) != whole:
-        count("Spans trimmed of whitespace at an edge", own.where)
+        count("Spans trimmed of whitespace at an edge", pass_.where)
     return [Marked(start, end, span.labels, None, span.answer)]
 
 
@@ -157,5 +157,5 @@ def _mismatch(span: Marked, text: str) -> str:
     if not 0 <= span.start <= span.end <= len(text):
         return f"{offsets} mark no part of the text, which has {len(text):,} characters"
     covered = quote(text[span.start : span.end])
-    own = "" if span.text is None else f", but the span's text is {quote(span.text)}"
-    return f"{offsets} cover {covered}{own}"
+    stated = "" if span.text is None else f", but the span's text is {quote(span.text)}"
+    return f"{offsets} cover {covered}{stated}"

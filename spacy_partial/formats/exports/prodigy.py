@@ -34,15 +34,15 @@ def parse(path: Path, reading: Reading) -> Iterator[Entry]:
             if answer is None:
                 what = "Suggested spans left out, since their task has no answer"
                 reading.notes.count(what, where, len(spans))
-                own = Pass(where, skipped=bool(spans))
+                pass_ = Pass(where, skipped=bool(spans))
             elif _is_manual(task, spans, binary):
-                own = _manual(spans, answer, where, reading)
+                pass_ = _manual(spans, answer, where, reading)
             else:
-                own = _binary(spans, answer, where, reading)
+                pass_ = _binary(spans, answer, where, reading)
             reading.notes.count("Relations left out", where, len(listed(task, "relations")))
             if task.get("label") or task.get("accept"):
                 reading.notes.count("Labels of whole texts left out", where)
-        yield Entry(text, [own], plain_meta(path, task.get("meta")), identity=path)
+        yield Entry(text, [pass_], plain_meta(path, task.get("meta")), identity=path)
 
 
 def _answer(record: dict[str, Any]) -> str | None:
@@ -71,7 +71,7 @@ def _manual(spans: list[dict[str, Any]], answer: str, where: str, reading: Readi
 
 
 def _binary(spans: list[dict[str, Any]], answer: str, where: str, reading: Reading) -> Pass:
-    own = Pass(where, skipped=answer == IGNORE or (answer == REJECT and not spans))
+    pass_ = Pass(where, skipped=answer == IGNORE or (answer == REJECT and not spans))
     for span in spans:
         # A task that was merged from several has an answer on each span.
         given = _answer(span)
@@ -83,8 +83,8 @@ def _binary(spans: list[dict[str, Any]], answer: str, where: str, reading: Readi
             reading.notes.count(what, where)
         elif (given or answer) == IGNORE:
             reading.notes.count("Spans left out, since the answer is ignore", where)
-        own.spans.append(_marked(span, given or answer))
-    return own
+        pass_.spans.append(_marked(span, given or answer))
+    return pass_
 
 
 def _marked(span: dict[str, Any], answer: str) -> Marked:

@@ -53,8 +53,8 @@ def parse(path: Path, reading: Reading, in_folder: bool = False) -> Iterator[Ent
                 n_left_out = len(items if layer.kind == "RL" else set(items))
             what = {"SP": "Spans", "CH": "Links", "RL": "Relations"}[layer.kind]
             reading.notes.count(f"{what} of the layer {layer.name} left out", str(path), n_left_out)
-    own = Pass(str(path), spans, submitted=bool(spans))
-    yield Entry(text, [own], {"file": path.name}, sentences=sentences)
+    pass_ = Pass(str(path), spans, submitted=bool(spans))
+    yield Entry(text, [pass_], {"file": path.name}, sentences=sentences)
 
 
 def parse_in_folder(path: Path, reading: Reading) -> Iterator[Entry]:
@@ -164,8 +164,8 @@ def _spans(units: list[_Unit], column: int, layer: Layer, text: str) -> list[Mar
                 parts[key].pop(unit.parent.line, None)
             parts[key][unit.line] = unit
     spans = []
-    for key, own in parts.items():
-        start, end = min(u.start for u in own.values()), max(u.end for u in own.values())
+    for key, by_line in parts.items():
+        start, end = min(u.start for u in by_line.values()), max(u.end for u in by_line.values())
         label = labels[key] if layer.labelling() else layer.name
         spans.append(Marked(start, end, tool_labels([label]), text[start:end]))
     return spans
@@ -178,4 +178,4 @@ def _longest(cells: Iterator[str]) -> list[str]:
 def _narrows(part: _Unit, token: _Unit) -> bool:
     """If a sub-token has nothing that its token lacks, it is there to give those spans' edges."""
     pairs = zip(part.cells[3:], token.cells[3:])
-    return all(set(_stacked(own)) <= set(_stacked(theirs)) for own, theirs in pairs)
+    return all(set(_stacked(ours)) <= set(_stacked(theirs)) for ours, theirs in pairs)

@@ -63,7 +63,7 @@ def label_columns(
         for wanted in map(str.strip, reading.column.lower().split(",")):
             found = [(layer, _usual(layer)) for layer in spans if layer.name.lower() == wanted]
             found += [
-                own for name, own in names.items() if wanted in (name.lower(), own[1].lower())
+                pair for name, pair in names.items() if wanted in (name.lower(), pair[1].lower())
             ]
             if not found and not in_folder:
                 raise InputError(
@@ -79,7 +79,7 @@ def label_columns(
         bare = not any(layer.labelling() for layer in custom)
         chosen = [(layer, _usual(layer)) for layer in usual or (custom if bare else custom[:1])]
         if chosen and len(names) > len(chosen):
-            taken = [name for name, own in names.items() if own in chosen]
+            taken = [name for name, pair in names.items() if pair in chosen]
             reading.notes.say(
                 f"WebAnno's labels are taken from {listing(taken)}. --column chooses among: "
                 f"{listing(names, 30)}."

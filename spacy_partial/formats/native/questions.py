@@ -92,7 +92,7 @@ class Answers:
         record = expect(data[QUESTION], dict, QUESTION)
         _check_version(record)
         question = self._question(record)
-        answers = [a for own in results for a in task_answers(question, record, own)]
+        answers = [a for result in results for a in task_answers(question, record, result)]
         self._keep(record, [(question, answer) for answer in answers], origin)
 
     def _keep(
@@ -180,8 +180,8 @@ def _edges(value: Any, question: Question, text: str) -> tuple[Edges, ...]:
         return ()
     several = isinstance(value, list) and not isinstance(value[0], int)
     return tuple(
-        _located(own.strip(), question, text) if isinstance(own, str) else _pair(own, "span")
-        for own in (value if several else [value])
+        _located(span.strip(), question, text) if isinstance(span, str) else _pair(span, "span")
+        for span in (value if several else [value])
     )
 
 

@@ -61,14 +61,14 @@ def _frames(table: Table, path: Path, reading: Reading) -> Iterator[Frame]:
                 arguments.append(bracket)
             if label == "C-V" or (label == "V" and len(verbs) > 1):
                 reading.notes.count(MORE_OF_PREDICATE, f"{path}:{table.rows[bracket.start].line}")
-        own = [(verb.start, verb.end) for verb in verbs if verb.start <= at < verb.end]
-        if not own and any(v.start <= other < v.end for v in verbs for other in table.targets):
+        covering = [(verb.start, verb.end) for verb in verbs if verb.start <= at < verb.end]
+        if not covering and any(v.start <= other < v.end for v in verbs for other in table.targets):
             raise InputError(
                 f"{path}:{line}: column {column + 1} belongs to {quote(roleset)}, but has its V "
                 f"on line {table.rows[verbs[0].start].line}. Order the columns as the predicates."
             )
         # A hyphenated verb may have its roleset on a later part, and some files have no V.
-        start, end = [*own, *(verb[:2] for verb in verbs), (at, at + 1)][0]
+        start, end = [*covering, *(verb[:2] for verb in verbs), (at, at + 1)][0]
         yield Frame(line, start, end, "" if roleset == "?" else roleset, arguments)
 
 

@@ -53,7 +53,7 @@ def _read_chunks(path: Path, reading: Reading) -> Iterator[Doc]:
         )
     tags = _with_one_case(tags, path, reading)
     if any(tag[0] in "LU" for sentence in tags for token in sentence for tag in token):
-        tags = [_from_biluo(own, sentence.rows, path) for own, sentence in zip(tags, sentences)]
+        tags = [_from_biluo(biluo, sentence.rows, path) for biluo, sentence in zip(tags, sentences)]
     else:
         only_spans = _has_only_spans(tags)
         tags = _from_iob(tags, sentences, path, reading)
@@ -103,7 +103,7 @@ def _with_one_case(tags: list[list[Tags]], path: Path, reading: Reading) -> list
 
 def _has_only_spans(tags: list[list[Tags]]) -> bool:
     """Where single tags are hidden, some O or a stray I- is left."""
-    pairs = [pair for own in tags for pair in zip([("O",), *own], own)]
+    pairs = [pair for sequence in tags for pair in zip([("O",), *sequence], sequence)]
     known = [(before, token) for before, token in pairs if token]
     return (
         len(known) < len(pairs)
@@ -156,9 +156,9 @@ def _from_iob(
     return [
         [
             tuple(sorted({new for tag in token for new in as_iob2(tag, before, token, row)}))
-            for before, token, row in zip([("O",), *own], own, sentence.rows)
+            for before, token, row in zip([("O",), *sequence], sequence, sentence.rows)
         ]
-        for own, sentence in zip(tags, sentences)
+        for sequence, sentence in zip(tags, sentences)
     ]
 
 

@@ -41,9 +41,9 @@ def labels_of(token: Tagged, path: Path, has_sets: bool = True) -> Labels:
 
 def with_tags(doc: Doc, labels: Sequence[Labels]) -> Doc:
     Annotation(doc, "tag").add(
-        Mark("tag", token.idx, token.idx + len(token), own)
-        for token, own in zip(doc, labels)
-        if own
+        Mark("tag", token.idx, token.idx + len(token), tags)
+        for token, tags in zip(doc, labels)
+        if tags
     )
     return doc
 
@@ -59,7 +59,7 @@ def tagged_docs(sentences: Sequence[list[Tagged]], path: Path, reading: Reading)
         [() if token.tag in unknown else labels_of(token, path) for token in sentence]
         for sentence in sentences
     ]
-    counts = Counter(label for sentence in labels for own in sentence for label in own)
+    counts = Counter(label for sentence in labels for tags in sentence for label in tags)
     if not counts:
         raise InputError(
             f"{path} holds no tags. Tag at least one word. For text without labels, use --format "
@@ -68,11 +68,11 @@ def tagged_docs(sentences: Sequence[list[Tagged]], path: Path, reading: Reading)
     rare = [quote(label) for label, n in counts.items() if n == 1]
     if rare and counts.total() >= _TOKENS_PER_TAG * len(counts):
         reading.notes.say(f"{path}: these tags occur once, and may be slips: {listing(rare)}.")
-    for sentence, own in zip(sentences, labels):
+    for sentence, sentence_labels in zip(sentences, labels):
         words = [token.word for token in sentence]
         with located(path, sentence[0].line):
             check_length(sum(map(len, words)) + len(words))
-        yield from_file(with_tags(reading.sentence(words), own), path, sentence[0].line)
+        yield from_file(with_tags(reading.sentence(words), sentence_labels), path, sentence[0].line)
 
 
 def _signs_of_unknown(tokens: list[Tagged], path: Path, reading: Reading) -> set[str]:

@@ -57,10 +57,10 @@ def find_header(rows: Sequence[Row]) -> tuple[int, int, int | None] | None:
 
 def is_further_list(best: Sequence[Row], rows: Sequence[Row]) -> bool:
     """Whether a sheet has the best one's header, or one of its own with terms and labels."""
-    if not (first := find_header(best)) or not (own := find_header(rows)):
+    if not (first := find_header(best)) or not (head := find_header(rows)):
         return False
-    names = [[cell.lower() for cell in r[h[0] - 1].cells] for r, h in ((best, first), (rows, own))]
-    return own[2] is not None or names[0] == names[1]
+    names = [[cell.lower() for cell in r[h[0] - 1].cells] for r, h in ((best, first), (rows, head))]
+    return head[2] is not None or names[0] == names[1]
 
 
 def _named(row: Row, columns: Sequence[int], names: Sequence[str]) -> int | None:

@@ -133,12 +133,12 @@ def _terms_in(
         notes.count("Title rows left out", f"{place}:{row.line}")
     labels = {cell_of(row, label) for row in body if cell_of(row, term)}
     for row in body:
-        text, own = cell_of(row, term), cell_of(row, label)
-        if not header and not text and own not in labels:  # a list without labels, appended
-            text, own = own, ""
+        text, label_cell = cell_of(row, term), cell_of(row, label)
+        if not header and not text and label_cell not in labels:  # a list without labels, appended
+            text, label_cell = label_cell, ""
         if text:
             with at(f"{place}:{row.line}"):
-                yield Term(text, _labels(own), f"{place}:{row.line}")
+                yield Term(text, _labels(label_cell), f"{place}:{row.line}")
         else:
             notes.count("Rows left out, since they have no term", f"{place}:{row.line}")
 

@@ -122,10 +122,10 @@ def mark_terms(
     return kept
 
 
-def _note(notes: Notes, what: str, doc: Doc, places: set[tuple[int, int]]) -> None:
-    if places:
-        where = f"{origin_of(doc)}, {quote(doc.text[slice(*min(places))])}"
-        for _ in places:
+def _note(notes: Notes, what: str, doc: Doc, extents: set[tuple[int, int]]) -> None:
+    if extents:
+        where = f"{origin_of(doc)}, {quote(doc.text[slice(*min(extents))])}"
+        for _ in extents:
             notes.count(what, where)
 
 
@@ -150,9 +150,9 @@ def _agreeing(
     firm = [
         [
             m._replace(source="person") if m.source == "list" and m.kind != "complete" else m
-            for m in own
+            for m in doc_marks
         ]
-        for own in said
+        for doc_marks in said
     ]
     found, pending = list(found), [k for k in range(len(docs)) if said[k] and found[k]]
     while pending:
@@ -165,9 +165,9 @@ def _agreeing(
                 if reason == OVERRIDDEN and _is_match(mark):
                     lost[pending[offset + doc]].add((mark.start, mark.end))
             offset += len(tokens.docs)
-        for k, places in lost.items():
-            _note(notes, "Matches that give way to a person's mark", docs[k], places)
-            found[k] = [match for match in found[k] if match[:2] not in places]
+        for k, extents in lost.items():
+            _note(notes, "Matches that give way to a person's mark", docs[k], extents)
+            found[k] = [match for match in found[k] if match[:2] not in extents]
         pending = [k for k in lost if found[k]]
     return found
 

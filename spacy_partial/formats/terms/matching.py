@@ -96,19 +96,21 @@ class TermMatcher:
 
     def _match_phrases(self, doc: Doc) -> Iterator[tuple[Match, bool]]:
         words: list[str] = []
-        places: list[tuple[int, int]] = []  # the offsets of each piece's token
+        extents: list[tuple[int, int]] = []  # the offsets of each piece's token
         lefts: list[int] = []  # and about where the piece itself starts
-        for start, end, own in _pieces_by_token(doc):
-            words += own
-            places += [(start, end)] * len(own)
-            lefts += (min(k, end - 1) for k in accumulate(map(len, own[:-1]), initial=start) if own)
+        for start, end, parts in _pieces_by_token(doc):
+            words += parts
+            extents += [(start, end)] * len(parts)
+            lefts += (
+                min(k, end - 1) for k in accumulate(map(len, parts[:-1]), initial=start) if parts
+            )
         folded = list(map(_folded, words))
         for _, first, end in self._phrases(Doc(self._vocab, words=folded)):
             terms = self._by_spelling.get(tuple(words[first:end]))
             if terms := terms or self._by_spelling.get(tuple(folded[first:end])):
-                opens = first == 0 or places[first - 1] != places[first]
-                closes = end == len(words) or places[end] != places[end - 1]
-                right = places[end - 1][1] if closes else max(lefts[end], lefts[first] + 1)
+                opens = first == 0 or extents[first - 1] != extents[first]
+                closes = end == len(words) or extents[end] != extents[end - 1]
+                right = extents[end - 1][1] if closes else max(lefts[end], lefts[first] + 1)
                 yield _match(lefts[first], right, terms), opens and closes
 
     def _match_patterns(self, doc: Doc) -> Iterator[tuple[Match, bool]]:
@@ -117,9 +119,9 @@ class TermMatcher:
             return
         again = self._nlp.tokenizer(doc.text)
         same = [token.idx for token in again] == [token.idx for token in doc]
-        for own in [doc] if same or self._reads_annotation else [doc, again]:
+        for version in [doc] if same or self._reads_annotation else [doc, again]:
             try:
-                found: Any = self._patterns(own, as_spans=True)
+                found: Any = self._patterns(version, as_spans=True)
             except (ValueError, AttributeError) as error:
                 raise InputError(
                     "A token pattern reads something that the corpus lacks. Use only the tokens' "
@@ -149,16 +151,16 @@ def _pieces_by_token(doc: Doc) -> Iterator[tuple[int, int, tuple[str, ...]]]:
     first = last = 0
     for token in doc:
         text, start = token.text, token.idx
-        own = ("\n",) if text.isspace() and text.count("\n") > 1 else pieces(text)
-        single = len(own) == 1 and len(own[0]) == 1 and own != ("\n",)
-        if run and not (single and start == last and len(pieces(run[-1] + own[0])) == 1):
+        parts = ("\n",) if text.isspace() and text.count("\n") > 1 else pieces(text)
+        single = len(parts) == 1 and len(parts[0]) == 1 and parts != ("\n",)
+        if run and not (single and start == last and len(pieces(run[-1] + parts[0])) == 1):
             yield first, last, ("".join(run),)
             run = []
         if single:
             first, last = first if run else start, start + len(text)
-            run += own
+            run += parts
         else:
-            yield start, start + len(text), own
+            yield start, start + len(text), parts
     if run:
         yield first, last, ("".join(run),)
 

@@ -14,7 +14,7 @@ from ..base import Reading, Row, from_file, located
 from ..tags.tagging import UNKNOWN, Labels, Tagged, labels_of, with_tags
 from ..words.docs import pieces, segmented_doc
 from .sentences import Sentence, conllu_doc, read_conllu, role_row, word_heads
-from .surface import Written, placed, written_words
+from .surface import Written, align, written_words
 
 _UPOS, _XPOS, _HEAD, _DEP = 3, 4, 6, 7
 _COLUMNS = {"upos": _UPOS, "xpos": _XPOS}
@@ -57,16 +57,16 @@ def _docs(sentences: list[Sentence], path: Path, reading: Reading) -> Iterator[D
 
 def _segmented(sentence: Sentence, reading: Reading) -> Doc:
     written = written_words(sentence)
-    text, places = placed(sentence, written, reading)
-    parts = [pieces(text, place) for place in places]
-    for word, own in zip(written, parts):
+    text, extents = align(sentence, written, reading)
+    parts = [pieces(text, extent) for extent in extents]
+    for word, word_parts in zip(written, parts):
         where = f"{sentence.path}:{word.row.line}"
-        if len(own) > 1:
+        if len(word_parts) > 1:
             reading.notes.count("Words with whitespace, marked as their pieces", where)
         if len(word.words) > 1:
             reading.notes.count("Multiword tokens that their words do not spell, kept whole", where)
     with located(sentence.path, sentence.words[0].line):
-        return segmented_doc(text, [piece for own in parts for piece in own], reading)
+        return segmented_doc(text, [piece for word_parts in parts for piece in word_parts], reading)
 
 
 def _tagged(sentences: list[Sentence], path: Path, reading: Reading) -> list[Doc]:
@@ -103,8 +103,8 @@ def _xpos_has_sets(rows: list[Row], path: Path, reading: Reading) -> bool:
 
 def _tagged_doc(sentence: Sentence, column: int, xpos_has_sets: bool, reading: Reading) -> Doc:
     path, written = sentence.path, written_words(sentence)
-    text, places = placed(sentence, written, reading)
-    gaps = [text[end:start] for (_, end), (start, _) in pairwise(places)]
+    text, extents = align(sentence, written, reading)
+    gaps = [text[end:start] for (_, end), (start, _) in pairwise(extents)]
     if any(gap not in ("", " ") for gap in gaps):
         where = f"{path}:{written[0].row.line}"
         reading.notes.count("Sentences with other whitespace, read as single spaces", where)

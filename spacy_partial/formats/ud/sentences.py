@@ -108,16 +108,16 @@ def word_heads(sentence: Sentence) -> list[int] | None:
     rows = sentence.words
     if all(row.cells[6] in ("_", "") for row in rows):
         return None
-    places = {str(i + 1): i for i in range(len(rows))}
+    index_by_id = {str(i + 1): i for i in range(len(rows))}
     heads = []
     for i, row in enumerate(rows):
-        if row.cells[6] != "0" and row.cells[6] not in places:
+        if row.cells[6] != "0" and row.cells[6] not in index_by_id:
             raise InputError(
                 f"{sentence.path}:{row.line}: the head {quote(row.cells[6])} is no word of this "
                 f"sentence. Give 0 to {len(rows)}, or _ for every word, and leave empty lines "
                 "between sentences only."
             )
-        heads.append(places.get(row.cells[6], i))
+        heads.append(index_by_id.get(row.cells[6], i))
     tops = heads
     for _ in range(len(rows).bit_length()):
         tops = [tops[top] for top in tops]

@@ -1,11 +1,11 @@
-"""The words of a CoNLL-U sentence as they are written, and their places in its text."""
+"""The words of a CoNLL-U sentence as they are written, and their offsets in its text."""
 
 from typing import NamedTuple
 from unicodedata import normalize
 
 from ...errors import InputError, quote
 from ..base import Reading, Row
-from ..words.docs import Place
+from ..words.docs import Extent
 from .sentences import Sentence, multiword_ranges, word_spaces
 
 
@@ -30,7 +30,7 @@ def written_words(sentence: Sentence) -> list[Written]:
     return list(written.values())
 
 
-def placed(sentence: Sentence, written: list[Written], reading: Reading) -> tuple[str, list[Place]]:
+def align(sentence: Sentence, written: list[Written], reading: Reading) -> tuple[str, list[Extent]]:
     """The sentence's text, and where each word lies in it. Whitespace need not agree."""
     text = sentence.settings.get("text", "")
     if not text:
@@ -41,7 +41,7 @@ def placed(sentence: Sentence, written: list[Written], reading: Reading) -> tupl
     offsets = [k for k, character in enumerate(text) if not character.isspace()]
     solid = "".join(text.split())
     remedy = "Make the words spell the # text line, or remove that line."
-    places, at = [], 0
+    extents, at = [], 0
     for word in written:
         form = "".join(word.form.split())
         if not solid.startswith(form, at):
@@ -52,7 +52,7 @@ def placed(sentence: Sentence, written: list[Written], reading: Reading) -> tupl
                 f"{sentence.path}:{word.row.line}: the word {quote(word.form)} is not in its text, "
                 f"which {rest}. {remedy}"
             )
-        places.append((offsets[at], offsets[at + len(form) - 1] + 1))
+        extents.append((offsets[at], offsets[at + len(form) - 1] + 1))
         at += len(form)
     if solid[at:]:
         raise InputError(
@@ -60,4 +60,4 @@ def placed(sentence: Sentence, written: list[Written], reading: Reading) -> tupl
             f"with {quote(text[offsets[at] :], 30)}. {remedy} Leave empty lines between sentences "
             "only."
         )
-    return text, places
+    return text, extents

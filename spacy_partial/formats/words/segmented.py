@@ -25,9 +25,9 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
             what = "Lines that look like comments or empty rows, read as sentences"
             reading.notes.count(what, f"{path}:{number}")
         words = line.split()
-        places = list(pairwise(accumulate(map(len, words), initial=0)))
+        extents = list(pairwise(accumulate(map(len, words), initial=0)))
         with located(path, number):
-            doc = segmented_doc("".join(words), places, reading)
+            doc = segmented_doc("".join(words), extents, reading)
         yield from_file(doc, path, number)
 
 

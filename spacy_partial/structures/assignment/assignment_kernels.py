@@ -72,7 +72,7 @@ def scaled_sums(
     scores: np.ndarray,
     mask: np.ndarray,
     starts: np.ndarray,
-    places: np.ndarray,
+    columns: np.ndarray,
     local: np.ndarray,
     weights: np.ndarray,
     slopes: np.ndarray,
@@ -82,7 +82,7 @@ def scaled_sums(
 ) -> None:
     """Fill `log_z` and `marginals`, which hold zeros. A unit that needs log space gets NaN.
 
-    The weights are each argument's own softmax, which is all that a `local` unit gets.
+    The weights are each argument's independent softmax, which is all that a `local` unit gets.
     """
     n_labels = scores.shape[1]
     for unit in range(len(starts) - 1):
@@ -108,7 +108,7 @@ def scaled_sums(
             for place in range(weights.shape[1]):
                 weights[k, place] = 1.0 if k == size else 0.0
             for label in range(n_labels if k < size else 0):
-                weights[k, places[label]] += marginals[start + k, label]
+                weights[k, columns[label]] += marginals[start + k, label]
         # A literal False would compile `matchings` a second time.
         valid = matchings(weights[: size + 1], slopes[: size + 1], table, local[unit])
         scale = 0.0
@@ -119,4 +119,4 @@ def scaled_sums(
             log_z[unit] = np.nan
         for k in range(size):
             for label in range(n_labels):
-                marginals[start + k, label] *= slopes[k, places[label]] * scale
+                marginals[start + k, label] *= slopes[k, columns[label]] * scale

@@ -15,7 +15,7 @@ class Assignment(Structure):
 
     Every operation is exact. `sum` and `log_count` visit the subsets of a unit's arguments or of
     the unique labels, whichever are fewer, and refuse a unit with more than 14 of both. `decode`
-    gives such a unit its best labels, with each argument's own softmax as the probability.
+    gives such a unit its best labels, with each argument's independent softmax as the probability.
 
     >>> roles = Assignment(["ARG0", "ARG1", "TMP"], unique=["ARG0", "ARG1"])
     >>> roles.possible(roles.allow([["ARG0", None]])).tolist()
@@ -99,12 +99,12 @@ class Assignment(Structure):
         from scipy.optimize import linear_sum_assignment
 
         free = np.where(self._is_unique, -np.inf, values)
-        own = np.where(np.eye(len(values), dtype=bool), free.max(axis=1), -np.inf)
+        fallbacks = np.where(np.eye(len(values), dtype=bool), free.max(axis=1), -np.inf)
         try:
-            _, places = linear_sum_assignment(-np.hstack([values[:, self._columns], own]))
+            _, chosen = linear_sum_assignment(-np.hstack([values[:, self._columns], fallbacks]))
         except ValueError:  # every matching uses a forbidden label
             return None
-        return np.concatenate([self._columns, free.argmax(axis=1)])[places]
+        return np.concatenate([self._columns, free.argmax(axis=1)])[chosen]
 
     def _possible_by_matching(self, mask: np.ndarray) -> np.ndarray:
         values, possible = np.where(mask, 0.0, -np.inf), np.zeros_like(mask)

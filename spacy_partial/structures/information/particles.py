@@ -50,7 +50,7 @@ def count_and_draw(
     Events are numbered without gaps, and a set of labels is a sum of the table's `bits`.
     """
     for _ in range(_ATTEMPTS):
-        if found := _swarm(table, pairs, sets, rng, particles):
+        if found := _run_particles(table, pairs, sets, rng, particles):
             return found
     raise InputError(
         f"Sampling found no valid labels for a graph of {len(pairs):,} pairs in {_ATTEMPTS} "
@@ -58,7 +58,7 @@ def count_and_draw(
     )
 
 
-def _swarm(
+def _run_particles(
     table: CompositionTable,
     pairs: np.ndarray,
     sets: np.ndarray,

@@ -19,7 +19,7 @@ from ..base import (
 from .closure import SEARCH_BUDGET, Closure, SearchTooLong, checked_pairs
 from .composition import TABLES, CompositionTable
 from .decoding import cautious_choices, decode_document
-from .timeline import line_up
+from .timeline import sort_events
 
 MAX_UNDECIDED = 24  # pairs with several labels left, in a unit for which `possible` is exact
 
@@ -75,7 +75,7 @@ class Order(Structure):
         return self.decode(scores, allowed).labels
 
     def decode(self, scores: Scores, allowed: Allowed) -> Decoding:
-        """The probabilities are local: each pair's own softmax over its mask."""
+        """The probabilities are local: each pair's independent softmax over its mask."""
         values = np.where(allowed.mask, self._label_scores(scores, allowed), -np.inf)
         labels, unproven = np.zeros(len(values), dtype=np.int64), []
         for unit, pairs in self._documents(allowed):
@@ -169,7 +169,7 @@ class Order(Structure):
             raise Contradiction(
                 f"The relations among the events {blamed} contradict each other. Correct one."
             )
-        return line_up(closure, events, n_events)
+        return sort_events(closure, events, n_events)
 
     def _documents(self, allowed: Allowed) -> Iterator[tuple[int, np.ndarray]]:
         """Each unit that has pairs, with its events renumbered to leave no gaps."""

@@ -8,7 +8,7 @@ import numpy as np
 from .closure import Closure
 
 
-def line_up(closure: Closure, events: np.ndarray, n_events: int) -> list[int]:
+def sort_events(closure: Closure, events: np.ndarray, n_events: int) -> list[int]:
     """Sort topologically, lowest number first. `events` are those that the closure numbers."""
     table, sets = closure.table, closure.matrix()
     earlier = sum(1 << table.labels.index(label) for label in table.earlier)
@@ -23,9 +23,9 @@ def line_up(closure: Closure, events: np.ndarray, n_events: int) -> list[int]:
     for event, leader in enumerate(leaders.tolist()):
         groups[leader].append(event)
 
-    places = {event: place for place, event in enumerate(events.tolist())}
+    index = {event: k for k, event in enumerate(events.tolist())}
     waiting = ahead.sum(axis=0)
-    ready = [leader for leader in groups if leader not in places or not waiting[places[leader]]]
+    ready = [leader for leader in groups if leader not in index or not waiting[index[leader]]]
     line: list[int] = []
     while groups:
         # Nothing is ready only if a user's table lets its "earlier" labels form a cycle.
@@ -33,8 +33,8 @@ def line_up(closure: Closure, events: np.ndarray, n_events: int) -> list[int]:
         if leader not in groups:
             continue
         line += groups.pop(leader)
-        if leader in places:
-            following = ahead[places[leader]]
+        if leader in index:
+            following = ahead[index[leader]]
             waiting -= following
             for event in events[following & (waiting == 0)].tolist():
                 heapq.heappush(ready, event)

@@ -54,10 +54,10 @@ def _copy_allowed(
     n_labels = scores.shape[1]
     for t in range(length):
         store(to, t, to.shape[1] - LANES, spread(-np.inf))
-        row, own = np.uint64(start + t), np.uint64(t)  # unsigned, to need no check for negatives
+        row, to_row = np.uint64(start + t), np.uint64(t)  # unsigned, to need no check for negatives
         for j in range(np.uint64(n_labels)):
             score = scores[row, j]
-            to[own, j] = score if mask[row, j] else -np.inf
+            to[to_row, j] = score if mask[row, j] else -np.inf
     for j in range(n_labels):
         to[0, j] += edges[0, j]
         to[length - 1, j] += edges[1, j]

@@ -13,7 +13,7 @@ ADA, PORT, BAY = [0, 3, "PER"], [9, 18, "LOC"], [9, 22, "LOC"]
 
 
 def convert(tmp_path, *passes, text=TEXT, **options):
-    files = {f"{k}.jsonl": [{"text": text, "label": own}] for k, own in enumerate(passes)}
+    files = {f"{k}.jsonl": [{"text": text, "label": spans}] for k, spans in enumerate(passes)}
     [doc], notes = read(tmp_path, files, "doccano", **options)
     check_and_describe([doc])
     return doc, notes

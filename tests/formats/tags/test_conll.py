@@ -168,7 +168,7 @@ def test_schemes_allow_the_spans_that_could_have_been_written_so(tmp_path, schem
     marks = [CHUNK.marks(doc) for doc in docs]
     _, structure, encoded = encode_corpus(CHUNK.stages[0], docs, marks)
     possible = structure.possible(encoded.allowed).reshape(len(docs), length, -1)
-    for tags, own, found in zip(written, marks, possible, strict=True):
+    for tags, doc_marks, found in zip(written, marks, possible, strict=True):
         fitting = [s for s, full in candidates if all(a in ("_", b) for a, b in zip(tags, full))]
         expected = np.zeros_like(found)
         for spans in fitting:
@@ -177,7 +177,9 @@ def test_schemes_allow_the_spans_that_could_have_been_written_so(tmp_path, schem
         # What an IOB1 tag implies for an unknown token before it is not kept.
         assert (found == expected).all() or (hidden and scheme == "IOB1"), tags
         if not hidden:
-            spans = [(m.start // 3, m.end // 3 + 1, *m.labels) for m in own if m.kind == "span"]
+            spans = [
+                (m.start // 3, m.end // 3 + 1, *m.labels) for m in doc_marks if m.kind == "span"
+            ]
             assert [spans] == fitting
 
 
