@@ -1,4 +1,4 @@
-"""The ASGI app: the page's files, and the desk's methods, for this machine's browser only."""
+"""The ASGI app: the page's files, and the API, for this machine's browser only."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..errors import InputError
-from .desk import Conflict, Desk
+from .api import Api, Conflict
 
 _ACTIONS = ("status", "questions", "answer", "passage", "complete", "undo", "label", "train")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -32,7 +32,7 @@ _HEADERS = {
 }
 
 
-def make_app(desk: Desk, lifespan: Callable[[Starlette], Any] | None = None) -> Starlette:
+def make_app(api: Api, lifespan: Callable[[Starlette], Any] | None = None) -> Starlette:
     files = {
         file.name: (file.read_bytes(), _TYPES[file.suffix])
         for file in (Path(__file__).parent / "static").iterdir()
@@ -45,16 +45,16 @@ def make_app(desk: Desk, lifespan: Callable[[Starlette], Any] | None = None) -> 
             return Response(status_code=204 if name == "favicon.ico" else 404)
         return Response(files[name][0], media_type=files[name][1])
 
-    # The desk is called from the event loop, so one request ends before the next begins.
+    # The API is called from the event loop, so one request ends before the next begins.
     async def act(request: Request) -> Response:
         action = request.path_params["action"]
         if action not in _ACTIONS:
             return Response(status_code=404)
         try:
             record = await _json(request)
-            if record.get("folder", desk.id) != desk.id:  # a tab left open, and the port reused
+            if record.get("folder", api.id) != api.id:  # a tab left open, and the port reused
                 return JSONResponse({"error": "This port now serves another folder. Reload."}, 503)
-            reply = getattr(desk, action)(record)
+            reply = getattr(api, action)(record)
         except Conflict as conflict:
             return JSONResponse({"error": str(conflict), "earlier": conflict.earlier}, 409)
         except (InputError, OverflowError) as error:

@@ -1,4 +1,4 @@
-"""The trainer's process. It reads wishes from the server, a line each, and writes JSON lines back.
+"""The trainer's process. It reads the server's messages, a line each, and writes JSON lines back.
 
 Its input closes when the server ends, however that happens, and then it ends too.
 """
@@ -22,8 +22,8 @@ def main(folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
-    wishes: SimpleQueue[str] = SimpleQueue()
-    threading.Thread(target=_listen, args=(wishes,), daemon=True).start()
+    messages: SimpleQueue[str] = SimpleQueue()
+    threading.Thread(target=_listen, args=(messages,), daemon=True).start()
     results = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever training prints goes to the log
 
@@ -34,29 +34,29 @@ def main(folder: Path) -> None:
 
     trainer = Trainer(folder, send)
     while True:
-        gathered = _gather(wishes)
+        gathered = _gather(messages)
         try:
             trainer.work(gathered)
         except Exception as error:  # the answers are safe, and the next round may succeed
             traceback.print_exc()
             send("failure", str(error).strip() or repr(error))
         sys.stdout.flush()
-        send("activity", "idle" if wishes.empty() else "waiting")
+        send("activity", "idle" if messages.empty() else "waiting")
 
 
-def _listen(wishes: SimpleQueue[str]) -> None:
+def _listen(messages: SimpleQueue[str]) -> None:
     for line in sys.stdin:
-        wishes.put(line.strip())
+        messages.put(line.strip())
     os._exit(0)
 
 
-def _gather(wishes: SimpleQueue[str]) -> set[str]:
-    gathered = {wishes.get()}
+def _gather(messages: SimpleQueue[str]) -> set[str]:
+    gathered = {messages.get()}
     deadline = time.monotonic() + _PATIENCE
     while True:
         patience = deadline - time.monotonic() if gathered == {"answers"} else 0
         try:
-            gathered.add(wishes.get(timeout=max(patience, 0)))
+            gathered.add(messages.get(timeout=max(patience, 0)))
         except Empty:
             return gathered
 

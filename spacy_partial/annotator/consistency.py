@@ -10,7 +10,7 @@ from ..errors import InputError, listing, quote
 from ..formats.unmarked import make_complete
 from ..structures import TABLES, Contradiction
 from ..tasks import get_task
-from .cards import in_words
+from .display import in_words
 from .passages import Passage
 
 

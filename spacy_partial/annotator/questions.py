@@ -15,7 +15,7 @@ from .requests import read_question
 from .store import Entry, Store
 
 _LEASE = 5.0  # seconds after a tab's last call for which its passages are kept from the others
-_FEW = 30  # questions left, at which more are wished for
+_FEW = 30  # questions left, at which more are requested
 _SEARCHED_AT_ONCE, _MOST_SEARCHED = 100, 1_000  # passages
 
 

@@ -34,7 +34,7 @@ def score_rounds(store: Store, rounds: Sequence[Round], dev: Mapping[int, list[M
     ]
     verdict = None
     if len(points) > 1 and len(dev) >= _FEWEST_PASSAGES:
-        verdict = judge(*([counts(each, [number]) for number in dev] for each in rounds[-2:]))
+        verdict = estimate_gain(*([counts(each, [n]) for n in dev] for each in rounds[-2:]))
     measure = "accuracy" if store.task == "tag" else "F1"
     return {
         "measure": f"{measure} of {comparison.description}",
@@ -45,7 +45,7 @@ def score_rounds(store: Store, rounds: Sequence[Round], dev: Mapping[int, list[M
     }
 
 
-def judge(before: Sequence[Counts], after: Sequence[Counts]) -> dict[str, Any]:
+def estimate_gain(before: Sequence[Counts], after: Sequence[Counts]) -> dict[str, Any]:
     """The gain, and its standard error when the dev passages are drawn again."""
     draws = np.random.default_rng(0).integers(len(before), size=(_RESAMPLES, len(before)))
 

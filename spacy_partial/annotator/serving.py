@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .desk import Desk
+from .api import Api
 from .folder import LOG
 
 _LONGEST_LINE = 2**30  # bytes from the trainer
@@ -46,14 +46,14 @@ def serve(folder: Path, listener: socket.socket, on_ready: Callable[[], None]) -
     from .app import make_app
 
     background = _Background(folder)
-    desk = Desk(folder, background.wish)
+    api = Api(folder, background.notify)
 
     @asynccontextmanager
     async def lifespan(app: Any) -> AsyncIterator[None]:
-        desk.start()
-        running = asyncio.create_task(background.run(desk))
+        api.start()
+        running = asyncio.create_task(background.run(api))
         await asyncio.sleep(0)
-        desk.warm_up()
+        api.warm_up()
         gc.collect()
         gc.freeze()  # walking spaCy's objects would hold up an answer now and then
         on_ready()
@@ -63,7 +63,7 @@ def serve(folder: Path, listener: socket.socket, on_ready: Callable[[], None]) -
             await running
 
     config = uvicorn.Config(
-        make_app(desk, lifespan),
+        make_app(api, lifespan),
         log_level="warning",
         ws="none",
         proxy_headers=False,
@@ -74,32 +74,32 @@ def serve(folder: Path, listener: socket.socket, on_ready: Callable[[], None]) -
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
     finally:
-        desk.store.close()
+        api.store.close()
 
 
 class _Background:
-    """The trainer's process. If it dies, a wish for training starts another."""
+    """The trainer's process. If it dies, a request for training starts another."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._wishes: set[str] = set()
-        self._wished = asyncio.Event()
+        self._messages: set[str] = set()
+        self._notified = asyncio.Event()
 
-    def wish(self, word: str) -> None:
-        self._wishes.add(word)
-        self._wished.set()
+    def notify(self, message: str) -> None:
+        self._messages.add(message)
+        self._notified.set()
 
-    async def run(self, desk: Desk) -> None:
+    async def run(self, api: Api) -> None:
         while True:
-            code = await self._run_once(desk)
-            desk.receive("activity", "idle")
-            desk.receive("failure", f"The training process ended with code {code}.")
-            while "training" not in self._wishes:
-                self._wished.clear()
-                await self._wished.wait()
-            self.wish("questions")
+            code = await self._run_once(api)
+            api.receive("activity", "idle")
+            api.receive("failure", f"The training process ended with code {code}.")
+            while "training" not in self._messages:
+                self._notified.clear()
+                await self._notified.wait()
+            self.notify("questions")
 
-    async def _run_once(self, desk: Desk) -> int:
+    async def _run_once(self, api: Api) -> int:
         with (self.folder / LOG).open("wb") as log:
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", f"{__package__}.background", self.folder.resolve()),
@@ -115,9 +115,9 @@ class _Background:
         try:
             while (line := await process.stdout.readline()).endswith(b"\n"):
                 try:
-                    desk.receive(*json.loads(line))
+                    api.receive(*json.loads(line))
                 except sqlite3.Error as error:
-                    desk.failure = f"The database says: {error}. Check the disk."
+                    api.failure = f"The database says: {error}. Check the disk."
             return await process.wait()
         finally:
             passing.cancel()
@@ -127,7 +127,7 @@ class _Background:
 
     async def _pass_on(self, pipe: asyncio.StreamWriter) -> None:
         while True:
-            await self._wished.wait()
-            self._wished.clear()
-            pipe.write("".join(f"{word}\n" for word in self._wishes).encode())
-            self._wishes.clear()
+            await self._notified.wait()
+            self._notified.clear()
+            pipe.write("".join(f"{message}\n" for message in self._messages).encode())
+            self._messages.clear()

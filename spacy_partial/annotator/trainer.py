@@ -47,8 +47,8 @@ class Trainer:
         self._scored: Marks | None = None
         self._in_pool: Marks = {}
 
-    def work(self, wishes: Collection[str] = ()) -> None:
-        """Catch up with the answers. The server may wish for `questions` or for `training`."""
+    def work(self, messages: Collection[str] = ()) -> None:
+        """Catch up with the answers. The server may ask for `questions` or for `training`."""
         with self.store.transaction():
             marks, effort = self.store.all_marks(), self.store.effort()
             export(self.folder, self.store, marks)
@@ -56,8 +56,8 @@ class Trainer:
         said = {(number, mark) for number in marks.keys() - dev.keys() for mark in marks[number]}
         due = len(said ^ self._learned) >= min(max(_SHARE * len(said), _FEWEST), _MOST)
         resumes = self.rounds and not self._learned
-        trains = bool(said and (due or resumes or "training" in wishes))
-        if trains and not self._learned and "questions" in wishes and not self.rounds:
+        trains = bool(said and (due or resumes or "training" in messages))
+        if trains and not self._learned and "questions" in messages and not self.rounds:
             self._choose()  # so that there is something to answer during the first training
         try:
             if trains:
@@ -67,7 +67,7 @@ class Trainer:
                 self.send("scores", score_rounds(self.store, self.rounds, dev))
                 self._scored = dev
         finally:
-            if trains or "questions" in wishes:
+            if trains or "questions" in messages:
                 self._choose()
 
     def _train(self, effort: Effort) -> None:

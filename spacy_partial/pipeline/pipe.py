@@ -17,7 +17,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 from ..annotation import Mark, label_set
 from ..annotation.marks import SPAN_TASKS
 from ..errors import InputError
-from ..garbage import collecting_rarely
+from ..gc_tuning import collecting_rarely
 from ..learning import Batch, Learner
 from ..learning.span_only import assume
 from ..models import SparseModel

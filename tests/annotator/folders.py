@@ -7,7 +7,7 @@ import sys
 import urllib.request
 from uuid import uuid4
 
-from spacy_partial.annotator.desk import Desk
+from spacy_partial.annotator.api import Api
 from spacy_partial.annotator.sources import Sources
 from spacy_partial.annotator.starting import prepare
 from spacy_partial.annotator.trainer import Trainer
@@ -29,22 +29,22 @@ def shorten_training(folder, steps):
     config.write_text(text)
 
 
-class Office:
-    """A desk and a trainer that works only when told to."""
+class Site:
+    """An API and a trainer that works only when told to."""
 
     def __init__(self, folder):
-        self.folder, self.wishes = folder, []
-        self.desk = Desk(folder, self.wishes.append)
-        self.store = self.desk.store
+        self.folder, self.messages = folder, []
+        self.api = Api(folder, self.messages.append)
+        self.store = self.api.store
         self.trainer = Trainer(
-            folder, lambda *sent: self.desk.receive(*json.loads(json.dumps(sent)))
+            folder, lambda *sent: self.api.receive(*json.loads(json.dumps(sent)))
         )
 
     def call(self, action, **request):
         request = json.loads(
             json.dumps({"tab": "one", "key": uuid4().hex, "seconds": 2, **request})
         )
-        return json.loads(json.dumps(getattr(self.desk, action)(request)))
+        return json.loads(json.dumps(getattr(self.api, action)(request)))
 
     def cards(self, count=1, **request):
         return self.call("questions", count=count, **request)["cards"]

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import spacy
 import uvicorn
-from annotator.folders import Office, Server, make_folder, shorten_training
+from annotator.folders import Server, Site, make_folder, shorten_training
 from annotator.harbour import entities, news
 from playwright.sync_api import expect, sync_playwright
 from spacy.cli.train import train
@@ -70,15 +70,13 @@ def opened(browser, tmp_path):
     running = []
 
     def open_folder(lines, **sources):
-        office, listener = Office(make_folder(tmp_path, lines, **sources)), listen(0)
-        office.trainer.work(["questions"])
-        server = uvicorn.Server(uvicorn.Config(make_app(office.desk), log_config=None, ws="none"))
+        site, listener = Site(make_folder(tmp_path, lines, **sources)), listen(0)
+        site.trainer.work(["questions"])
+        server = uvicorn.Server(uvicorn.Config(make_app(site.api), log_config=None, ws="none"))
         threading.Thread(target=server.run, args=([listener],), daemon=True).start()
         running.append(server)
         tab = Tab(browser, f"http://127.0.0.1:{listener.getsockname()[1]}/")
-        return tab, lambda: [
-            m for marks in office.trainer.store.all_marks().values() for m in marks
-        ]
+        return tab, lambda: [m for marks in site.trainer.store.all_marks().values() for m in marks]
 
     yield open_folder
     for page in browser.pages:
@@ -215,9 +213,9 @@ def test_annotating_a_passage_completely(opened, task, labels, keys, expected):
 
 
 def test_other_hosts_and_origins_are_refused(tmp_path):
-    office, listener = Office(make_folder(tmp_path, [WHOLE], labels="A")), listen(0)
+    site, listener = Site(make_folder(tmp_path, [WHOLE], labels="A")), listen(0)
     address, port = listener.getsockname()
-    server = uvicorn.Server(uvicorn.Config(make_app(office.desk), log_config=None, ws="none"))
+    server = uvicorn.Server(uvicorn.Config(make_app(site.api), log_config=None, ws="none"))
     threading.Thread(target=server.run, args=([listener],), daemon=True).start()
 
     def ask(path="/api/label", body='{"label": "B"}', **headers):
@@ -233,8 +231,8 @@ def test_other_hosts_and_origins_are_refused(tmp_path):
         assert ask(origin=origin).status == 403
     assert ask(type="text/plain").status == ask(body="[").status == 400
     assert ask(body='{"label": "B", "folder": "another"}').status == 503
-    assert ask("/api/receive").status == ask("/..%2fdesk.py", None).status == 404
-    assert office.desk.labels == ["A"]
+    assert ask("/api/receive").status == ask("/..%2fapi.py", None).status == 404
+    assert site.api.labels == ["A"]
     assert ask(origin=f"http://127.0.0.1:{port}").status == 200
     assert "default-src 'none'" in ask("/", None).headers["content-security-policy"]
     server.should_exit = True

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import spacy
-from annotator.folders import Office, make_folder
+from annotator.folders import Site, make_folder
 from annotator.harbour import news
 from typer.testing import CliRunner
 
@@ -130,10 +130,10 @@ def test_a_folder_of_version_1_resumes():
     shutil.copy(STORED / "config.cfg", "work")
     with closing(sqlite3.connect(f"work/{DATABASE}")) as db:
         db.executescript((STORED / "annotations.sql").read_text("utf-8"))
-    office = Office(Path("work"))
-    [card] = office.cards()
-    office.call("answer", question=card["question"], verdict="skip")
-    office.trainer.work()
+    site = Site(Path("work"))
+    [card] = site.cards()
+    site.call("answer", question=card["question"], verdict="skip")
+    site.trainer.work()
     found = {
         name: {
             doc.text: [mark.describe(doc.text) for mark in Annotation(doc, "ner").marks]
@@ -142,7 +142,7 @@ def test_a_folder_of_version_1_resumes():
         for name in ("train", "dev")
     }
     assert found == json.loads((STORED / "expected.json").read_text("utf-8"))
-    assert len(office.call("status")["scores"]["points"]) == 2
+    assert len(site.call("status")["scores"]["points"]) == 2
 
 
 def test_text_with_no_full_stops_is_cut_at_line_ends(tmp_path):

@@ -10,7 +10,7 @@ from pipeline import toy
 from spacy.tokens import DocBin
 
 from spacy_partial import InputError
-from spacy_partial.garbage import collecting_rarely
+from spacy_partial.gc_tuning import collecting_rarely
 from spacy_partial.tasks import Tokens, graphemes
 from spacy_partial.tasks.features import lexicon, words
 

@@ -13,7 +13,7 @@ from spacy.vocab import Vocab
 
 from ...annotation import describe_document, set_origin
 from ...errors import InputError
-from ...garbage import collecting_rarely
+from ...gc_tuning import collecting_rarely
 from ...progress import progress
 from ..base import Reading
 

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 
 from ...errors import InputError, quote
 from ..base import Reading, located
-from ..companion import load_once, text_path
+from ..separate_text import load_once, text_path
 from .frames import MORE_OF_PREDICATE, Argument, Frame, role_labels, with_frames
 from .treebank import EMPTY, TREES, Parse, file_name, load_sources, parse_trees, tree_doc
 

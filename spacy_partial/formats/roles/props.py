@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from ...errors import InputError, quote
 from ...files import files_in
 from ..base import Reading, Row, located
-from ..companion import load_once, text_path
+from ..separate_text import load_once, text_path
 from ..ud.sentences import Sentence, blocks, conllu_doc, read_conllu
 from .frames import MORE_OF_PREDICATE, Argument, Frame, role_labels, with_frames
 from .props_tables import BRACKET, NONE, Table, read_tables, split_cells

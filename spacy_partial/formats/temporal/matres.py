@@ -14,7 +14,7 @@ from ...errors import InputError, listing, quote
 from ...files import files_in
 from ..base import Reading, located
 from ..cells import csv_cells
-from ..companion import load_once, text_path
+from ..separate_text import load_once, text_path
 from .timeml_document import Document, Offsets, read_document, report_missing, with_relations
 
 _POINT_LABELS = {label: label for label in ("BEFORE", "AFTER", "EQUAL", "VAGUE")}

@@ -17,7 +17,7 @@ from ...annotation.origin import origin_of, set_origin
 from ...errors import InputError
 from ...formats import read_corpus
 from ...formats.corpus import corpus_files
-from ...garbage import collecting_rarely
+from ...gc_tuning import collecting_rarely
 from ...tasks import no_annotation
 from ...tasks.features.tokens import require_annotations
 from ..components import attributes_from_corpus, partial_pipes

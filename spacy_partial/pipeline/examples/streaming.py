@@ -16,7 +16,7 @@ from spacy.training import Example
 from spacy.util import dot_to_object
 
 from ...formats.native.blocks import read_blocks
-from ...garbage import collecting_rarely
+from ...gc_tuning import collecting_rarely
 from ...progress import progress
 from ...tasks import Task
 from ..components import partial_pipes

@@ -5,19 +5,19 @@ counts an emoji as two.
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 from ..annotation import Mark
 from ..annotation.questions import Question
 from ..errors import listing
 from ..formats.native.json_marks import mark_to_json
 from .passages import Passage
+from .requests import Json
 
 _MARGIN = 60  # tokens shown on each side of a question in a very long passage
 _FEW_LABELS = 3  # a longer set is what is left after a no
 
 
-def card(passage: Passage, known: Iterable[Mark], about: Question | None = None) -> dict[str, Any]:
+def passage_json(passage: Passage, known: Iterable[Mark], about: Question | None = None) -> Json:
     text, words = passage.text, passage.words
     following = [start for start, _ in words[1:]] + [words[-1][1]]
     tokens = [
@@ -28,10 +28,10 @@ def card(passage: Passage, known: Iterable[Mark], about: Question | None = None)
         edges = (about.start, about.end, *(about.link or ()))
         first, last = (sum(end <= edge for _, end in words) for edge in (min(edges), max(edges)))
         tokens = tokens[max(first - _MARGIN, 0) : last + _MARGIN]
-    return {"tokens": tokens, "marks": marks(known)}
+    return {"tokens": tokens, "marks": marks_json(known)}
 
 
-def marks(known: Iterable[Mark]) -> list[dict[str, Any]]:
+def marks_json(known: Iterable[Mark]) -> list[Json]:
     """What a person found. A list's or a model's marks would pass for theirs."""
     said = dict.fromkeys(m for m in known if m.source == "person" and len(m.labels) <= _FEW_LABELS)
     return [{"kind": mark.kind, **mark_to_json(mark)} for mark in said]

@@ -13,8 +13,8 @@ from ..budget.questions.knowledge import is_open
 from ..errors import InputError, quote
 from ..formats.json_records import expect
 from ..formats.native.json_marks import mark_from_json
-from . import cards
 from .consistency import Checker, check_labels
+from .display import in_words, marks_json, passage_json
 from .passages import Passage
 from .questions import Queue
 from .requests import Json, read_edges, read_entry, read_question, read_string
@@ -32,11 +32,11 @@ class Conflict(Exception):
         self.earlier = list(earlier)
 
 
-class Desk:
-    """`wish` passes a word to the trainer, and `receive` takes its results."""
+class Api:
+    """`notify` sends a message to the trainer, and `receive` takes its results."""
 
-    def __init__(self, folder: Path, wish: Callable[[str], None]) -> None:
-        self.folder, self.wish = folder, wish
+    def __init__(self, folder: Path, notify: Callable[[str], None]) -> None:
+        self.folder, self.notify = folder, notify
         self.store = Store(folder / DATABASE)
         self.task, self.labels = self.store.task, self.store.setting("labels")
         self.id, self.has_terms = self.store.setting("id"), bool(self.store.setting("terms"))
@@ -44,12 +44,12 @@ class Desk:
         self.queue, self.checker = Queue(self.store, vocab), Checker(self.task, vocab)
         self.held_out = self.store.held_out()
         self.activity = "starting"
-        self._has_news = True  # since questions were last wished for
+        self._has_news = True  # since questions were last requested
         self.failure: str | None = None
 
     def start(self) -> None:
         self._has_news = not self.queue.is_short
-        self.wish("answers" if self._has_news else "questions")
+        self.notify("answers" if self._has_news else "questions")
 
     def warm_up(self) -> None:
         """Load the compiled kernels, which the first answer would otherwise wait for."""
@@ -106,7 +106,7 @@ class Desk:
         if self._has_news and (self.queue.is_short or not found):
             self._has_news = False
             self._set_working("questions")
-        return {"cards": [self._card(question) for question in found]}
+        return {"cards": [self._question_json(question) for question in found]}
 
     def answer(self, request: Json) -> Json:
         question = read_question(request.get("question"), self.task)
@@ -115,7 +115,7 @@ class Desk:
             raise InputError("This passage is held out for the dev set. Reload the page.")
         if not self.store.answer(read_string(request, "key")):
             self._answer(request, question, passage, verdict)
-        return {"marks": cards.marks(self.store.marks(question.doc).values())}
+        return {"marks": marks_json(self.store.marks(question.doc).values())}
 
     def passage(self, request: Json) -> Json:
         """The passage numbered, or else the next for the dev set."""
@@ -127,7 +127,7 @@ class Desk:
                 return {"card": None}
         passage, marks = self.store.passage(expect(number, int, "number")), self.store.marks(number)
         self.queue.lease(tab, {number})
-        card = cards.card(passage, marks.values())
+        card = passage_json(passage, marks.values())
         return {
             "card": {**card, "number": number, "seen": [*marks], "dev": number in self.held_out}
         }
@@ -152,7 +152,7 @@ class Desk:
         seen = expect(request.get("seen"), list, "seen")
         unseen = [mark for n, mark in earlier.items() if n not in seen and mark not in marks]
         if unseen and not request.get("replace"):
-            raise Conflict("Another tab has marked this passage.", cards.in_words(passage, unseen))
+            raise Conflict("Another tab has marked this passage.", in_words(passage, unseen))
         self._store(entry, marks, earlier)
         return {}
 
@@ -167,7 +167,7 @@ class Desk:
                 raise Conflict("It cannot be undone: what it replaced contradicts a later answer.")
         self.queue.reopen(entry.passage)
         self._changed()
-        return {"marks": cards.marks(marks)}
+        return {"marks": marks_json(marks)}
 
     def label(self, request: Json) -> Json:
         labels = list(dict.fromkeys([*self.labels, read_string(request, "label").strip()]))
@@ -203,7 +203,7 @@ class Desk:
             passage, self._checked(passage, marks), earlier, self.labels
         )
         if clashing and not request.get("replace"):
-            told = cards.in_words(passage, [earlier[number] for number in clashing])
+            told = in_words(passage, [earlier[number] for number in clashing])
             raise Conflict("This contradicts what was said earlier.", told)
         self._store(entry, marks, clashing)
 
@@ -216,11 +216,11 @@ class Desk:
 
     def _changed(self) -> None:
         self._has_news = True
-        self.wish("answers")
+        self.notify("answers")
 
-    def _set_working(self, wish: str) -> None:
+    def _set_working(self, message: str) -> None:
         self.activity = "waiting" if self.activity == "idle" else self.activity
-        self.wish(wish)
+        self.notify(message)
 
     def _checked(self, passage: Passage, marks: list[Mark]) -> list[Mark]:
         for mark in marks:
@@ -235,14 +235,14 @@ class Desk:
             return ("O", *(f"{prefix}-{label}" for label in self.labels for prefix in "BI"))
         return tuple(self.labels) if question.takes_labels else ()
 
-    def _card(self, question: Question) -> Json:
+    def _question_json(self, question: Question) -> Json:
         choices = self._choices(question)
         if question.proposal not in choices:  # as from a model that has seen no label yet
             only = choices[0] if len(choices) == 1 else None
             question = question._replace(proposal=only, probability=None)
         marks = self.store.marks(question.doc).values()
         return {
-            **cards.card(self.store.passage(question.doc), marks, question),
+            **passage_json(self.store.passage(question.doc), marks, question),
             "question": question._asdict(),
             "takes_labels": question.takes_labels,
             "about_span": question.about_span,

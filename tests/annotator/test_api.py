@@ -1,0 +1,259 @@
+"""Answers as the server takes them, with no browser and no second process."""
+
+import json
+import sqlite3
+
+import pytest
+import spacy
+from annotator.folders import Site, make_folder
+from annotator.harbour import LABELS, news, text_of, true_answer, true_marks
+from spacy.cli.train import train
+
+from spacy_partial import Annotation, InputError, Mark
+from spacy_partial.annotation.questions import Question
+from spacy_partial.annotator.api import Conflict
+from spacy_partial.annotator.scores import estimate_gain
+from spacy_partial.budget.planning.pace import pace_for
+from spacy_partial.formats import read_corpus
+from spacy_partial.tasks import Counts
+
+TEXT = "Ines Harlow sang, rowed and slept."
+NAME, INES, SANG, ROWED, SLEPT = (0, 11), (0, 4), (12, 16), (18, 23), (28, 33)
+
+
+def one_passage(tmp_path, task="ner", labels=LABELS):
+    return Site(make_folder(tmp_path, [TEXT], task=task, labels=labels))
+
+
+def say(site, kind, edges, verdict="yes", link=None, proposal=None, **request):
+    question = Question(site.api.task, kind, 1, *edges, link, (0, len(TEXT)), proposal)
+    return site.call("answer", question=question._asdict(), verdict=verdict, **request)
+
+
+def marks(site):
+    return list(site.store.marks(1).values())
+
+
+def corpus(site, name):
+    return read_corpus(site.folder / f"{name}.spacy", spacy.blank("xx"))
+
+
+def test_a_retry_is_stored_once_even_after_undo(tmp_path):
+    site = one_passage(tmp_path)
+    for _ in range(2):
+        say(site, "span", NAME, labels=["PERSON"], key="k")
+    assert marks(site) == [Mark("span", *NAME, ("PERSON",))]
+    for _ in range(2):
+        site.call("undo", key="k")
+    say(site, "span", NAME, labels=["PERSON"], key="k")
+    assert marks(site) == []
+
+
+def test_a_contradiction_is_refused_or_replaces_only_what_it_contradicts(tmp_path):
+    site = one_passage(tmp_path)
+    say(site, "span", NAME, labels=["PERSON"])
+    say(site, "span", SANG, "none")
+    before = marks(site)
+    with pytest.raises(Conflict) as conflict:
+        say(site, "span", INES, labels=["SHIP"])
+    assert conflict.value.earlier == ["“\u2068Ines Harlow\u2069” is PERSON"]
+    assert marks(site) == before
+    say(site, "span", INES, labels=["SHIP"], replace=True, key="k")
+    assert marks(site) == [before[1], Mark("span", *INES, ("SHIP",))]
+    site.call("undo", key="k")
+    assert marks(site) == before
+
+
+def test_undo_never_brings_back_a_contradiction(tmp_path):
+    site = one_passage(tmp_path)
+    say(site, "span", NAME, labels=["PERSON"])
+    say(site, "span", INES, labels=["SHIP"], replace=True, key="k")
+    say(site, "span", (5, 11), labels=["PORT"])
+    with pytest.raises(Conflict, match="cannot be undone"):
+        site.call("undo", key="k")
+    assert [mark.labels for mark in marks(site)] == [("SHIP",), ("PORT",)]
+
+
+def test_a_cycle_of_events_is_refused_in_a_question_and_in_a_whole_passage(tmp_path):
+    site = one_passage(tmp_path, "temporal", None)
+    cycle = [(SANG, ROWED, "BEFORE"), (ROWED, SLEPT, "BEFORE"), (SANG, SLEPT, "AFTER")]
+    for source, target, label in cycle[:2]:
+        say(site, "relation", source, link=target, labels=[label])
+    with pytest.raises(Conflict) as conflict:
+        say(site, "relation", SANG, link=SLEPT, labels=["AFTER"])
+    assert len(conflict.value.earlier) == 1
+    whole = [{"start": a[0], "end": a[1], "link": b, "label": label} for a, b, label in cycle]
+    with pytest.raises(Conflict, match=r"cannot all be true.*BEFORE.*BEFORE.*AFTER"):
+        site.call("complete", number=1, seen=[], marks=whole)
+    assert len(marks(site)) == 2
+
+
+def test_no_leaves_every_other_label_of_the_folder(tmp_path):
+    site = one_passage(tmp_path, "tag", "N,V")
+    site.call("label", label="ADJ")
+    say(site, "tag", SANG, "no", proposal="N")
+    assert marks(site) == [Mark("tag", *SANG, ("ADJ", "V"))]
+
+
+def test_a_whole_passage_does_not_overwrite_another_tab_unasked(tmp_path):
+    site = one_passage(tmp_path)
+    seen = site.call("passage", number=1)["card"]["seen"]
+    say(site, "span", NAME, labels=["PERSON"], tab="two")
+    with pytest.raises(Conflict, match="Another tab"):
+        site.call("complete", number=1, seen=seen, marks=[])
+    site.call("complete", number=1, seen=seen, marks=[], replace=True)
+    with pytest.raises(Conflict, match="annotated completely"):
+        say(site, "span", NAME, labels=["PERSON"], tab="two")
+    assert marks(site) == [Mark("complete", 0, len(TEXT))]
+
+
+@pytest.mark.parametrize(
+    ("request_", "message"),
+    [
+        ({"labels": ["CAT"]}, "no label of this folder"),
+        ({"labels": "PERSON"}, "Give a list"),
+        ({"spans": [[0, 99]]}, "leaves it"),
+        ({"spans": [[3]]}, "no pair of offsets"),
+        ({"verdict": "maybe"}, "Give yes, no or none"),
+        ({"seconds": float("nan")}, "Give a number"),
+        ({"key": "\ud800"}, "not text"),
+    ],
+)
+def test_bad_answers_are_not_stored(tmp_path, request_, message):
+    site = one_passage(tmp_path)
+    with pytest.raises(InputError, match=message):
+        say(site, "span", NAME, **request_)
+    assert site.store.answers() == []
+
+
+def test_a_failed_write_leaves_nothing_behind(tmp_path):
+    site = one_passage(tmp_path)
+    site.store.db.execute(
+        "CREATE TRIGGER full BEFORE INSERT ON marks BEGIN SELECT raise(ABORT, 'disk full'); END"
+    )
+    with pytest.raises(sqlite3.Error):
+        say(site, "span", NAME, labels=["PERSON"])
+    assert site.store.answers() == []
+    assert site.store.db.execute("PRAGMA synchronous").fetchone() == (2,)
+
+
+def test_questions_that_are_skipped_or_implied_are_not_shown(tmp_path):
+    site = one_passage(tmp_path)
+    site.trainer.work(["questions"])
+
+    def asked():
+        return {(c["question"]["start"], c["question"]["end"]) for c in site.cards(50)}
+
+    before = asked()
+    say(site, "span", INES, labels=["PERSON"], spans=[NAME], key="k")
+    say(site, "span", SANG, "skip")
+    assert before - asked() == {INES, (5, 11), SANG}
+    site.call("undo", key="k")
+    site.trainer.work(["questions"])
+    assert before - asked() == {SANG}
+
+
+def test_the_list_groups_keywords_and_a_search_finds_what_is_undecided(tmp_path):
+    (tmp_path / "terms.txt").write_text("Petrel\tSHIP\nNorvik\tPORT\n")
+    site = Site(make_folder(tmp_path, news(90), terms=tmp_path / "terms.txt"))
+    site.trainer.work(["questions"])
+    proposals = [card["question"]["proposal"] for card in site.cards(50, by_keyword=True)]
+    assert set(proposals) == {"SHIP", "PORT"}
+    assert proposals == sorted(proposals, key=proposals.index)
+    first, *others = site.cards(50, find="grey heron")
+    assert others
+    assert all("Grey Heron" in text_of(card) for card in others)
+    site.call("answer", question=first["question"], verdict="no")
+    assert len(site.cards(50, find="grey heron")) == len(others)
+
+
+def test_rounds_are_scored_on_a_dev_set_made_afterwards(tmp_path):
+    site = Site(make_folder(tmp_path, news(150), steps=80, labels=LABELS))
+    site.trainer.work(["questions"])
+    for count in (16, 60):
+        for _ in range(count):
+            [card] = site.cards()
+            site.call("answer", question=card["question"], **true_answer(card))
+        site.trainer.work()
+    assert site.call("status")["scores"]["points"] == []
+    while card := site.call("passage")["card"]:
+        site.call("complete", number=card["number"], seen=[], marks=true_marks(card))
+    site.trainer.work()
+    status = site.call("status")
+    first, second = status["scores"]["points"]
+    assert (first["seconds"], second["seconds"], status["pace"]) == (32, 152, 30)
+    assert status["scores"]["verdict"]["gain"] == pytest.approx(second["score"] - first["score"])
+    assert second["score"] > max(first["score"], 0.6)
+
+    dev = corpus(site, "dev")
+    assert len(dev) == status["dev"] == 15
+    assert not {doc.text for doc in dev} & {doc.text for doc in corpus(site, "train")}
+    nlp = spacy.load(site.folder / "model")
+    found = {(d.text, e.start_char, e.end_char, e.label_) for d in dev for e in nlp(d.text).ents}
+    spans = [(d.text, m) for d in dev for m in Annotation(d, "ner").marks if m.kind == "span"]
+    gold = {(text, mark.start, mark.end, *mark.labels) for text, mark in spans}
+    assert second["score"] == pytest.approx(2 * len(found & gold) / (len(found) + len(gold)))
+    visits = json.loads((site.folder / "pace.json").read_text())["visits"]
+    assert sum(visit["answers"] for visit in visits) == 76
+    assert pace_for("ner", site.folder, None, None)[:2] == pytest.approx((2, 0), abs=0.01)
+
+
+def test_a_gain_pays_only_if_it_outlasts_resampling():
+    missed, found = Counts(gold=1), Counts(right=1, gold=1)
+    before = [found] * 10 + [missed] * 10
+    assert estimate_gain(before, [found] * 20)["paid"] == "yes"
+    assert estimate_gain(before, [missed] * 9 + [found] * 11)["paid"] == "unclear"
+    assert estimate_gain(before, before) == {"gain": 0, "error": 0, "paid": "no"}
+
+
+@pytest.mark.parametrize(
+    ("task", "labels", "kinds"),
+    [
+        ("ner", "A,B", {"span"}),
+        ("chunk", "A,B", {"tag"}),
+        ("tag", "A,B", {"tag"}),
+        ("segment", None, {"boundary"}),
+        ("srl", "ARGM-TMP,ARG0", {"predicate", "argument"}),
+        ("temporal", "INCLUDES", {"event", "relation"}),
+    ],
+)
+def test_every_task_asks_learns_and_trains_with_no_dev_set(tmp_path, task, labels, kinds):
+    lines = [f"{who} sang, {did}" for who in ("We", "Mo") for did in ("rowed", "slept", "ate")]
+    site, asked = Site(make_folder(tmp_path, lines, task=task, labels=labels)), set()
+    site.api.warm_up()
+    for message in ("questions", "training"):
+        site.trainer.work([message])
+        for _ in range(12):
+            for card in site.cards():
+                question, text = card["question"], text_of(card)
+                asked.add(question["kind"])
+                chosen = site.api.labels[:1] if card["takes_labels"] else []
+                is_verb = text[question["start"] : question["end"]].islower()
+                verdict = "yes" if chosen or is_verb else "no"
+                site.call("answer", question=question, verdict=verdict, labels=chosen, replace=True)
+    assert asked >= kinds
+    assert corpus(site, "dev") == []
+    paths = {f"paths.{name}": str(site.folder / f"{name}.spacy") for name in ("train", "dev")}
+    train(site.folder / "config.cfg", tmp_path / "trained", overrides=paths)
+    best, last = (spacy.load(tmp_path / "trained" / name) for name in ("model-best", "model-last"))
+    assert best.pipeline[0][1].to_bytes() == last.pipeline[0][1].to_bytes()
+
+    card = site.call("passage")["card"]
+    first = {"start": 0, "end": 2, "label": "A" if labels == "A,B" else None}
+    site.call("complete", number=card["number"], seen=[], marks=[first])
+    site.trainer.work()
+    assert site.call("status")["scores"]["points"]
+
+
+def test_a_search_ignores_case_in_any_script_and_keeps_to_whole_tokens(tmp_path):
+    site = Site(make_folder(tmp_path, ["Паром Ладога ушёл", "Ладогами зовут"], labels="A"))
+    assert [text_of(card) for card in site.cards(9, find="ладога")] == ["Паром Ладога ушёл"]
+
+
+def test_more_questions_are_requested_once_when_one_answer_empties_the_queue(tmp_path):
+    site = Site(make_folder(tmp_path, [" ".join(news(3))], labels=LABELS))
+    site.trainer.work(["questions"])
+    assert len(site.cards(50)) > 30
+    site.call("complete", number=1, seen=[], marks=[])
+    assert site.cards() == site.cards() == []
+    assert site.messages == ["answers", "questions"]
