@@ -58,6 +58,7 @@ class Reading:
     align, overlaps, offsets: for exports; None is the default of each (docs/formats-exports.md).
     own_labels: unmarked text in each input speaks only for the labels that this input uses.
     drop_contradictions: a span whose offsets do not fit is counted, and is no error.
+    loaded: what was read from `text` so far. A new Reading reads a changed file afresh.
     """
 
     nlp: Language
@@ -73,6 +74,7 @@ class Reading:
     offsets: str | None = None
     own_labels: bool = False
     drop_contradictions: bool = False
+    loaded: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def lines(self, path: Path) -> list[tuple[int, str]]:
         return list(enumerate(read_text(path, self.encoding).split("\n"), start=1))

@@ -2,16 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import TypeVar
 
 from ..errors import InputError
-from .base import Notes, Reading
+from .base import Reading
 
 T = TypeVar("T")
-
-# Keyed by the notes, which last as long as one conversion, so a changed file is read afresh.
-_LOADED: WeakKeyDictionary[Notes, dict[object, Any]] = WeakKeyDictionary()
 
 
 def text_path(path: Path, reading: Reading, wanted: str) -> Path:
@@ -24,7 +20,6 @@ def text_path(path: Path, reading: Reading, wanted: str) -> Path:
 
 def load_once(load: Callable[[Path, Reading], T], path: Path, reading: Reading) -> T:
     """Hundreds of label files may share one text."""
-    loaded = _LOADED.setdefault(reading.notes, {})
-    if (load, path) not in loaded:
-        loaded[load, path] = load(path, reading)
-    return loaded[load, path]
+    if (load, path) not in reading.loaded:
+        reading.loaded[load, path] = load(path, reading)
+    return reading.loaded[load, path]
