@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import srsly
-from spacy.attrs import DEP, HEAD, ORTH, SENT_START
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
@@ -15,24 +13,8 @@ from ...annotation import describe_document, set_origin
 from ...errors import InputError
 from ...gc_tuning import collecting_rarely
 from ...progress import progress
+from ...spacy_internals import drop_unused_attributes, fixed_msgpack_hooks
 from ..base import Reading
-
-
-@contextmanager
-def _fixed_msgpack_hooks() -> Iterator[None]:
-    """Look srsly's hooks up once.
-
-    It scans every entry point for them at each call, which costs a millisecond a span group, and
-    would be most of the time that a corpus of sentences takes to load or save.
-    """
-    registries = [srsly.msgpack_encoders, srsly.msgpack_decoders]
-    for registry in registries:
-        registry.get_all = registry.get_all().copy
-    try:
-        yield
-    finally:
-        for registry in registries:
-            vars(registry).pop("get_all", None)
 
 
 @contextmanager
@@ -53,12 +35,8 @@ def read(path: Path, reading: Reading) -> list[Doc]:
 
 def docs_of(doc_bin: DocBin, vocab: Vocab, path: Path, n_before: int = 0) -> list[Doc]:
     """`n_before` documents of the file precede those of `doc_bin`, which is used up."""
-    if doc_bin.tokens:  # setting the attributes that no token has takes spaCy a third of the time
-        used = np.concatenate(doc_bin.tokens).any(axis=0)
-        used |= np.isin(doc_bin.attrs, [ORTH, SENT_START, HEAD, DEP])
-        doc_bin.attrs = np.array(doc_bin.attrs)[used].tolist()
-        doc_bin.tokens = [tokens.reshape(-1, len(used))[:, used] for tokens in doc_bin.tokens]
-    with _fixed_msgpack_hooks():
+    drop_unused_attributes(doc_bin)
+    with fixed_msgpack_hooks():
         docs = list(doc_bin.get_docs(vocab))
     for number, doc in enumerate(docs, start=n_before + 1):
         set_origin(doc, f"{path}, document {number}")
@@ -67,7 +45,7 @@ def docs_of(doc_bin: DocBin, vocab: Vocab, path: Path, n_before: int = 0) -> lis
 
 def to_bytes(docs: Iterable[Doc]) -> bytes:
     doc_bin = DocBin(store_user_data=True)
-    with _fixed_msgpack_hooks():
+    with fixed_msgpack_hooks():
         for doc in progress(docs, "Documents written"):
             try:
                 doc_bin.add(doc)

@@ -7,7 +7,7 @@ import pytest
 from pipeline import toy
 from spacy.tokens import DocBin
 
-from spacy_partial import Annotation, InputError
+from spacy_partial import Annotation, InputError, spacy_internals
 from spacy_partial.annotation.origin import origin_of
 from spacy_partial.formats import read_corpus, write_corpora
 from spacy_partial.formats.native import blocks
@@ -15,8 +15,10 @@ from spacy_partial.formats.native import blocks
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    for name, size in [("_TOKENS_A_BLOCK", 40), ("_BYTES_A_BLOCK", 900), ("_BYTES_IN_MEMORY", 999)]:
-        monkeypatch.setattr(blocks, name, size)
+    monkeypatch.setattr(blocks, "_TOKENS_A_BLOCK", 40)
+    monkeypatch.setattr(blocks, "_BYTES_A_BLOCK", 900)
+    monkeypatch.setattr(spacy_internals, "_BYTES_A_READ", 900)
+    monkeypatch.setattr(spacy_internals, "_BYTES_IN_MEMORY", 999)
 
 
 def streamed(path, nlp):
