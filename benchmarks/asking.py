@@ -14,7 +14,7 @@ import spacy
 
 from spacy_partial.cli.questions import ask
 from spacy_partial.formats import read_corpus
-from spacy_partial.pipeline.asking.pool import choose_questions
+from spacy_partial.workflows.asking.pool import choose_questions
 
 
 def pool_texts(docs, n_tokens, joined):

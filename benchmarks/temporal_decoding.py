@@ -14,8 +14,8 @@ import pulp
 import spacy
 
 from spacy_partial.formats import read_corpus
+from spacy_partial.stages.corpus import encode_corpus
 from spacy_partial.structures import Allowed, Order, Scores
-from spacy_partial.tasks.corpus import encode_corpus
 
 
 def eager_best(order: Order, scores: Scores, allowed: Allowed) -> np.ndarray:

@@ -11,9 +11,12 @@ if TYPE_CHECKING:
     from .annotation import Annotation, Mark
     from .errors import InputError
     from .objectives import MarginalLikelihood, Perceptron
+    from .pipeline.factories import register_task
+    from .stages import SpanStage, TagStage
     from .structures import Allowed, Chain, Contradiction, Pattern, Rule, Scores
-    from .tasks.outputs.drawing import to_displacy
-    from .tasks.outputs.extensions import register_extensions
+    from .tasks import Task
+    from .tasks.drawing import to_displacy
+    from .tasks.outputs import register_extensions
 
 __all__ = [
     "Allowed",
@@ -27,22 +30,27 @@ __all__ = [
     "Perceptron",
     "Rule",
     "Scores",
+    "SpanStage",
+    "TagStage",
+    "Task",
     "register_extensions",
+    "register_task",
     "to_displacy",
 ]
+
+_MODULES = (
+    *("errors", "structures", "objectives", "annotation", "stages", "tasks"),
+    *("tasks.drawing", "tasks.outputs", "pipeline.factories"),
+)
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for package in (
-            "errors",
-            "structures",
-            "objectives",
-            "annotation",
-            "tasks.outputs.drawing",
-            "tasks.outputs.extensions",
-        ):
-            module = import_module(f".{package}", __name__)
+        for module in (import_module(f".{path}", __name__) for path in _MODULES):
             if hasattr(module, name):
                 return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -8,11 +8,12 @@ from itertools import groupby
 from spacy.tokens import Doc, Span, SpanGroup, Token
 
 from ..errors import InputError, quote
-from .marks import CLAIMS, Mark, check_mark, either, kinds_of, label_set, plain
-from .storage import from_spans, group_name, to_spans
+from ..registry import get_task
+from .marks import Mark, check_mark, either, label_set, plain
+from .storage import group_name, read_marks, to_spans
 
 Labels = str | Iterable[str] | None
-Place = Span | Token
+SpanOrToken = Span | Token
 
 
 class Annotation:
@@ -29,15 +30,15 @@ class Annotation:
     """
 
     def __init__(self, doc: Doc, task: str, source: str = "person") -> None:
-        kinds_of(task)
+        get_task(task)
         self.doc, self.task, self.source = doc, task, source
 
     @property
     def marks(self) -> list[Mark]:
-        group = self.doc.spans.get(group_name(self.task))
-        return from_spans(group) if group else []
+        """The Doc's marks for this task, in the order in which they were added."""
+        return read_marks(self.doc, self.task)
 
-    def span(self, span: Place, labels: Labels = None) -> "Annotation":
+    def span(self, span: SpanOrToken, labels: Labels = None) -> "Annotation":
         """Exactly this span is one, with one of these labels."""
         return self.add([self._mark("span", span, labels)])
 
@@ -49,7 +50,7 @@ class Annotation:
         return self.add([either(options, self.source)])
 
     def reject(
-        self, span: Place, labels: Labels = None, *, of: Place | None = None
+        self, span: SpanOrToken, labels: Labels = None, *, of: SpanOrToken | None = None
     ) -> "Annotation":
         """Exactly this span has none of these labels. A longer or shorter one may.
 
@@ -58,29 +59,35 @@ class Annotation:
         return self.add([self._mark("reject", span, labels, of)])
 
     def outside(
-        self, span: Place, labels: Labels = None, *, of: Place | None = None
+        self, span: SpanOrToken, labels: Labels = None, *, of: SpanOrToken | None = None
     ) -> "Annotation":
         """These tokens are in no span, or in none with these labels."""
         return self.add([self._mark("outside", span, labels, of)])
 
     def complete(
-        self, region: Span | None = None, labels: Labels = None, *, of: Place | None = None
+        self, region: Span | None = None, labels: Labels = None, *, of: SpanOrToken | None = None
     ) -> "Annotation":
         """Every span with these labels is marked in this region, or in the whole Doc."""
         region = self.doc[:] if region is None else region
         return self.add([self._mark("complete", region, labels, of)] if len(region) else [])
 
-    def predicate(self, span: Place, roleset: str | None = None) -> "Annotation":
+    def predicate(self, span: SpanOrToken, roleset: str | None = None) -> "Annotation":
+        """This is a predicate, with this roleset if one is given."""
         return self.add([self._mark("predicate", span, roleset)])
 
-    def role(self, predicate: Place, argument: Place, labels: Labels = None) -> "Annotation":
+    def role(
+        self, predicate: SpanOrToken, argument: SpanOrToken, labels: Labels = None
+    ) -> "Annotation":
         """This is an argument of the predicate, with one of these roles."""
         return self.add([self._mark("role", argument, labels, predicate)])
 
-    def event(self, span: Place) -> "Annotation":
+    def event(self, span: SpanOrToken) -> "Annotation":
+        """This is an event."""
         return self.add([self._mark("event", span, None)])
 
-    def relation(self, source: Place, target: Place, labels: Labels = None) -> "Annotation":
+    def relation(
+        self, source: SpanOrToken, target: SpanOrToken, labels: Labels = None
+    ) -> "Annotation":
         """The source event stands in one of these relations to the target event."""
         return self.add([self._mark("relation", source, labels, target)])
 
@@ -114,6 +121,7 @@ class Annotation:
         return self
 
     def clear(self) -> "Annotation":
+        """Remove all the Doc's marks for this task."""
         self.doc.spans.pop(group_name(self.task), None)
         return self
 
@@ -125,18 +133,20 @@ class Annotation:
                 f"Cannot merge {other.task} marks on {quote(other.doc.text)} into {self.task} "
                 f"marks on {quote(text)}. Merge passes of one task over one text."
             )
-        own = self.marks
+        ours = self.marks
         theirs = [mark._replace(end=min(mark.end, len(text))) for mark in other.marks]
         theirs = [mark for mark in theirs if mark.start < mark.end]
-        denied = [*_denials(own, theirs), *_denials(theirs, own)]
-        known = set(own)
+        denied = [*_denials(ours, theirs), *_denials(theirs, ours)]
+        known = set(ours)
         return self.add(mark for mark in dict.fromkeys(theirs + denied) if mark not in known)
 
-    def _mark(self, kind: str, where: Place, labels: Labels, link: Place | None = None) -> Mark:
+    def _mark(
+        self, kind: str, where: SpanOrToken, labels: Labels, link: SpanOrToken | None = None
+    ) -> Mark:
         linked = None if link is None else self._offsets(link)
         return Mark(kind, *self._offsets(where), label_set(labels), self.source, link=linked)
 
-    def _offsets(self, where: Place) -> tuple[int, int]:
+    def _offsets(self, where: SpanOrToken) -> tuple[int, int]:
         if not isinstance(where, Span | Token) or (
             where.doc is not self.doc and where.doc.text != self.doc.text
         ):
@@ -151,10 +161,10 @@ def _denials(one_pass: list[Mark], other_pass: list[Mark]) -> Iterator[Mark]:
     Without these `outside` marks, the other pass would fill a complete region's gaps, and a
     disagreement would pass unseen.
     """
-    regions = [mark for mark in one_pass if mark.kind == "complete"]
-    own, theirs = _claimed(one_pass), _claimed(other_pass)
+    regions = [mark for mark in one_pass if mark.traits.exhaustive]
+    ours, theirs = _claimed(one_pass), _claimed(other_pass)
     for link in {region.link for region in regions}:
-        disputed = sorted(_characters(theirs[link]) - _characters(own[link]))
+        disputed = sorted(_characters(theirs[link]) - _characters(ours[link]))
         for region in (region for region in regions if region.link == link):
             inside = disputed[
                 bisect_left(disputed, region.start) : bisect_left(disputed, region.end)
@@ -168,10 +178,9 @@ def _claimed(marks: list[Mark]) -> dict[tuple[int, int] | None, list[tuple[int, 
     """Where marks may put each predicate's arguments and, under None, any other span."""
     claimed = defaultdict(list)
     for mark in marks:
-        if mark.kind in CLAIMS or mark.kind == "relation":
-            claimed[None if mark.kind == "relation" else mark.link].append((mark.start, mark.end))
-        if mark.link:  # a link presupposes its predicate or event
-            claimed[None].append(mark.link)
+        # Even a denial presupposes the predicate that it links to.
+        for link, start, end in mark.stretches()[not mark.traits.claims :]:
+            claimed[link].append((start, end))
     return claimed
 
 

@@ -1,29 +1,15 @@
 """Marks: single statements about a stretch of text."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 from operator import index
 from typing import NamedTuple
 
 from ..errors import InputError, quote
+from ..registry import get_task
+from .kinds import KINDS, UNKNOWN_KIND, MarkKind
 
 SOURCES = ("person", "list", "model")  # in order of precedence
-SPAN_TASKS = ("chunk", "ner")
-# A file that names no kind means the first, or with a link the second.
-KINDS_BY_TASK = {
-    **dict.fromkeys(SPAN_TASKS, ("span", "either", "reject", "outside", "complete", "tag")),
-    "srl": ("predicate", "role", "reject", "outside", "complete"),
-    "temporal": ("event", "relation", "reject", "outside", "complete"),
-    "tag": ("tag",),
-    "segment": ("word", "boundary", "reject"),
-}
-# The kinds that may put a token in a span
-CLAIMS = frozenset({"span", "either", "tag", "predicate", "role", "event"})
-
-_ROLE = re.compile(r"([RC]-)?(ARG|A)([0-5]|M-.+)")
-_NO_LABELS = frozenset("_?O")  # what columns use for unknown and outside
-_TAG = re.compile(r"O|[BILU](-.+)?")
 
 
 class Mark(NamedTuple):
@@ -44,6 +30,16 @@ class Mark(NamedTuple):
     options: tuple["Mark", ...] = ()
     link: tuple[int, int] | None = None
 
+    @property
+    def traits(self) -> MarkKind:
+        """What its kind means, in any task."""
+        return KINDS.get(self.kind, UNKNOWN_KIND)
+
+    def stretches(self) -> list[tuple[tuple[int, int] | None, int, int]]:
+        """The offsets that it speaks of, each after the predicate that it is said for, or None."""
+        marked = (None if self.traits.pairs else self.link, self.start, self.end)
+        return [marked, (None, *self.link)] if self.link else [marked]
+
     def shifted(self, offset: int) -> "Mark":
         options = tuple(option.shifted(offset) for option in self.options)
         link = self.link and (self.link[0] + offset, self.link[1] + offset)
@@ -55,9 +51,9 @@ class Mark(NamedTuple):
             return "either " + " or ".join(option.describe(text) for option in self.options)
         what = " ".join(filter(None, [self.kind, "|".join(self.labels)]))
         source = "" if self.source == "person" else f" from a {self.source}"
-        places = [(self.start, self.end), *([self.link] if self.link else [])]
-        shown = [f"{quote(text[start:end])} ({start}-{end})" for start, end in places]
-        if self.kind == "relation":
+        stretches = [(self.start, self.end), *([self.link] if self.link else [])]
+        shown = [f"{quote(text[start:end])} ({start}-{end})" for start, end in stretches]
+        if self.traits.pairs:
             return f"{shown[0]} {'|'.join(self.labels) or 'related to'} {shown[1]}{source}"
         return f"{what}{source} on {' for '.join(shown)}"
 
@@ -113,16 +109,12 @@ def _split(joined: str) -> tuple[str, ...]:
 BAR = "\N{BROKEN BAR}"
 
 
-def kinds_of(task: str) -> tuple[str, ...]:
-    if task not in KINDS_BY_TASK:
-        raise InputError(f"Unknown task {quote(task)}. Choose from: {', '.join(KINDS_BY_TASK)}.")
-    return KINDS_BY_TASK[task]
-
-
 def check_mark(mark: Mark, task: str, n_characters: int) -> None:
-    if mark.kind not in kinds_of(task):
-        kinds = ", ".join(kinds_of(task))
-        raise InputError(f"The task {task} has no mark {quote(mark.kind)}. Choose from: {kinds}.")
+    """Raise unless the mark can be one of this task, on a text of this length."""
+    kinds = get_task(task).kinds
+    if not (kind := kinds.get(mark.kind)):
+        names = ", ".join(kinds)
+        raise InputError(f"The task {task} has no mark {quote(mark.kind)}. Choose from: {names}.")
     if mark.source not in SOURCES:
         raise InputError(f"Unknown source {quote(mark.source)}. Choose from: {', '.join(SOURCES)}.")
     for start, end in filter(None, [(mark.start, mark.end), mark.link]):
@@ -131,42 +123,23 @@ def check_mark(mark: Mark, task: str, n_characters: int) -> None:
                 f"The {mark.kind} mark from {start} to {end} covers no characters of this "
                 f"text, or leaves it. Give offsets with 0 <= start < end <= {n_characters}."
             )
-    if mark.link is None and mark.kind in ("role", "relation"):
-        other = "predicate" if mark.kind == "role" else "target event"
-        raise InputError(f"This {mark.kind} mark has no link. Give the offsets of its {other}.")
-    if mark.link and mark.kind != "relation" and (task != "srl" or mark.kind == "predicate"):
+    if kind.needs_link and mark.link is None:
+        raise InputError(f"This {mark.kind} mark has no link. Give the offsets of its {kind.link}.")
+    if mark.link and not kind.link:
         raise InputError(f"A {mark.kind} mark of the task {task} takes no link. Remove it.")
-    plain_labels = mark.kind in kinds_of(task)[:2] or (mark.kind == "reject" and mark.link)
-    takes_label = task in SPAN_TASKS or (plain_labels and mark.kind not in ("word", "event"))
-    if mark.labels and (
-        not takes_label or (mark.kind == "predicate" and _ROLE.fullmatch(mark.labels[0]))
-    ):
-        linked = (
-            f", or add the link of a {kinds_of(task)[1]}" if task in ("srl", "temporal") else ""
-        )
+    if mark.labels and kind.takes_labels and not kind.takes_labels(mark.labels, bool(mark.link)):
+        linked = [f", or add the link of a {k.name}" for k in kinds.values() if k.needs_link]
         raise InputError(
             f"This {mark.kind} mark of the task {task} takes no label such as "
-            f"{quote(mark.labels[0])}. Remove it{linked}."
+            f"{quote(mark.labels[0])}. Remove it{''.join(linked[:1])}."
         )
-    if mark.kind in ("span", "role", "relation") and (
-        blank := _NO_LABELS.intersection(mark.labels)
-    ):
-        raise InputError(
-            f"{quote(min(blank))} is no label for a {mark.kind}. Give none if it is unknown, and "
-            "use an outside mark for tokens that are in no span."
-        )
-    if mark.kind == "relation" and mark.link == (mark.start, mark.end):
+    if complaint := kind.complaint(mark.labels):
+        raise InputError(complaint.replace("{kind}", mark.kind))
+    if kind.pairs and mark.link == (mark.start, mark.end):
         raise InputError(f"The event at {mark.start}-{mark.end} is related to itself. Correct it.")
     if mark.probability is not None and not 0 <= mark.probability <= 1:
         raise InputError(f"The probability {mark.probability} is impossible. Give 0 to 1.")
-    if mark.kind == "boundary" and mark.labels not in (("yes",), ("no",)):
-        raise InputError("A boundary mark has the label yes or no. Give it one.")
-    if mark.kind == "tag" and not mark.labels:
-        raise InputError("This tag mark has no label. Give one, or leave the token unmarked.")
-    if mark.kind == "tag" and task in SPAN_TASKS and not all(map(_TAG.fullmatch, mark.labels)):
-        tags = quote("|".join(mark.labels))
-        raise InputError(f"{tags} is not a tag. Write O, B-LABEL or I-LABEL, or a set with |.")
-    if (mark.kind == "either") != bool(mark.options):
+    if kind.has_options != bool(mark.options):
         raise InputError("Give options to an either mark, and to no other kind.")
     for option in mark.options:
         check_mark(option, task, n_characters)

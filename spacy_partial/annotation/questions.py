@@ -1,22 +1,20 @@
 """Questions, answers, and the marks that an answer makes. Every way of asking shares these."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 from ..errors import InputError, quote
-from .marks import SPAN_TASKS, Mark, either, label_set
+from ..registry import get_task
+from .kinds import SPAN, MarkKind
+from .marks import Mark, either, label_set
 
 Edges = tuple[int, int]
+Position = tuple[int, int, int, Edges | None]  # the document, start, end and link
 
-QUESTION_KINDS = {
-    **dict.fromkeys(SPAN_TASKS, ("span", "tag")),
-    "srl": ("predicate", "argument", "role"),
-    "temporal": ("event", "relation"),
-    "tag": ("tag",),
-    "segment": ("word", "boundary"),
-}
 VERDICTS = ("yes", "no", "none")
+NOTHING_TO_DENY = "No says nothing here, since no label is proposed. Give a label."
 REVERSED = " (reversed)"  # ends the inverse of a relation that is in no table
-_UNLABELLED = ("word", "boundary", "predicate", "event")
 
 
 class Question(NamedTuple):
@@ -43,36 +41,27 @@ class Question(NamedTuple):
     group: int = 0
 
     @property
-    def place(self) -> tuple[int, int, int, Edges | None]:
+    def position(self) -> Position:
         return self.doc, self.start, self.end, self.link
 
     @property
+    def traits(self) -> "QuestionKind":
+        """What its kind means in its task."""
+        return get_task(self.task).question_kinds[self.kind]
+
+    @property
     def takes_labels(self) -> bool:
-        return self.kind not in _UNLABELLED
+        return self.traits.takes_labels
 
     @property
     def about_span(self) -> bool:
         """Whether an answer may move its edges."""
-        return self.task != "tag" and self.kind not in ("boundary", "role", "relation")
+        return self.traits.about_span
 
     def wording(self, text: str) -> str:
-        here, there = (f"“{text[a:b]}”" for a, b in (self.place[1:3], self.link or (0, 0)))
-        label = self.proposal
-        return {
-            "span": f"Is {here} one {label or 'span, and with which label'}?",
-            "tag": f"Is {here} tagged {label}?" if label else f"Which tag has {here}?",
-            "word": f"Is {here} one word?",
-            "boundary": f"Does a word begin at {here}?",
-            "predicate": f"Is {here} a predicate?",
-            "event": f"Is {here} an event?",
-            "argument": f"Is {here} {f'the {label}' if label else 'an argument'} of {there}?",
-            "role": f"Is {here} the {label} of {there}?"
-            if label
-            else f"Which role has {here} for {there}?",
-            "relation": f"Is {here} {label} {there}?"
-            if label
-            else f"How does {here} relate to {there}?",
-        }[self.kind]
+        here, there = (f"“{text[a:b]}”" for a, b in (self.position[1:3], self.link or (0, 0)))
+        template = (self.proposal and self.traits.proposing) or self.traits.wording
+        return template.format(here=here, there=there, label=self.proposal)
 
 
 class Answer(NamedTuple):
@@ -87,24 +76,91 @@ class Answer(NamedTuple):
     spans: tuple[Edges, ...] = ()
 
 
+@dataclass(frozen=True)
+class QuestionKind:
+    """What is asked, and the mark that each verdict makes. This one asks for a variable's label.
+
+    mark: the kind of mark that yes makes.
+    wording, proposing: the question with no proposal, and with one.
+    takes_labels: an answer may give labels.
+    proposes_label: the stage that asks knows the label. If not, it asks for yes or no.
+    """
+
+    name: str
+    mark: MarkKind
+    wording: str
+    proposing: str = ""
+    takes_labels: bool = True
+    proposes_label: bool = True
+    about_span: ClassVar[bool] = False
+    unlocks: ClassVar[bool] = False  # a yes opens questions of a later stage
+
+    def choices(self, labels: Sequence[str]) -> tuple[str, ...]:
+        """The labels that an answer can give, in a task with these."""
+        return tuple(labels) if self.takes_labels else ()
+
+    @property
+    def awaits_label(self) -> bool:
+        """Whether a later stage labels what this asks about, as a role does an argument."""
+        return self.takes_labels and not self.proposes_label
+
+    def accept(self, question: Question, labels: tuple[str, ...], spans: Sequence[Edges]) -> Mark:
+        if not labels:
+            raise InputError(
+                "This question proposes no label for yes to accept. Answer with a label."
+            )
+        return Mark(self.mark.name, question.start, question.end, labels, link=question.link)
+
+    def deny(self, question: Question) -> Mark:
+        proposal = label_set(question.proposal)
+        others = label_set([label for label in question.labels if label not in proposal])
+        if not proposal or not others:
+            raise InputError(NOTHING_TO_DENY)
+        return Mark(self.mark.name, question.start, question.end, others, link=question.link)
+
+    def nothing(self, question: Question) -> Mark:
+        wanted = "a label" if self.takes_labels else "yes or no"
+        raise InputError(f"None is no answer about a {self.name}. Give {wanted}.")
+
+
+class SpanQuestion(QuestionKind):
+    """Is this run of tokens one span? An answer may move its edges."""
+
+    about_span = True
+
+    def accept(self, question: Question, labels: tuple[str, ...], spans: Sequence[Edges]) -> Mark:
+        marks = [
+            Mark(self.mark.name, *edges, labels, link=question.link)
+            for edges in dict.fromkeys(spans or [question.position[1:3]])
+        ]
+        if len(marks) > 1 and self.mark is not SPAN:
+            raise InputError(f"A {self.name} has one pair of edges. Choose one, or skip it.")
+        return either(marks) if len(marks) > 1 else marks[0]
+
+    def deny(self, question: Question) -> Mark:
+        """Where a later stage proposed the label, no denies the span, and not only that label."""
+        labels = label_set(question.proposal) if self.proposes_label else ()
+        return Mark("reject", question.start, question.end, labels, link=question.link)
+
+    def nothing(self, question: Question) -> Mark:
+        return Mark("outside", question.start, question.end, link=question.link)
+
+
 def marks_of(question: Question, answer: Answer) -> list[Mark]:
     """What the answer says, and nothing about the rest of the text."""
-    kind, labels = question.kind, label_set(answer.labels)
+    kind, labels = question.traits, label_set(answer.labels)
     if answer.verdict not in VERDICTS:
         raise InputError(f"The answer is {quote(answer.verdict)}. Give yes, no or none.")
     if labels and not question.takes_labels:
         raise InputError(f'The answer is {quote("|".join(labels))}. Write "yes" or "no".')
     if answer.spans and not question.about_span:
-        raise InputError(f"The edges of a {kind} cannot be moved. Change only the answer.")
+        raise InputError(f"The edges of a {kind.name} cannot be moved. Change only the answer.")
     if answer.verdict != "yes" and (labels or answer.spans):
         raise InputError(f"The answer {answer.verdict} takes no label or edges. Remove them.")
-    if kind == "boundary":
-        said = "yes" if answer.verdict == "yes" else "no"
-        return [Mark("boundary", question.start, question.start + 1, (said,))]
     if answer.verdict == "yes":
-        mark = _accepted(question, labels or label_set(question.proposal), answer.spans)
+        mark = kind.accept(question, labels or label_set(question.proposal), answer.spans)
     else:
-        mark = _denied(question) if answer.verdict == "no" else _nothing(question)
+        mark = kind.deny(question) if answer.verdict == "no" else kind.nothing(question)
     return [as_written(mark)]
 
 
@@ -117,47 +173,3 @@ def as_written(mark: Mark) -> Mark:
         raise InputError("One mark cannot hold relations in both directions. Choose one label.")
     labels = tuple(label.removesuffix(REVERSED) for label in mark.labels)
     return Mark(mark.kind, *mark.link, labels, link=(mark.start, mark.end))
-
-
-def _accepted(question: Question, labels: tuple[str, ...], spans: tuple[Edges, ...]) -> Mark:
-    kind = "role" if question.kind == "argument" else question.kind
-    if not labels and question.kind in ("tag", "role", "relation") and not spans:
-        raise InputError("This question proposes no label for yes to accept. Answer with a label.")
-    if kind == "tag" and question.about_span and spans:
-        names = [label[2:] if _is_bio(label) else label for label in labels if label != "O"]
-        kind, labels = "span", label_set(names)
-    elif kind == "tag" and question.about_span:  # a bare label does not say where its span begins
-        labels = label_set([own if _is_bio(own) else f"B-{own}|I-{own}" for own in labels])
-    marks = [
-        Mark(kind, *edges, labels, link=question.link)
-        for edges in dict.fromkeys(spans or [question.place[1:3]])
-    ]
-    if len(marks) > 1 and kind != "span":
-        raise InputError(f"A {question.kind} has one pair of edges. Choose one, or skip it.")
-    return either(marks) if len(marks) > 1 else marks[0]
-
-
-def _denied(question: Question) -> Mark:
-    kind, proposal = question.kind, label_set(question.proposal)
-    if kind in ("predicate", "event"):  # a longer one is given by moving the edges
-        return _nothing(question)
-    if kind in ("tag", "relation", "role"):
-        others = label_set([label for label in question.labels if label not in proposal])
-        if not proposal or not (others or kind == "role"):
-            raise InputError("No says nothing here, since no label is proposed. Give a label.")
-        if kind != "role":
-            return Mark(kind, question.start, question.end, others, link=question.link)
-    # No to a proposed argument denies the argument. Its role is corrected by giving another.
-    labels = () if kind == "argument" else proposal
-    return Mark("reject", question.start, question.end, labels, link=question.link)
-
-
-def _nothing(question: Question) -> Mark:
-    if not question.about_span or question.kind == "word":
-        wanted = "a label" if question.takes_labels else "yes or no"
-        raise InputError(f"None is no answer about a {question.kind}. Give {wanted}.")
-    return Mark("outside", question.start, question.end, link=question.link)
-
-
-def _is_bio(label: str) -> bool:
-    return label == "O" or label[:2] in ("B-", "I-")

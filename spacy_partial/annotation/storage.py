@@ -6,21 +6,19 @@ spans. The span covers whole tokens, and `trim` says how far inside them the mar
 """
 
 import json
-import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-import srsly
 from spacy.tokens import Doc, Span, SpanGroup
 
 from ..errors import InputError, quote
+from ..spacy_internals import span_fields
 from .marks import Mark, label_set
 
 FORMAT_VERSION = 1
 
-_SAVED_SPAN = struct.Struct(">QQQllll")  # as in every DocBin
 _CACHED = 4096
 _MEANINGS: dict[tuple[int, int], tuple[Any, ...]] = {}  # of a label and a `kb_id`
 
@@ -48,7 +46,7 @@ def to_spans(doc: Doc, marks: Iterable[Mark]) -> Iterator[Span]:
 
 def from_spans(group: SpanGroup) -> list[Mark]:
     marks, strings = [], group.doc.vocab.strings
-    for start, end, label, kb_id in _fields(group):
+    for start, end, label, kb_id in span_fields(group):
         if (meaning := _MEANINGS.get((label, kb_id))) is None:
             if len(_MEANINGS) > _CACHED:
                 _MEANINGS.clear()
@@ -60,17 +58,6 @@ def from_spans(group: SpanGroup) -> list[Mark]:
         link = link and (start + link[0], start + link[1])
         marks.append(Mark(kind, start, end, labels, source, probability, options, link))
     return marks
-
-
-def _fields(group: SpanGroup) -> list[tuple[int, int, int, int]]:
-    """Each span's character offsets, and the hashes of its label and `kb_id`."""
-    try:
-        return [(span.start_char, span.end_char, span.label, span.kb_id) for span in group]
-    except IndexError:
-        # Once tokens are merged, spaCy refuses a span past the last. Its characters are right.
-        saved: Any = srsly.msgpack_loads(group.to_bytes())
-        spans = map(_SAVED_SPAN.unpack, saved["spans"])
-        return [(start, end, label, kb_id) for _, kb_id, label, _, _, start, end in spans]
 
 
 @lru_cache(maxsize=_CACHED)
@@ -110,3 +97,8 @@ def _decode(kb_id: str) -> tuple[Any, ...]:
     )
     trim, link = fields.get("trim", (0, 0)), fields.get("link")
     return fields["kind"], fields["source"], fields.get("probability"), trim, options, link
+
+
+def read_marks(doc: Doc, task: str) -> list[Mark]:
+    group = doc.spans.get(group_name(task))
+    return from_spans(group) if group else []

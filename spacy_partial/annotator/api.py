@@ -7,14 +7,14 @@ from typing import Any
 from spacy.vocab import Vocab
 
 from ..annotation import Mark
-from ..annotation.marks import SPAN_TASKS, check_mark
-from ..annotation.questions import QUESTION_KINDS, Answer, Question, marks_of
-from ..budget.questions.knowledge import is_open
+from ..annotation.marks import check_mark
+from ..annotation.questions import Answer, Question, marks_of
 from ..errors import InputError, quote
 from ..formats.json_records import expect
 from ..formats.native.json_marks import mark_from_json
-from .consistency import Checker, check_labels
-from .display import in_words, marks_json, passage_json
+from ..workflows.asking.knowledge import is_open
+from .consistency import Checker
+from .display import in_words, marks_json, passage_json, task_json
 from .passages import Passage
 from .questions import Queue
 from .requests import Json, read_edges, read_entry, read_question, read_string
@@ -54,10 +54,10 @@ class Api:
     def warm_up(self) -> None:
         """Load the compiled kernels, which the first answer would otherwise wait for."""
         passage = Passage("a b", [[0, 1], [2, 3]], [], {})
-        kind = QUESTION_KINDS[self.task][-1]
-        link = (2, 3) if kind in ("role", "relation") else None
-        question = Question(self.task, kind, 0, 0, 1, link, labels=tuple(self.labels))
-        marks = marks_of(question, Answer(labels=self._choices(question)[:1]))
+        kind = self.checker.task.stages[-1].question
+        link = (2, 3) if kind.mark.needs_link else None
+        question = Question(self.task, kind.name, 0, 0, 1, link, labels=tuple(self.labels))
+        marks = marks_of(question, Answer(labels=question.traits.choices(self.labels)[:1]))
         self.checker.agrees(passage, marks, self.labels)
         is_open(passage.as_doc(self.checker.vocab, self.task, marks), question)
 
@@ -84,6 +84,7 @@ class Api:
             "folder": self.folder.resolve().name,
             "id": self.id,
             "task": self.task,
+            **task_json(self.checker.task),
             "listed": self.has_terms,
             "lang": self.store.setting("lang"),
             "labels": self.labels,
@@ -171,7 +172,7 @@ class Api:
 
     def label(self, request: Json) -> Json:
         labels = list(dict.fromkeys([*self.labels, read_string(request, "label").strip()]))
-        check_labels(self.task, labels)
+        self.checker.task.all_labels(labels)
         with self.store.transaction():
             self.store.set("labels", labels)
         self.labels = labels
@@ -196,7 +197,7 @@ class Api:
         ]
         spans = map(read_edges, expect(request.get("spans", []), list, "spans"))
         # No leaves open every label of the folder, and not only those that the model knew.
-        question = question._replace(labels=self._choices(question))
+        question = question._replace(labels=question.traits.choices(self.labels))
         marks = marks_of(question, Answer(verdict, tuple(labels), tuple(spans)))
         earlier = self.store.marks(question.doc)
         clashing = self.checker.clashing(
@@ -230,13 +231,8 @@ class Api:
             raise InputError(f"{quote(min(unknown))} is no label of this folder. Add it first.")
         return marks
 
-    def _choices(self, question: Question) -> tuple[str, ...]:
-        if question.kind == "tag" and self.task in SPAN_TASKS:
-            return ("O", *(f"{prefix}-{label}" for label in self.labels for prefix in "BI"))
-        return tuple(self.labels) if question.takes_labels else ()
-
     def _question_json(self, question: Question) -> Json:
-        choices = self._choices(question)
+        choices = question.traits.choices(self.labels)
         if question.proposal not in choices:  # as from a model that has seen no label yet
             only = choices[0] if len(choices) == 1 else None
             question = question._replace(proposal=only, probability=None)

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from spacy.vocab import Vocab
 
-from ..annotation import Annotation, Mark, label_set
-from ..annotation.marks import check_mark, kinds_of
-from ..errors import InputError, listing, quote
+from ..annotation import Annotation, Mark
+from ..annotation.kinds import COMPLETE, TAG, WORD
+from ..errors import InputError
 from ..formats.unmarked import make_complete
-from ..structures import TABLES, Contradiction
+from ..structures import Contradiction
 from ..tasks import get_task
 from .display import in_words
 from .passages import Passage
@@ -59,33 +59,12 @@ class Checker:
     def completed(self, passage: Passage, marks: Sequence[Mark]) -> list[Mark]:
         """With the marks which say that there is nothing more."""
         doc = passage.as_doc(self.vocab, self.task.name, marks)
-        if "complete" in kinds_of(self.task.name):
+        if COMPLETE.name in self.task.kinds:
             make_complete(doc, self.task.name)
         return Annotation(doc, self.task.name).marks
 
     def is_complete(self, passage: Passage, marks: Sequence[Mark]) -> bool:
-        covering = [m for m in marks if m.kind in ("complete", "tag", "word") and not m.link]
+        covering = [
+            m for m in marks if m.kind in (COMPLETE.name, TAG.name, WORD.name) and not m.link
+        ]
         return all(any(m.start <= start < m.end for m in covering) for start, _ in passage.words)
-
-
-def check_labels(task: str, labels: Sequence[str]) -> None:
-    if task == "segment" and labels:
-        raise InputError("Words have no labels. Leave out --labels.")
-    if task == "temporal":
-        table_for(labels)
-    kind, link = ("role", (1, 2)) if task == "srl" else (kinds_of(task)[0], None)
-    for label in labels if task != "temporal" else ():
-        if label_set(label) != (label,) or not label.isprintable():
-            raise InputError(f"{quote(label)} is no label. Give a name, without | in it.")
-        if kind == "span" and label[:2] in ("B-", "I-"):
-            raise InputError(f"{quote(label)} is a tag. Give the label alone, as {label[2:]}.")
-        check_mark(Mark(kind, 0, 1, (label,), link=link), task, 2)
-
-
-def table_for(labels: Sequence[str]) -> str:
-    """The name of the first composition table that has these relations."""
-    for name, table in TABLES.items():
-        if set(labels) <= set(table.labels):
-            return name
-    known = " or ".join(",".join(table.labels) for table in TABLES.values())
-    raise InputError(f"No table has the relations {listing(labels)}. Choose from {known}.")

@@ -5,11 +5,13 @@ counts an emoji as two.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 from ..annotation import Mark
 from ..annotation.questions import Question
 from ..errors import listing
 from ..formats.native.json_marks import mark_to_json
+from ..tasks import Task
 from .passages import Passage
 from .requests import Json
 
@@ -37,6 +39,17 @@ def marks_json(known: Iterable[Mark]) -> list[Json]:
     return [{"kind": mark.kind, **mark_to_json(mark)} for mark in said]
 
 
+def task_json(task: Task) -> dict[str, Any]:
+    """What the page needs to know of a task. `first_kind` is that of the marks drawn first."""
+    return {
+        "noun": task.noun,
+        "instruction": task.instruction,
+        "first_kind": task.stages[0].mark.name,
+        "finds_spans": task.finds_spans,
+        "open_labels": task.open_labels,
+    }
+
+
 def in_words(passage: Passage, said: Iterable[Mark]) -> list[str]:
     return list(dict.fromkeys(_in_words(passage.text, mark) for mark in said))
 
@@ -46,14 +59,5 @@ def _in_words(text: str, mark: Mark) -> str:
         return " or ".join(_in_words(text, option) for option in mark.options)
     # The isolates keep right-to-left text from reordering the sentence around it.
     here, there = (f"“\u2068{text[a:b]}\u2069”" for a, b in (mark[1:3], mark.link or (0, 0)))
-    label, of = listing(mark.labels, _FEW_LABELS, " or "), f" of {there}" if mark.link else ""
-    return {
-        "predicate": f"{here} is a predicate",
-        "event": f"{here} is an event",
-        "word": f"{here} is one word",
-        "boundary": f"{'a' if label == 'yes' else 'no'} word begins at {here}",
-        "relation": f"{here} is {label or 'related to'} {there}",
-        "reject": f"{here} is not {label or 'one'}{of}",
-        "outside": f"{here} is no part of any{' argument' if of else ''}{of}",
-        "complete": f"there are no other{' arguments' if of else 's'}{of}",
-    }.get(mark.kind, f"{here} is {label or 'one'}{of}")
+    label = listing(mark.labels, _FEW_LABELS, " or ")
+    return mark.traits.in_words(here, there if mark.link else "", label)

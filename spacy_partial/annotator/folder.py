@@ -11,10 +11,10 @@ from pathlib import Path
 from spacy.vocab import Vocab
 
 from ..annotation import Mark
-from ..budget.planning import pace
 from ..errors import InputError
 from ..files import write_text
 from ..formats import write_corpora
+from ..workflows.planning import pace
 from .store import DATABASE, Store
 
 CONFIG, TRAIN, DEV = "config.cfg", "train.spacy", "dev.spacy"

@@ -10,9 +10,10 @@ from spacy.vocab import Vocab
 
 from ..annotation import Annotation, Mark, set_origin
 from ..annotation.origin import META, RAW_TOKENS
+from ..features.graphemes import as_graphemes
+from ..features.tokens import Tokens
 from ..pipeline.examples.pieces import divide
-from ..tasks import Task, Tokens
-from ..tasks.graphemes import as_graphemes
+from ..tasks import Task
 
 _WHOLE, _A_PIECE = 80, 30  # a longer document is cut at the first sentence end after so many tokens
 _LONGEST = 300  # tokens in a sentence, as in text with no full stops
@@ -53,7 +54,7 @@ def cut(docs: Iterable[Doc], task: Task) -> Iterator[tuple[Passage, list[Mark]]]
         meta, offset = doc.user_data.get(META, {}), 0
         for piece in pieces:
             text, marks = piece.text, task.marks(piece)
-            piece = as_graphemes(piece) if task.name == "segment" else piece
+            piece = as_graphemes(piece) if task.retokenizes else piece
             table: Any = piece.to_array(["IDX", "LENGTH", "SENT_START"]).reshape(-1, 3).tolist()
             tokens = [[start, start + length] for start, length, _ in table]
             openers = [k for k, (_, _, opens) in enumerate(table) if opens == 1]

@@ -9,8 +9,9 @@ from typing import Any
 from spacy.vocab import Vocab
 
 from ..annotation.questions import Edges, Question
-from ..budget.questions.knowledge import is_open
-from ..pipeline.asking.pool import choose_questions
+from ..registry import get_task
+from ..workflows.asking.knowledge import is_open
+from ..workflows.asking.pool import choose_questions
 from .requests import read_question
 from .store import Entry, Store
 
@@ -73,7 +74,7 @@ class Queue:
             excluded = [
                 (k, *place[1:])
                 for k, (number, _) in enumerate(some)
-                for place in closed_places(store.answers(number))
+                for place in closed_positions(store.answers(number))
             ]
             chosen = choose_questions(
                 docs,
@@ -112,18 +113,20 @@ class Queue:
         store, answers = self.store, self.store.answers(question.doc)
         if not answers:
             return True
-        if question.place in closed_places(answers) or any(a.kind == "passage" for a in answers):
+        if question.position in closed_positions(answers) or any(
+            a.kind == "passage" for a in answers
+        ):
             return False
         marks = store.marks(question.doc).values()
         question = question._replace(labels=tuple(store.setting("labels")))
         return is_open(store.passage(question.doc).as_doc(self.vocab, store.task, marks), question)
 
 
-def closed_places(answers: Iterable[Entry]) -> set[tuple[int, int, int, Edges | None]]:
+def closed_positions(answers: Iterable[Entry]) -> set[tuple[int, int, int, Edges | None]]:
     """Nobody is asked twice about one place, except for the role of an argument."""
     asked = [(entry.kind, entry.question) for entry in answers if entry.question]
     return {
         (q["doc"], q["start"], q["end"], q["link"] and tuple(q["link"]))
         for kind, q in asked
-        if kind == "skip" or q["kind"] != "argument"
+        if kind == "skip" or not get_task(q["task"]).question_kinds[q["kind"]].awaits_label
     }

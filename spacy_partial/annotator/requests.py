@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from ..annotation.questions import QUESTION_KINDS, Edges, Question
+from ..annotation.questions import Edges, Question
 from ..errors import InputError, quote
 from ..formats.json_records import expect
+from ..registry import get_task
 from .store import Entry
 
 Json = dict[str, Any]
@@ -30,7 +31,7 @@ def read_entry(request: Json, passage: int, kind: str, question: Json | None, to
 def read_question(record: Any, task: str) -> Question:
     """From JSON. A page sends back the question that it answers, which outlives any queue."""
     record = expect(record, dict, "the question")
-    if record.get("task") != task or record.get("kind") not in QUESTION_KINDS[task]:
+    if record.get("task") != task or record.get("kind") not in list(get_task(task).question_kinds):
         raise InputError(f"{quote(record)} is no question of the task {task}. Reload the page.")
     proposal, probability = record.get("proposal"), record.get("probability")
     return Question(

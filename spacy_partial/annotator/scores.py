@@ -8,7 +8,8 @@ from spacy.vocab import Vocab
 
 from ..annotation import Mark
 from ..formats.native.json_marks import mark_from_json
-from ..tasks import Counts, get_task
+from ..stages import Counts
+from ..tasks import get_task
 from .store import Round, Store
 
 _FEWEST_PASSAGES = 5  # for a verdict
@@ -26,7 +27,7 @@ def score_rounds(store: Store, rounds: Sequence[Round], dev: Mapping[int, list[M
             [mark_from_json(m, "", store.task) for m in of.predictions[str(n)]] for n in numbers
         ]
         gold = [dev[number] for number in numbers]
-        return comparison.compare([docs[number] for number in numbers], gold, found, labels)
+        return comparison.counts([docs[number] for number in numbers], gold, found, labels)
 
     points = [
         {"answers": each.answers, "seconds": each.seconds, "score": counts(each, list(dev)).f}
@@ -35,7 +36,7 @@ def score_rounds(store: Store, rounds: Sequence[Round], dev: Mapping[int, list[M
     verdict = None
     if len(points) > 1 and len(dev) >= _FEWEST_PASSAGES:
         verdict = estimate_gain(*([counts(each, [n]) for n in dev] for each in rounds[-2:]))
-    measure = "accuracy" if store.task == "tag" else "F1"
+    measure = "accuracy" if comparison.measure == "acc" else "F1"
     return {
         "measure": f"{measure} of {comparison.description}",
         "rounds": len(rounds),

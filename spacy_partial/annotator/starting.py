@@ -11,18 +11,16 @@ from spacy.vocab import Vocab
 from thinc.api import Config
 
 from ..annotation import Mark
-from ..annotation.marks import SPAN_TASKS
 from ..errors import InputError, counted, listing
 from ..files import replacing, write_text
-from ..formats import Reading, blank_pipeline, convert, corpus_pipeline
-from ..formats.base import note_missing_tokenizer
+from ..formats import Reading, convert
+from ..formats.base import pipeline_for
 from ..formats.terms.lists import read_list
 from ..pipeline.config import generate_config
 from ..progress import progress
-from ..structures import TABLES
+from ..registry import DEFAULT_TASK
+from ..stages.corpus import encode_in_batches
 from ..tasks import Task, get_task
-from ..tasks.corpus import encode_in_batches
-from .consistency import check_labels, table_for
 from .folder import CONFIG, DEV, MODEL, PACE, TRAIN
 from .passages import Passage, cut
 from .sources import Sources, read_labels, refuse_shared_encoding
@@ -68,7 +66,7 @@ def prepare(folder: Path, sources: Sources) -> None:
 def _fill(store: Store, sources: Sources) -> None:
     is_new, notes = store.task is None, sources.notes
     with store.transaction():
-        for name, default in (("task", "ner"), ("lang", "en")):
+        for name, default in (("task", DEFAULT_TASK), ("lang", "en")):
             given, stored = getattr(sources, name), store.setting(name)
             if stored and given and given.lower() != stored:
                 raise InputError(f"This folder has --{name} {stored}. For {given}, name a new one.")
@@ -79,9 +77,9 @@ def _fill(store: Store, sources: Sources) -> None:
         if sources.terms:
             terms = read_list(sources.terms, sources.encoding, notes, task.name)
             store.set("terms", [(term.text, term.labels, term.pattern) for term in terms])
-            if task.name not in ("srl", "temporal"):
+            if task.term_question.takes_labels:
                 labels += sorted({label for term in terms for label in term.labels})
-        check_labels(task.name, labels)
+        task.all_labels(labels)  # refuses a bad one before the texts are read
         passages = _passages(sources, task, store.setting("lang")) if sources.texts else {}
         labels += sorted(task.stages[-1].labels(m for _, marks in passages.values() for m in marks))
         store.set("labels", _all_labels(task, list(dict.fromkeys(labels)), sources))
@@ -109,12 +107,12 @@ def _fill(store: Store, sources: Sources) -> None:
 
 
 def _all_labels(task: Task, labels: list[str], sources: Sources) -> list[str]:
-    if task.name == "temporal":
-        return list(dict.fromkeys([*labels, *TABLES[table_for(labels)].labels]))
-    if not labels and sources.terms and task.name in SPAN_TASKS:
-        labels = task.stages[-1].vocabulary(())
+    if not task.open_labels:
+        return task.all_labels(labels)
+    if not labels and sources.terms and task.finds_spans:
+        labels = list(task.stages[-1].structure(()).classes)
         sources.notes.say(f"Neither --labels nor the terms name a label, so it is {labels[0]}.")
-    if not labels and task.name != "segment":
+    if not labels:
         raise InputError(
             "There are no labels. Add --labels A,B, or --terms FILE with labelled terms."
         )
@@ -124,9 +122,7 @@ def _all_labels(task: Task, labels: list[str], sources: Sources) -> list[str]:
 
 def _passages(sources: Sources, task: Task, lang: str) -> dict[str, tuple[Passage, list[Mark]]]:
     """By text. One that repeats is one passage, so that it cannot be in both train and dev."""
-    nlp = blank_pipeline(lang, True) if task.name == "segment" else corpus_pipeline(lang)
-    if task.name != "segment":
-        note_missing_tokenizer(nlp, sources.notes)
+    nlp = pipeline_for(task.name, lang, sources.notes)
     reading = Reading(nlp, task.name, encoding=sources.encoding, column=sources.column)
     docs = convert(sources.texts, sources.format, reading, otherwise=_RAW_FORMATS)
     found: dict[str, tuple[Passage, list[Mark]]] = {}
@@ -169,10 +165,8 @@ def _hold_out(passages: Sequence[tuple[Passage, list[Mark]]]) -> dict[int, int]:
 
 
 def _config(store: Store) -> str:
-    table = table_for(store.setting("labels")) if store.task == "temporal" else None
-    text = generate_config(
-        [get_task(store.task)], store.setting("lang"), "sparse", ["words"], table
-    )
+    task, labels = get_task(store.task), store.setting("labels")
+    text = generate_config([task], store.setting("lang"), "sparse", ["words"], labels=labels)
     config = Config().from_str(text, interpolate=False)
     # Our reader refuses a corpus with no annotation, and the dev set starts as one.
     config["corpora"]["dev"] = {"@readers": "spacy.Corpus.v1", "path": "${paths.dev}"}

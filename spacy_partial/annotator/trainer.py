@@ -1,7 +1,6 @@
 """The slow work: exporting, training, scoring and choosing. It only reads the store."""
 
 import shutil
-import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from itertools import chain, groupby, zip_longest
@@ -10,9 +9,6 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training.initialize import init_nlp
-from spacy.training.loop import train
-from spacy.util import load_config
 from spacy.vocab import Vocab
 
 from ..annotation import Annotation, Mark
@@ -20,11 +16,12 @@ from ..annotation.questions import Question
 from ..errors import InputError
 from ..formats.native.json_marks import mark_to_json
 from ..formats.terms.lists import Term
-from ..pipeline.asking.pool import choose_questions
 from ..pipeline.components import partial_pipes
 from ..pipeline.pipe import PartialPipe
+from ..pipeline.recipes import train_pipeline
+from ..workflows.asking.pool import choose_questions
 from .folder import CONFIG, DEV, MODEL, TRAIN, export
-from .questions import closed_places
+from .questions import closed_positions
 from .scores import score_rounds
 from .store import DATABASE, Effort, Round, Store
 
@@ -42,6 +39,7 @@ class Trainer:
         self.store = Store(folder / DATABASE)
         self.held_out = set(self.store.held_out())
         self.rounds = self.store.rounds()
+        self.nlp: Language | None = None
         self.pipe: PartialPipe | None = None
         self._learned: set[tuple[int, Mark]] = set()
         self._scored: Marks | None = None
@@ -72,13 +70,11 @@ class Trainer:
 
     def _train(self, effort: Effort) -> None:
         self.send("activity", "training")
-        paths = {"paths.train": str(self.folder / TRAIN), "paths.dev": str(self.folder / DEV)}
-        nlp = init_nlp(load_config(self.folder / CONFIG, overrides=paths))
+        nlp = train_pipeline(self.folder / CONFIG, self.folder / TRAIN, self.folder / DEV)
         pipes = [pipe for pipe in partial_pipes(nlp) if pipe.task.name == self.store.task]
         if not pipes:
             raise InputError(f"{CONFIG} has no {self.store.task} component. Delete it and restart.")
-        train(nlp, stdout=sys.stdout, stderr=sys.stderr)
-        self.pipe = pipes[0]
+        self.nlp, self.pipe = nlp, pipes[0]
         self._save(nlp)
         raw = (self.store.passage(n).as_doc(nlp.vocab, self.store.task) for n in self.held_out)
         predictions = {
@@ -122,7 +118,7 @@ class Trainer:
         self._in_pool = marks
         numbers, docs = list(pool), list(pool.values())
         index = {number: k for k, number in enumerate(numbers)}
-        excluded = [(index[number], *place) for number, *place in closed_places(answers)]
+        excluded = [(index[number], *place) for number, *place in closed_positions(answers)]
 
         def groups(terms: list[Term] | None) -> list[list[Question]]:
             chosen = choose_questions(
@@ -130,6 +126,7 @@ class Trainer:
                 store.task,
                 _QUESTIONS,
                 pipe=self.pipe,
+                nlp=self.nlp,
                 terms=terms,
                 labels=store.setting("labels"),
                 excluded=excluded,

@@ -66,26 +66,25 @@ def convert(
 ) -> None:
     """Turn labelled files into a corpus, and check it for contradictions."""
     from .. import formats
-    from ..formats.base import note_missing_tokenizer
+    from ..formats.base import Notes, pipeline_for
     from ..formats.converting.convert import convert_corpus
 
-    nlp = formats.blank_pipeline(lang, True) if task == "segment" else formats.corpus_pipeline(lang)
+    notes = Notes()
     reading = formats.Reading(
-        nlp,
+        pipeline_for(task, lang, notes),
         task,
         unmarked,
         encoding,
         columns,
         text and unquoted_path(text),
         column,
+        notes,
         align=align and align.lower(),
         overlaps=overlaps and overlaps.lower(),
         offsets=offsets and offsets.lower(),
         own_labels=own_labels,
         drop_contradictions=drop_contradictions,
     )
-    if task != "segment":
-        note_missing_tokenizer(nlp, reading.notes)
     say(convert_corpus(list(map(unquoted_path, inputs)), format, reading, merge, output))
 
 
@@ -103,8 +102,8 @@ def split(
     """Divide a corpus into train.spacy, dev.spacy and test.spacy, by document."""
     import numpy as np
 
-    from ..budget.shares import per_cent
-    from ..budget.splitting import write_split
+    from ..workflows.shares import per_cent
+    from ..workflows.splitting import write_split
 
     shares = {"dev": per_cent(dev, "--dev"), "test": per_cent(test, "--test")}
     say(write_split(corpus, output, shares, task, lang, np.random.default_rng(seed)))
@@ -128,8 +127,8 @@ def mask(
     """Hide labels of a complete corpus, as if only a budget had been spent."""
     import numpy as np
 
-    from ..budget.masking import write_masked
-    from ..budget.shares import per_cent
+    from ..workflows.masking import write_masked
+    from ..workflows.shares import per_cent
 
     share, rng = per_cent(budget, "--budget"), np.random.default_rng(seed)
     say(write_masked(corpus, output, task, share, scheme.lower(), lang, rng))

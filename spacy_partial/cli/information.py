@@ -42,12 +42,12 @@ def information(
     """Show I_k: the bits that k labels give about a structure, or about those in a corpus."""
     import numpy as np
 
-    from ..budget.information.corpus import corpus_curve
-    from ..budget.information.curve import describe, write_curve
-    from ..budget.information.structures import structure_curve
-    from ..experiments.information_plot import plot_curve, plot_path
     from ..formats import corpus_pipeline, read_corpus
     from ..tasks import infer_task
+    from ..workflows.information.corpus import corpus_curve
+    from ..workflows.information.curve import describe, write_curve
+    from ..workflows.information.plot import plot_curve, plot_path
+    from ..workflows.information.structures import structure_curve
 
     plot, rng = plot_path(plot, output), np.random.default_rng(seed)
     if corpus and (structure, size, labels) == (None, None, None):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..budget import READING
+from ..defaults import READING
 from . import options
 from .options import say
 
@@ -36,7 +36,7 @@ def ask(
     seed: options.Seed = 0,
 ) -> None:
     """Choose the questions whose answers would teach the most for the time that they take."""
-    from ..pipeline.asking.command import Asking
+    from ..workflows.asking.command import Asking
 
     what = (corpus, output, count, task, pipeline, terms, _label_list(labels), reading)
     say(Asking(*what, format.lower(), lang, encoding, seed).run())
@@ -61,16 +61,17 @@ def plan(
     """Partial or complete? Say how many labels to take from each structure, in the time."""
     import numpy as np
 
-    from ..budget.planning.pace import pace_for
-    from ..budget.planning.plan import describe_plan
-    from ..budget.planning.workload import workload
     from ..formats import blank_pipeline, corpus_pipeline, read_corpus
-    from ..tasks import task_to_annotate
+    from ..tasks import get_task, task_to_annotate
+    from ..workflows.planning.pace import pace_for
+    from ..workflows.planning.plan import describe_plan
+    from ..workflows.planning.workload import workload
 
-    docs = read_corpus(corpus, (corpus_pipeline if task == "segment" else blank_pipeline)(lang))
-    own = task_to_annotate(task, docs, corpus)
-    pace = pace_for(own.name, pilot, label_seconds, token_seconds)
-    work = workload(docs, corpus, own, _label_list(labels), np.random.default_rng(0))
+    needs_no_tokenizer = task and get_task(task).retokenizes
+    docs = read_corpus(corpus, (corpus_pipeline if needs_no_tokenizer else blank_pipeline)(lang))
+    planned = task_to_annotate(task, docs, corpus)
+    pace = pace_for(planned.name, pilot, label_seconds, token_seconds)
+    work = workload(docs, corpus, planned, _label_list(labels), np.random.default_rng(0))
     say(describe_plan(work, pace, hours))
 
 

@@ -47,7 +47,7 @@ def check(
     ] = None,
 ) -> None:
     """Say what a corpus holds and what training will assume. Fails where training would."""
-    from ..pipeline.review.check import check
+    from ..workflows.check import check
 
     lines, faults = check(unquoted_path(corpus), task, lang, table)
     say(lines)
@@ -74,7 +74,7 @@ def evaluate(
     from ..formats.base import Notes
     from ..formats.corpus import corpus_files
     from ..formats.terms.lists import read_terms
-    from ..pipeline.review.evaluate import review
+    from ..workflows.evaluation.evaluate import review
 
     notes, terms = Notes(), terms and unquoted_path(terms)
     listed = read_terms(terms, encoding, notes) if terms else []

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import InputError
 from . import options
 from .options import say
 
@@ -28,16 +29,23 @@ def sweep(
     ] = None,
     seed: options.Seed = 0,
     lang: options.Lang = "en",
+    config: Annotated[
+        Path | None,
+        typer.Option(help="Train each run with this config's model, loss and schedule."),
+    ] = None,
 ) -> None:
     """Compare complete annotation with partial annotation (ESPA) at equal budgets."""
-    from ..budget.shares import per_cent
-    from ..experiments.preparation import prepare
-    from ..experiments.sweep.grid import sweep
     from ..formats import corpus_pipeline
+    from ..workflows.shares import per_cent
+    from ..workflows.sweep.grid import sweep
+    from ..workflows.sweep.preparation import prepare
 
     shares = [per_cent(budget, "--budgets") for budget in budgets.split(",")]
     paths, templates = [initial, pool, test, *(also_test or ())], options.feature_list(features)
-    study, notes = prepare(paths, corpus_pipeline(lang), task, learner.lower(), templates, seed)
+    if config and templates != ["words"]:
+        raise InputError("With --config, the features are the config's. Leave out --features.")
+    nlp = corpus_pipeline(lang)
+    study, notes = prepare(paths, nlp, task, learner.lower(), templates, seed, config)
     say(notes)
     say([sweep(study, shares, repeats, output, jobs, scheduler), f"Wrote {output / 'report.html'}"])
 

@@ -56,7 +56,7 @@ def fill(pipeline: Pipeline, corpus: options.Corpus, output: options.CorpusOutpu
     from ..formats import read_corpus, write_corpora
     from ..formats.corpus import check_output
     from ..pipeline.components import load_pipeline
-    from ..pipeline.fill import fill
+    from ..workflows.fill import fill
 
     check_output(output, corpus)
     nlp = load_pipeline(pipeline)
@@ -74,7 +74,7 @@ def self_train(
     rounds: Annotated[int, typer.Option(min=1, help="Times to complete the pool.")] = 1,
 ) -> None:
     """Train, complete the pool around its own labels, and train again (SSPAN)."""
-    from ..pipeline.self_training import self_train_pipeline
+    from ..workflows.self_training import self_train_pipeline
 
     if not dev:
         say([f"With no --dev, the scores below are on {initial}, which is training data."])

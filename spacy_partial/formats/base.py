@@ -14,8 +14,9 @@ from spacy.tokens import Doc
 from ..annotation import set_origin
 from ..annotation.origin import META
 from ..errors import InputError, quote
+from ..features.graphemes import GraphemeTokenizer
 from ..files import read_text
-from ..tasks.graphemes import GraphemeTokenizer
+from ..registry import get_task
 
 MAX_CHARACTERS = 10_000_000  # in one document
 
@@ -141,3 +142,12 @@ def note_missing_tokenizer(nlp: Language, notes: Notes) -> None:
     """For a `corpus_pipeline` that may have to divide raw text."""
     if isinstance(nlp.tokenizer, GraphemeTokenizer):
         notes.say(f"spaCy's tokenizer for {nlp.lang} is not installed: a token is a character.")
+
+
+def pipeline_for(task: str | None, lang: str, notes: Notes) -> Language:
+    """For reading files of a task, which may hold raw text."""
+    if task and get_task(task).retokenizes:
+        return blank_pipeline(lang, graphemes=True)
+    nlp = corpus_pipeline(lang)
+    note_missing_tokenizer(nlp, notes)
+    return nlp

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from spacy.tokens import Doc
 
 from ..annotation import Annotation, Mark
-from ..annotation.marks import CLAIMS
 from ..annotation.origin import origin_of
+from ..stages import MarksByDoc
+from ..stages.constraints import ClashingMarks
+from ..stages.corpus import encode_corpus, in_batches, structure_for
 from ..tasks import TASKS, Task
-from ..tasks.base import MarksByDoc
-from ..tasks.clauses import ClashingMarks
-from ..tasks.corpus import encode_corpus, in_batches, structure_for
 
 
 def remove_contradictions(docs: Sequence[Doc]) -> list[str]:
@@ -70,21 +69,17 @@ def contradictions(
 def _without(marks: list[Mark], dropped: list[Mark]) -> list[Mark]:
     """Complete regions get a hole, so that what was dropped becomes unknown, and not outside."""
     marks = [mark for mark in marks if mark not in dropped]
-    holes = {stretch for mark in dropped if mark.kind != "complete" for stretch in _stretches(mark)}
-    claims = (mark for mark in marks if mark.kind in CLAIMS or mark.kind == "relation")
-    for link, start, end in holes - {stretch for mark in claims for stretch in _stretches(mark)}:
+    holes = {
+        stretch for mark in dropped if not mark.traits.exhaustive for stretch in mark.stretches()
+    }
+    claims = (mark for mark in marks if mark.traits.claims)
+    for link, start, end in holes - {stretch for mark in claims for stretch in mark.stretches()}:
         marks = [part for mark in marks for part in _around(mark, link, start, end)]
     return marks
 
 
-def _stretches(mark: Mark) -> list[tuple[tuple[int, int] | None, int, int]]:
-    """The stretches that a mark speaks of, each after the predicate that it is said for."""
-    stretch = (None if mark.kind == "relation" else mark.link, mark.start, mark.end)
-    return [stretch, (None, *mark.link)] if mark.link else [stretch]
-
-
 def _around(mark: Mark, link: tuple[int, int] | None, start: int, end: int) -> list[Mark]:
-    if mark.kind != "complete" or mark.link != link:
+    if not mark.traits.exhaustive or mark.link != link:
         return [mark]
     parts = [mark._replace(end=min(mark.end, start)), mark._replace(start=max(mark.start, end))]
     return [part for part in parts if part.start < part.end]

@@ -8,10 +8,11 @@ from spacy.tokens import Doc
 
 from ..annotation import SOURCES
 from ..errors import counted, listing
-from ..tasks import Stage, Task, tasks_held
-from ..tasks.base import MarksByDoc
-from ..tasks.corpus import StageCorpus, encode_in_batches
-from ..tasks.skipped import SkippedMarks
+from ..problems import Problem
+from ..stages import MarksByDoc, Stage
+from ..stages.corpus import encode_in_batches
+from ..stages.skipped import SkippedMarks
+from ..tasks import Task, tasks_held
 
 
 def check_and_describe(docs: Sequence[Doc]) -> list[str]:
@@ -21,7 +22,9 @@ def check_and_describe(docs: Sequence[Doc]) -> list[str]:
         marks = [task.marks(doc) for doc in docs]
         lines.append(describe_marks(task, marks))
         for stage in task.stages:
-            lines += describe_stage(stage, marks, encode_in_batches(stage, docs, marks), skipped)
+            lines += describe_stage(
+                task, stage, marks, encode_in_batches(stage, docs, marks), skipped
+            )
     if len(lines) > 1:
         return lines + skipped.messages()
     if groups := sorted({key for doc in docs for key, group in doc.spans.items() if group}):
@@ -42,18 +45,22 @@ def describe_marks(task: Task, marks: MarksByDoc) -> str:
 
 
 def describe_stage(
-    stage: Stage, marks: MarksByDoc, batches: Iterable[StageCorpus], skipped: SkippedMarks
+    task: Task,
+    stage: Stage,
+    marks: MarksByDoc,
+    batches: Iterable[tuple[Sequence[Doc], Problem]],
+    skipped: SkippedMarks,
 ) -> list[str]:
     known = total = 0
-    for tokens, _, encoded in batches:
-        skipped.add(encoded.skipped, tokens.docs)
-        known += int((~encoded.allowed.mask.all(axis=1)).sum())
-        total += len(encoded.allowed.mask)
+    for docs, problem in batches:
+        skipped.add(problem.skipped, docs)
+        known += int((~problem.evidence.mask.all(axis=1)).sum())
+        total += len(problem)
     labels = sorted(stage.labels(mark for doc_marks in marks for mark in doc_marks))
     return [
         f"{stage.findings.capitalize()}: something is known about {known:,} of {total:,} "
         f"{stage.variables}." + (f" Labels: {listing(labels, 30)}." if labels else ""),
-        *filter(None, [*_case_warnings(labels), stage.doubt(labels)]),
+        *filter(None, [*_case_warnings(labels), task.label_warning(labels)]),
     ]
 
 

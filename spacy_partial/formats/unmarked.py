@@ -3,35 +3,28 @@
 from spacy.tokens import Doc
 
 from ..annotation import Annotation, Mark
+from ..registry import get_task
+from ..stages.links.anchors import anchors_of
 from ..tasks import Task
-from ..tasks.links.anchors import anchors_of
 
 UNMARKED = ("unknown", "outside", "submitted")
 
 
 def apply_unmarked(doc: Doc, task: Task, unmarked: str) -> None:
     """Ordinary gold becomes marks. A complete region that is written out always stays."""
-    explicit, marks = set(Annotation(doc, task.name).marks), take_marks(doc, task)
+    explicit, marks = set(Annotation(doc, task.name).marks), task.take_marks(doc)
     implied = ("complete", "outside") if unmarked == "unknown" else ("complete",)
     Annotation(doc, task.name).add(m for m in marks if m.kind not in implied or m in explicit)
     if unmarked == "outside" or (unmarked == "submitted" and marks):
         make_complete(doc, task.name)
 
 
-def take_marks(doc: Doc, task: Task) -> list[Mark]:
-    """Remove and return all that the Doc says. Tags and tokens stay, as marks replace them."""
-    marks = task.marks(doc)
-    task.clear(doc)
-    if task.name == "ner" and doc.has_annotation("ENT_IOB"):
-        task.hide(doc)
-    return marks
-
-
 def make_complete(doc: Doc, task: str) -> None:
     """Say that every span is marked, and every argument of each predicate."""
     annotation = Annotation(doc, task)
     marks = annotation.marks
-    predicates = anchors_of(marks, "predicate") if task == "srl" else []
+    kinds = [kind.name for kind in get_task(task).kinds.values() if kind.has_arguments]
+    predicates = [predicate for kind in kinds for predicate in anchors_of(marks, kind)]
     links = dict.fromkeys([None, *((mark.start, mark.end) for mark in predicates)])
     known = set(marks)
     regions = (Mark("complete", 0, doc[:].end_char, link=link) for link in links if len(doc))

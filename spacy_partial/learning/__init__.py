@@ -1,6 +1,7 @@
-"""Fitting and decoding on encoded corpora: picklable arrays, and no Docs."""
+"""Fitting models to Problems, and decoding them."""
 
-from .learner import Batch, Learner
+from .fitting import Recipe, Schedule, fit
+from .learner import Learner
 from .self_training import self_train
 
-__all__ = ["Batch", "Learner", "self_train"]
+__all__ = ["Learner", "Recipe", "Schedule", "fit", "self_train"]

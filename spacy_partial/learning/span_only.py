@@ -1,20 +1,17 @@
 """Deciding what a loss assumes of unmarked text, for a corpus with marks on spans only."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from .. import defaults
 from ..errors import listing
-from ..models import SparseModel
-from ..objectives import ExpectedEntityRatio, PositiveUnlabelled, SpanOnlyLikelihood
+from ..objectives import ExpectedEntityRatio, Objective, PositiveUnlabelled, SpanOnlyLikelihood
+from ..problems import Problem
 from ..progress import progress
-from ..structures import Allowed, Structure
-from ..tasks import TASKS, Encoded, Tokens
-from ..tasks.spans.evidence import Evidence, marked_spans, tags_by_label, weigh_evidence
-from ..tasks.spans.tags import SpanTags
-from .learner import Batch, Learner
+from ..structures import Allowed, SpanTags
+from .learner import Learner
+from .span_evidence import SpanEvidence, marked_spans, tags_by_label, weigh_evidence
 from .strings import Strings
 
 RATES = (0.35, 0.2, 0.12, 0.07, 0.04, 0.025, 0.015, 0.008, 0.004, 0.002)
@@ -26,6 +23,9 @@ _AS_GOOD, _PAST_THE_PEAK = 0.98, 0.85  # of the best merit
 _USUAL_RATIO = 0.15  # Effland and Collins's
 
 
+Fit = Callable[[Problem, Objective], Learner]
+
+
 class Assumption(NamedTuple):
     """`values` is for `SpanOnlyLikelihood.assuming`. `message` says it in words."""
 
@@ -33,21 +33,19 @@ class Assumption(NamedTuple):
     message: str
 
 
-def _trial_model(task: str) -> SparseModel:
-    """It reads words alone: before training, no encoder or earlier component has run."""
-    rate, dropout = defaults.LEARN_RATE[task], defaults.WORD_DROPOUT.get(task, 0.0)
-    return SparseModel(["words"], rate, defaults.MAX_ROWS, dropout)
-
-
 def assume(
-    objective: SpanOnlyLikelihood,
-    task: str,
-    structure: Structure,
-    parts: Sequence[tuple[Tokens, Encoded]],
+    objective: SpanOnlyLikelihood, problem: Problem, trials: Callable[[], tuple[Problem, Fit]]
 ) -> Assumption | None:
-    """None if the marks on these parts of a corpus need no assumption."""
-    tags, gold = cast(SpanTags, structure), Allowed.join([part.allowed for _, part in parts])
-    evidence = weigh_evidence(tags, gold, [tokens for tokens, _ in parts])
+    """None if the problem's marks need no assumption.
+
+    `trials` is called if a rate must be chosen. It gives the problem with a model's inputs, and a
+    way to fit that model.
+    """
+    tags, gold, evidence = (
+        cast(SpanTags, problem.structure),
+        problem.evidence,
+        weigh_evidence(problem),
+    )
     if not (labels := evidence.span_only):
         return None
     noticed = f"The marks for {listing(labels, 30)} are on spans only."
@@ -59,12 +57,7 @@ def assume(
         )
     rate, origin = getattr(objective, "rate", None), "as the config says"
     if rate is None:
-        stage = TASKS[task].stages[0]
-        columns = _trial_model(task).columns(stage)
-        corpus = Batch.join(
-            [Batch(stage.inputs(*part, columns), part[1].allowed) for part in parts]
-        )
-        rate, origin = _Trials(task, tags, corpus, evidence).choose()
+        rate, origin = _RateSearch(*trials(), evidence).choose()
     if not rate:
         return Assumption({}, f"{noticed} Unmarked text stays unknown ({origin}).")
     return Assumption(
@@ -75,26 +68,26 @@ def assume(
 
 
 def _ratio(
-    given: float | None, tags: SpanTags, gold: Allowed, evidence: Evidence
+    given: float | None, tags: SpanTags, gold: Allowed, evidence: SpanEvidence
 ) -> tuple[float, str]:
     if given is not None:
         return given, "as the config says"
-    counted = tags_by_label(tags) @ np.isin(tags.span_labels, evidence.span_only)
+    counted = tags_by_label(tags) @ np.isin(tags.classes, evidence.span_only)
     firsts, _, path = marked_spans(tags, gold)
     if evidence.complete[firsts].sum() < _FEWEST_HELD_OUT:
         return _USUAL_RATIO, "a guess: set ratio, or annotate some passages completely"
     return float(counted[path[evidence.complete]].mean()), "as in the complete passages"
 
 
-class _Trials:
-    """Fits on part of a corpus, judged by how well they find the marks on the rest."""
+class _RateSearch:
+    """Fits on part of a corpus, rated by how well they find the marks on the rest."""
 
-    def __init__(self, task: str, tags: SpanTags, corpus: Batch, evidence: Evidence) -> None:
-        self._task, self._tags, self._corpus, self._evidence = task, tags, corpus, evidence
-        self._stage, gold = TASKS[task].stages[0], corpus.allowed
-        words = corpus.inputs.columns[:, _trial_model(task).columns(self._stage).index("lower")]
+    def __init__(self, problem: Problem, fit: Fit, evidence: SpanEvidence) -> None:
+        tags = self._tags = cast(SpanTags, problem.structure)
+        self._problem, self._fit, self._evidence = problem, fit, evidence
+        gold, words = problem.evidence, problem.tokens.words[problem.anchors[:, 0]]
         self._strings = Strings(words)
-        self._counted = tags_by_label(tags) @ np.isin(tags.span_labels, evidence.span_only)
+        self._counted = tags_by_label(tags) @ np.isin(tags.classes, evidence.span_only)
         self._complete = evidence.complete
         firsts, lasts = self._spans(marked_spans(tags, gold).path)
         self._marked = firsts, lasts
@@ -139,28 +132,25 @@ class _Trials:
 
     def _merit(self, rate: float) -> float:
         """The geometric mean of precision and recall, up to a factor (Lee and Liu 2003)."""
-        model, corpus = _trial_model(self._task), self._corpus
-        model.start_stage(self._stage, self._tags)
+        problem = self._problem
         objective = PositiveUnlabelled().assuming(dict.fromkeys(self._evidence.span_only, rate))
-        learner, fitted = Learner(self._tags, model, objective), np.flatnonzero(self._fitted_units)
-        batch_size, rng = max(len(fitted) // 100, 16), np.random.default_rng(0)
-        epochs = defaults.FEWER_EPOCHS.get(self._task, defaults.EPOCHS)
-        learner.fit(corpus.take(fitted), epochs, batch_size, defaults.DROPOUT, rng)
-        held = corpus.take(np.flatnonzero(self._held_units))
+        learner = self._fit(problem.take(np.flatnonzero(self._fitted_units)), objective)
+        held = problem.take(np.flatnonzero(self._held_units))
         path = np.zeros(len(self._held), dtype=np.int64)
-        path[self._held] = learner.best(Batch(held.inputs, held.allowed.unconstrained()))
-
-        mask, (firsts, lasts) = corpus.allowed.mask, self._spans(path)
+        path[self._held] = learner.best(held.unconstrained())
+        mask, (firsts, lasts) = problem.evidence.mask, self._spans(path)
         fits = mask[firsts, path[firsts]]
         right = fits & (self._ends[firsts] == lasts)
         # A mark that only suggests a span neither confirms nor refutes it.
         suggested = fits & mask[firsts, 0] & ~mask[firsts][:, self._counted].all(axis=1)
         found = firsts[~suggested], lasts[~suggested], right[~suggested]
         marked = [side[self._held[self._marked[0]]] for side in self._marked]
-        merits, weights = zip(*(self._judge(found, marked, whole) for whole in (False, True)))
+        merits, weights = zip(
+            *(self._merit_within(found, marked, whole) for whole in (False, True))
+        )
         return float(np.prod(np.power(merits, np.array(weights) / max(sum(weights), 1))))
 
-    def _judge(self, found: tuple, marked: list, complete: bool) -> tuple[float, int]:
+    def _merit_within(self, found: tuple, marked: list, complete: bool) -> tuple[float, int]:
         """The merit in the complete passages or in the others, and the weight that it deserves."""
         sizes = []
         for firsts, lasts in (found[0][found[2]], found[1][found[2]]), found[:2], marked:

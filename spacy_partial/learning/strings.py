@@ -23,7 +23,7 @@ class Strings:
         counts, starts = np.zeros(len(firsts), dtype=np.int64), np.flatnonzero(within)
         for extent in np.unique(lasts - firsts).tolist():
             fitting = starts[starts + extent < len(within)]
-            present, own = np.sort(self.of(fitting, fitting + extent)), lasts - firsts == extent
-            wanted = self.of(firsts[own], lasts[own])
-            counts[own] = present.searchsorted(wanted, "right") - present.searchsorted(wanted)
+            present, alike = np.sort(self.of(fitting, fitting + extent)), lasts - firsts == extent
+            wanted = self.of(firsts[alike], lasts[alike])
+            counts[alike] = present.searchsorted(wanted, "right") - present.searchsorted(wanted)
         return counts

@@ -1,17 +1,19 @@
 """One stage's part of the sparse model."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from spacy.strings import get_string_id
 
 from ..kernels.padding import padded, padded_zeros
+from ..problems import Inputs
 from ..structures import Scores
-from ..tasks import Inputs
+from .hashing import FeatureHasher
 from .packing import pack, unpack
 from .table import WeightTable
-from .templates import Features
 
 # A variable that the model already gets right changes nothing, and one that it nearly gets right
 # earns its features no new rows. Both are sums of absolute gradients.
@@ -37,7 +39,7 @@ class SparseHead:
         learn_rate: float,
         max_rows: int,
     ) -> None:
-        self.features, self.parts, self.labels = Features(templates), dict(parts), tuple(parts)
+        self.features, self.parts, self.labels = FeatureHasher(templates), dict(parts), tuple(parts)
         n_labels = len(self.labels)
         self.table = WeightTable(n_labels, learn_rate, max_rows)
         self.transitions = WeightTable(n_labels, learn_rate, n_labels)
@@ -46,8 +48,9 @@ class SparseHead:
             self.transitions.squares[:] = 1.0
         # Predictions use the weights as they will be saved. A power of two scales without error.
         self.grain = float(2 ** np.floor(np.log2(learn_rate))) / _GRAINS_A_STEP
+        self._said_full = False
         self.averaged = False  # as the objective asks
-        self._pending: list[tuple[np.ndarray, Scores, float]] = []
+        self._pending: list[tuple[np.ndarray, Scores, float, float]] = []
 
     def predict(self, inputs: Inputs) -> Scores:
         labels = self.table.scores(self.features.keys(inputs), True, self.grain)
@@ -55,8 +58,11 @@ class SparseHead:
 
     def begin_update(
         self, inputs: Inputs, dropout: float, word_dropout: float, rng: np.random.Generator
-    ) -> tuple[Scores, Callable[[Scores], None]]:
-        """`word_dropout` is the share of variables that pass for words never seen."""
+    ) -> tuple[Scores, Callable[[Scores, float], None]]:
+        """`word_dropout` is the share of variables that pass for words never seen.
+
+        The backward pass takes the gradient, and the weight of this batch's loss.
+        """
         self.table.settle(_DECAY_TOLERANCE)
         keys, scale = self.features.keys(inputs), 1 / (1 - dropout)
         if dropout:
@@ -68,8 +74,8 @@ class SparseHead:
         scores = _scores(self.table.scores(keys, False), self.transitions.weights)
         np.multiply(scores.labels, scale, out=scores.labels)
 
-        def backprop(d_scores: Scores) -> None:
-            self._pending.append((keys, d_scores, scale))
+        def backprop(d_scores: Scores, weight: float = 1.0) -> None:
+            self._pending.append((keys, d_scores, scale, weight))
 
         return scores, backprop
 
@@ -80,20 +86,29 @@ class SparseHead:
     def finish_update(self) -> None:
         if not self._pending:
             return
-        keys, shared = map(np.concatenate, zip(*(self._shared(*own) for own in self._pending)))
+        keys, shared = map(np.concatenate, zip(*(self._shared(*batch) for batch in self._pending)))
         step = WeightTable.averaged_step if self.averaged else WeightTable.step
         step(self.table, *self.table.gradient(keys, shared))
-        if d_pairs := [d.transitions for _, d, _ in self._pending if d.transitions is not None]:
+        if d_pairs := [
+            w * d.transitions for _, d, _, w in self._pending if d.transitions is not None
+        ]:
             rows = np.arange(len(self.labels), dtype=np.int32)
             step(self.transitions, rows, padded(np.sum(d_pairs, axis=0), dtype=np.float32))
         self._pending.clear()
+        if self.table.n_rows == self.table.max_rows and not self._said_full:
+            self._said_full = True
+            logging.getLogger("spacy").warning(
+                "The weight table is full, with %s features, so training ignores any further "
+                "ones. Raise max_rows in the config's [components.NAME.model].",
+                f"{self.table.n_rows:,}",
+            )
 
-    def trust(self, column: str, values: Sequence[int], weight: float) -> None:
-        """Begin by favouring label k wherever `column` holds `values[k]`."""
-        columns = np.array(values, dtype=np.uint64)[:, None]
-        keys = Features([column]).keys(Inputs("", columns, np.ones(len(values), dtype=bool)))[:, 1]
+    def trust(self, column: str, labels: Mapping[str, int], weight: float) -> None:
+        """Begin by favouring each value's label, wherever `column` holds that value."""
+        values = np.array(list(map(get_string_id, labels)), dtype=np.uint64)[:, None]
+        keys = FeatureHasher([column]).keys(Inputs(values, np.ones(len(values), dtype=bool)))[:, 1]
         self.table.add(keys)
-        self.table.weights[self.table.rows(keys), np.arange(len(keys))] = weight
+        self.table.weights[self.table.rows(keys), list(labels.values())] = weight
 
     def copy_weights(self, other: "SparseHead") -> None:
         """Take over what a head with some of these labels has learned."""
@@ -126,14 +141,17 @@ class SparseHead:
 
     @cached_property
     def _sharing(self) -> np.ndarray:
-        parts = [set(own) for own in self.parts.values()]
+        parts = list(map(set, self.parts.values()))
         shared = [[len(a & b) / (len(a) * len(b)) ** 0.5 for b in parts] for a in parts]
         return padded(np.array(shared), dtype=np.float32)
 
     def _shared(
-        self, keys: np.ndarray, d_scores: Scores, scale: float
+        self, keys: np.ndarray, d_scores: Scores, scale: float, weight: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The keys and the gradient of the variables worth a step. Makes their new rows."""
+        """The keys and the gradient of the variables worth a step. Makes their new rows.
+
+        `weight` has no say in which those are, or a small one would leave nothing to learn.
+        """
         from .sparse_kernels import gradient_sizes, share_gradient
 
         d_labels, sizes = np.ascontiguousarray(d_scores.labels), np.empty(len(keys))
@@ -142,7 +160,7 @@ class SparseHead:
         active = np.flatnonzero(sizes > _SMALLEST_UPDATE / scale)
         shared = padded_zeros(len(active), len(self.labels), np.float32)
         share_gradient(d_labels, active, self._sharing, shared)
-        return keys[active], shared * np.float32(scale)
+        return keys[active], shared * np.float32(scale * weight)
 
 
 def _scores(labels: np.ndarray, transitions: np.ndarray) -> Scores:

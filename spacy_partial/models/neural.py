@@ -1,7 +1,7 @@
 """The neural model: an encoder's vectors add their scores to those of a few sparse features."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ from thinc.api import Linear, Maxout, Model, chain, zero_init
 
 from .. import defaults
 from ..errors import InputError
+from ..features.columns import FeatureSet
+from ..problems import Problem
 from ..structures import Scores, Structure
-from ..tasks import Encoded, Inputs, Stage, Tokens
+from .embedding import Embedding
 from .sparse import SparseModel
 
 FORMAT_VERSION = 1
@@ -23,37 +25,37 @@ class NeuralModel(SparseModel):
     the transitions, and what an encoder cannot see, such as the distance to a predicate.
     """
 
+    kind = "neural"
+
     def __init__(
         self, tok2vec: Model, hidden_width: int, templates: Sequence[str], learn_rate: float
     ) -> None:
         if hidden_width < 1:
             raise InputError(f"hidden_width is {hidden_width}. Give a positive number, as 128.")
         super().__init__(templates, learn_rate, defaults.MAX_ROWS)
-        self.name, self.hidden_width = "neural", hidden_width
-        self._sparse_forward, self._func = self._func, _forward
+        self.hidden_width = hidden_width
         self.layers.append(tok2vec)
         self.dense: dict[str, Model] = {}
         self._shapes: dict[str, tuple[int, int, int]] = {}  # anchors, width and labels
-        self._reading: _Reading | None = None
 
     def prepare(self, docs: Sequence[Doc]) -> None:
+        super().prepare(docs)
+        self.dense = {}
         self.layers[0].initialize(X=list(docs) or None)
 
-    def start_stage(self, stage: Stage, structure: Structure) -> None:
-        super().start_stage(stage, structure)
-        encoder = self.layers[0]
-        sized = encoder.maybe_get_ref("listener") if encoder.has_ref("listener") else None
-        n_anchors = stage.encode(stage.tokens([]), [], structure).anchors.shape[1]
-        self._build(stage.name, n_anchors, (sized or encoder).get_dim("nO"), len(structure.labels))
-
-    def widen_stage(self, stage: Stage, structure: Structure) -> None:
-        old, labels = self.dense[stage.name], self.heads[stage.name].labels
+    def start_stage(
+        self, stage: str, features: FeatureSet, structure: Structure, lang: str = "en"
+    ) -> None:
+        old, labels = self.dense.get(stage), self.heads[stage].labels if stage in self.heads else ()
+        super().start_stage(stage, features, structure, lang)
+        width = self._shapes[stage][1] if old else self._width()
+        self._build(stage, features.n_anchors, width, len(structure.labels))
+        rows, output = (
+            [structure.index[label] for label in labels],
+            self.dense[stage].get_ref("output"),
+        )
         new: Any
-        super().widen_stage(stage, structure)
-        self._build(stage.name, *self._shapes[stage.name][:2], len(structure.labels))
-        rows = [structure.index[label] for label in labels]
-        output = self.dense[stage.name].get_ref("output")
-        for new, learned in zip(self.dense[stage.name].walk(), old.walk()):
+        for new, learned in zip(self.dense[stage].walk(), old.walk() if old else ()):
             for name in new.param_names:
                 new.get_param(name)[rows if new is output else ...] = learned.get_param(name)
 
@@ -61,25 +63,34 @@ class NeuralModel(SparseModel):
         super().take_over(other)
         self._load_dense(other._dense_state())  # type: ignore[attr-defined]
 
-    @contextmanager
-    def reading(self, docs: Sequence[Doc], is_train: bool) -> Iterator[None]:
-        """The gradient goes back once, and as zeros if there was nothing to learn: a shared
-        encoder waits for that of every component.
-        """
-        vectors, backprop = self.layers[0](list(docs), is_train)
-        reading = self._reading = _Reading(docs, vectors, self.layers[0].ops, is_train)
-        try:
-            yield
-        finally:
-            self._reading = None
-        if is_train:
-            backprop(reading.gradient_by_doc())
+    def embed(self, docs: Sequence[Doc], is_train: bool) -> Embedding:
+        return Embedding(self.layers[0], docs, is_train)
 
-    def inputs(self, stage: Stage, tokens: Tokens, encoded: Encoded) -> Inputs:
-        """The last columns are the rows of the vectors."""
-        inputs = super().inputs(stage, tokens, encoded)
-        rows = self._read().rows(tokens)[encoded.anchors].astype(np.uint64)
-        return inputs._replace(columns=np.hstack([inputs.columns, rows]))
+    def for_fitting(self, problem: Problem, docs: Sequence[Doc]) -> Problem:
+        """The encoder learns too, so it must read the Docs again at each step."""
+        return replace(problem, inputs=problem.inputs._replace(docs=docs))
+
+    def score(self, problem: Problem, is_train: bool) -> tuple[Scores, Callable]:
+        scores, backprop_sparse = super().score(problem, is_train)
+        if not len(problem):
+            return scores, backprop_sparse
+        if not (vectors := problem.inputs.vectors):
+            raise InputError("This model reads an encoder's vectors, and the problem has none.")
+        layer = self.dense[problem.stage]
+        ops: Any = layer.ops
+        rows = ops.asarray1i(vectors.rows.astype(np.int32).ravel())
+        read = ops.asarray2f(vectors.table[rows]).reshape(len(problem), -1)
+        added, backprop_dense = layer(read, is_train)
+
+        def backprop(d_scores: Scores, weight: float = 1.0) -> None:
+            d_read = backprop_dense(ops.asarray2f((weight * d_scores.labels).astype(np.float32)))
+            if vectors.gradient is not None:
+                ops.scatter_add(
+                    vectors.gradient, rows, ops.as_contig(d_read.reshape(len(rows), -1))
+                )
+            backprop_sparse(d_scores, weight)
+
+        return scores._replace(labels=scores.labels + ops.to_numpy(added)), backprop
 
     def finish_update(self, optimizer: Any = None) -> None:
         super().finish_update()
@@ -116,63 +127,14 @@ class NeuralModel(SparseModel):
         self.layers[1:] = self.dense.values()
 
     def _dense_state(self) -> dict[str, Any]:
-        return {name: [self._shapes[name], own.to_bytes()] for name, own in self.dense.items()}
+        return {name: [self._shapes[name], layer.to_bytes()] for name, layer in self.dense.items()}
 
     def _load_dense(self, state: dict[str, Any]) -> None:
         for stage, (shape, weights) in state.items():
             self._build(stage, *shape)
             self.dense[stage].from_bytes(weights)
 
-    def _read(self) -> "_Reading":
-        assert self._reading, "scores are asked for outside `reading`"
-        return self._reading
-
-
-class _Reading:
-    """The vectors of a batch of Docs, end to end."""
-
-    def __init__(self, docs: Sequence[Doc], vectors: list, ops: Any, is_train: bool) -> None:
-        self._ops, self._shapes = ops, [own.shape for own in vectors]
-        self._starts = dict(zip(map(id, docs), np.cumsum([0, *map(len, docs)]).tolist()))
-        filled = [ops.asarray(own) for doc, own in zip(docs, vectors) if len(doc)]
-        self.vectors = ops.xp.concatenate(filled) if filled else ops.alloc2f(0, 0)
-        self._limits = np.cumsum([0, *map(len, docs)]).tolist()
-        self.gradient = ops.xp.zeros_like(self.vectors) if is_train else None
-        if len(self.vectors) != self._limits[-1] or (filled and not self.vectors.any()):
-            raise InputError(
-                "The encoder has not run on these documents. Keep the tok2vec or transformer "
-                "component enabled, before those that listen to it; if it is frozen in training, "
-                "list it in annotating_components."
-            )
-
-    def rows(self, tokens: Tokens) -> np.ndarray:
-        starts = np.array([self._starts[id(doc)] for doc in tokens.docs], dtype=np.int64)
-        return tokens.indices + np.repeat(starts, np.diff(tokens.offsets))
-
-    def gradient_by_doc(self) -> list:
-        return [
-            self.gradient[start:end] if start < end else self._ops.alloc(shape)  # type: ignore[index]
-            for start, end, shape in zip(self._limits, self._limits[1:], self._shapes)
-        ]
-
-
-def _forward(model: NeuralModel, inputs: Inputs, is_train: bool) -> tuple[Scores, Callable]:
-    reading, layer = model._read(), model.dense[inputs.stage]
-    n_anchors, width, _ = model._shapes[inputs.stage]
-    features = np.ascontiguousarray(inputs.columns[:, :-n_anchors])
-    scores, backprop_sparse = model._sparse_forward(
-        model, inputs._replace(columns=features), is_train
-    )
-    if not len(features):
-        return scores, backprop_sparse
-    ops: Any = layer.ops
-    rows = ops.asarray1i(inputs.columns[:, -n_anchors:].astype(np.int32).ravel())
-    added, backprop_dense = layer(reading.vectors[rows].reshape(len(features), -1), is_train)
-
-    def backprop(d_scores: Scores) -> None:
-        d_vectors = backprop_dense(ops.asarray2f(d_scores.labels.astype(np.float32)))
-        d_vectors = ops.as_contig(d_vectors.reshape(-1, width))
-        ops.scatter_add(reading.gradient, rows, d_vectors)
-        backprop_sparse(d_scores)
-
-    return scores._replace(labels=scores.labels + ops.to_numpy(added)), backprop
+    def _width(self) -> int:
+        encoder = self.layers[0]
+        listener = encoder.maybe_get_ref("listener") if encoder.has_ref("listener") else None
+        return (listener or encoder).get_dim("nO")

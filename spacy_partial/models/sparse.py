@@ -1,32 +1,35 @@
 """The sparse model: hashed linear features, with a head for each stage of a task."""
 
+import copy
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import srsly
-from spacy.strings import get_string_id
 from spacy.tokens import Doc
 from thinc.api import Model, NumpyOps
 
 from .. import defaults
-from ..annotation.marks import BAR
 from ..errors import InputError
+from ..features.columns import FeatureSet
+from ..features.templates import expand
+from ..problems import Problem
 from ..structures import Scores, Structure
-from ..tasks import Encoded, Inputs, Stage, Tokens
+from .embedding import Embedding
+from .hashing import FeatureHasher
 from .head import SparseHead
 from .table import MAX_ROWS
-from .templates import Features, expand
 
 FORMAT_VERSION = 2
 
 
-class SparseModel(Model[Inputs, Scores]):
+class SparseModel(Model[Problem, Scores]):
     """Trains by its own AdaGrad on the touched rows, since a Thinc optimizer visits every weight.
 
     The saved model holds its expanded templates, so it outlives any change to a preset.
     """
+
+    kind = "sparse"
 
     def __init__(
         self, templates: Sequence[str], learn_rate: float, max_rows: int, word_dropout: float = 0.0
@@ -39,44 +42,38 @@ class SparseModel(Model[Inputs, Scores]):
                 f"max_rows={max_rows}. Give some templates, a positive rate, and 1 to "
                 f"{MAX_ROWS:,} rows."
             )
-        super().__init__("sparse", _forward, attrs={"dropout_rate": 0.0}, ops=NumpyOps())
+        super().__init__(self.kind, _forward, attrs={"dropout_rate": 0.0}, ops=NumpyOps())
         self.templates, self.learn_rate, self.max_rows = list(templates), learn_rate, max_rows
         self.word_dropout = word_dropout
         self.heads: dict[str, SparseHead] = {}
         self.rng = np.random.default_rng(0)
 
-    def start_stage(self, stage: Stage, structure: Structure) -> None:
-        """Give the stage a head that has learned nothing."""
-        self.heads[stage.name] = self._new_head(expand(self.templates, stage), stage, structure)
-        if stage.corrected_column:
-            values = [get_string_id(label.replace(BAR, "|")) for label in structure.labels]
-            self.heads[stage.name].trust(stage.corrected_column, values, defaults.TRUST)
-            for value in map(get_string_id, stage.trusted_as_outside(structure)):
-                self.heads[stage.name].trust(stage.corrected_column, [value], defaults.TRUST)
-
-    def widen_stage(self, stage: Stage, structure: Structure) -> None:
-        """Make room for the structure's new labels, and keep what was learned."""
-        old = self.heads[stage.name]
-        self.heads[stage.name] = self._new_head(old.features.templates, stage, structure)
-        self.heads[stage.name].copy_weights(old)
-
-    def _new_head(self, templates: list[str], stage: Stage, structure: Structure) -> SparseHead:
-        parts = {label: stage.label_parts(label) for label in structure.labels}
-        return SparseHead(
-            templates, parts, structure.has_transitions, self.learn_rate, self.max_rows
+    def start_stage(
+        self, stage: str, features: FeatureSet, structure: Structure, lang: str = "en"
+    ) -> None:
+        """Give the stage a head for these labels. What it has learned of some of them stays."""
+        old = self.heads.get(stage)
+        head = self.heads[stage] = SparseHead(
+            old.features.templates if old else expand(self.templates, features, lang),
+            {label: structure.label_parts(label) for label in structure.labels},
+            structure.has_transitions,
+            self.learn_rate,
+            self.max_rows,
         )
+        if old:
+            head.copy_weights(old)
+        elif correction := features.correction:
+            head.trust(correction.column, correction.trusted(structure), defaults.TRUST)
 
-    def columns(self, stage: Stage) -> list[str]:
+    def columns(self, stage: str, features: FeatureSet) -> list[str]:
         """The attributes that the stage's `Inputs` must hold."""
-        if stage.name in self.heads:
-            return self.heads[stage.name].features.columns
-        return Features(expand(self.templates, stage)).columns
-
-    def inputs(self, stage: Stage, tokens: Tokens, encoded: Encoded) -> Inputs:
-        return stage.inputs(tokens, encoded, self.columns(stage))
+        if stage in self.heads:
+            return self.heads[stage].features.columns
+        return FeatureHasher(expand(self.templates, features)).columns
 
     def prepare(self, docs: Sequence[Doc]) -> None:
-        """See a few training documents, before any stage is started."""
+        """See a few training documents, and forget all stages."""
+        self.heads = {}
 
     def take_over(self, other: "SparseModel") -> None:
         """Go on from what another model has learned."""
@@ -87,9 +84,27 @@ class SparseModel(Model[Inputs, Scores]):
             )
         self.heads = other.heads
 
-    def reading(self, docs: Sequence[Doc], is_train: bool) -> AbstractContextManager:
-        """Within this, `inputs` may be taken from these Docs, and scored."""
-        return nullcontext()
+    def embed(self, docs: Sequence[Doc], is_train: bool) -> Embedding | None:
+        """The vectors of these Docs, if the model reads any."""
+        return None
+
+    def for_fitting(self, problem: Problem, docs: Sequence[Doc]) -> Problem:
+        """The problem of these Docs, with whatever `fit` needs of them besides features."""
+        return problem
+
+    def score(self, problem: Problem, is_train: bool) -> tuple[Scores, Callable]:
+        """The forward pass. The backward one takes the gradient, and a weight for the loss."""
+        head = self.heads[problem.stage]
+        if not is_train:
+            return head.predict(problem.inputs), lambda d_scores: None
+        dropout = self.attrs["dropout_rate"]
+        if not 0 <= dropout < 1:
+            raise InputError(f"The dropout is {dropout}. Give a rate from 0 up to 1, such as 0.1.")
+        return head.begin_update(problem.inputs, dropout, self.word_dropout, self.rng)
+
+    def copy(self) -> Self:
+        """An independent model with the same weights. Thinc's copy knows only its parameters."""
+        return copy.deepcopy(self)
 
     def finish_update(self, optimizer: Any = None) -> None:
         for head in self.heads.values():
@@ -112,11 +127,5 @@ class SparseModel(Model[Inputs, Scores]):
         return self
 
 
-def _forward(model: SparseModel, inputs: Inputs, is_train: bool) -> tuple[Scores, Callable]:
-    head = model.heads[inputs.stage]
-    if not is_train:
-        return head.predict(inputs), lambda d_scores: None
-    dropout = model.attrs["dropout_rate"]
-    if not 0 <= dropout < 1:
-        raise InputError(f"The dropout is {dropout}. Give a rate from 0 up to 1, such as 0.1.")
-    return head.begin_update(inputs, dropout, model.word_dropout, model.rng)
+def _forward(model: SparseModel, problem: Problem, is_train: bool) -> tuple[Scores, Callable]:
+    return model.score(problem, is_train)

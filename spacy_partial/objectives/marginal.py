@@ -35,8 +35,9 @@ class MarginalLikelihood(Objective):
         d_labels -= known.marginals.labels
         if d_transitions is not None:
             d_transitions -= known.marginals.transitions
-        # Rounding can leave a loss of zero slightly below it.
-        loss = max(float(np.sum(everything.log_z - known.log_z)), 0.0)
+        loss = float(np.sum(everything.log_z - known.log_z))
+        if allowed.log_weights is None:  # then only rounding can take it below zero
+            loss = max(loss, 0.0)
         return loss, Scores(d_labels, d_transitions)
 
     def _given_marks(self, structure: Structure, scores: Scores, allowed: Allowed) -> Scores:

@@ -21,9 +21,11 @@ class Perceptron(Objective):
     def __call__(
         self, structure: Structure, scores: Scores, allowed: Allowed
     ) -> tuple[float, Scores]:
+        weights = allowed.log_weights
         if self.local:
+            weighted = scores.labels if weights is None else scores.labels + weights
             guess = scores.labels.argmax(axis=1)
-            target = np.where(allowed.mask, scores.labels, -np.inf).argmax(axis=1)
+            target = np.where(allowed.mask, weighted, -np.inf).argmax(axis=1)
         else:
             guess = structure.best(scores, allowed.unconstrained())
             target = structure.best(scores, allowed)
@@ -31,6 +33,8 @@ class Perceptron(Objective):
         d_labels = np.zeros(scores.labels.shape)
         d_labels[wrong, guess[wrong]], d_labels[wrong, target[wrong]] = 1, -1
         loss = np.sum(scores.labels[wrong, guess[wrong]] - scores.labels[wrong, target[wrong]])
+        if weights is not None:
+            loss -= weights[np.arange(len(target)), target].sum()
         if self.local or scores.transitions is None:
             return float(loss), Scores(d_labels)
         following = np.setdiff1d(np.arange(len(guess)), allowed.starts)

@@ -101,5 +101,5 @@ class ExpectedEntityRatio(SpanOnlyLikelihood):
         if abs(gap) <= self.margin:
             return loss, gradient
         slope = np.sign(gap) * self.weight / (2 * _NUDGE)
-        moved = (own + slope * (high - low) for own, high, low in zip(gradient, above, below))
+        moved = (part + slope * (high - low) for part, high, low in zip(gradient, above, below))
         return loss + self.weight * n_tokens * (abs(gap) - self.margin), Scores(*moved)

@@ -11,9 +11,10 @@ from thinc.api import Config
 
 from .. import defaults
 from ..errors import InputError, listing, quote
+from ..features.templates import expand
 from ..files import read_text
 from ..formats import blank_pipeline, corpus_pipeline
-from ..models.templates import expand
+from ..registry import TASKS
 from ..structures import CompositionTable
 from ..tasks import Task
 from .encoders import ENCODERS, with_encoder
@@ -26,7 +27,6 @@ _HEADER = """\
 
 """
 _EPOCHS_OF_CORRECTING = 2  # it starts nearly right, and each step runs the base again
-_CORRECTED = {"partial_tagger": "token.tag", "partial_entity_recognizer": "doc.ents"}
 _STEPS_BETWEEN_SCORES = 500  # at most
 _TOKENS_A_PIECE = 100
 _BASE = "${paths.base}"  # so that --paths.base finds a base that has moved
@@ -40,10 +40,12 @@ def generate_config(
     table: str | None = None,
     base: str | None = None,
     stream: bool = False,
+    labels: Sequence[str] | None = None,
 ) -> str:
     """A whole config. An epoch is a fixed number of steps, so it suits a corpus of any size.
 
     `table` names a composition table, or a JSON file with one. `base` is a pipeline to adapt.
+    `labels` are those to be learned, if they are known before any is marked.
     """
     if model not in ("sparse", *ENCODERS):
         raise InputError(f"Unknown model {quote(model)}. Choose from: sparse, {listing(ENCODERS)}.")
@@ -52,22 +54,26 @@ def generate_config(
             "With --base, a component keeps the model that it has, and a new one is sparse. "
             "Leave out --model."
         )
-    names = {task.name for task in tasks}
     # Words come before their tags, and tags before all that may read them.
-    ordered = sorted(tasks, key=lambda task: (task.name != "segment", task.name != "tag"))
-    settings: dict[str, Any] = {
-        task.factory: {"model": {"templates": _templates(task, features, len(names) > 1)}}
-        for task in ordered
+    tasks = sorted(dict.fromkeys(tasks), key=lambda t: (not t.retokenizes, not t.feeds_others))
+    settings: dict[Task, dict[str, Any]] = {
+        task: {
+            "model": {"templates": _templates(task, features, len(tasks) > 1)},
+            **({} if labels is None else task.settings_for(labels)),
+        }
+        for task in tasks
     }
-    if table and "temporal" not in names:
-        raise InputError("--table is for temporal relations. Add that task, or leave it out.")
     if table:
-        settings["partial_temporal"]["table"] = _read_table(Path(table)) if "." in table else table
+        if not (with_tables := [task for task in tasks if "table" in task.settings()]):
+            raise InputError("--table is for temporal relations. Add that task, or leave it out.")
+        for task in with_tables:
+            settings[task]["table"] = _read_table(Path(table)) if "." in table else table
     config = _adapting(base, settings) if base else _from_scratch(lang, settings)
     pipeline, training = config["nlp"]["pipeline"], config["training"]
     trained = [name for name in pipeline if name not in training["frozen_components"]]
     corrects = all(config["components"][name].get("earlier") == "feature" for name in trained)
-    epochs = max(defaults.FEWER_EPOCHS.get(name, defaults.EPOCHS) for name in names)
+    epochs = max(task.defaults.epochs for task in tasks)
+    batch_words = min(task.defaults.batch_words for task in tasks)
     steps = defaults.BATCHES_AN_EPOCH * (_EPOCHS_OF_CORRECTING if corrects else epochs)
     last = pipeline.index(trained[-1])
     training.update(
@@ -75,6 +81,7 @@ def generate_config(
         batcher={
             "@batchers": "spacy_partial.batch_by_count.v1",
             "batches": defaults.BATCHES_AN_EPOCH,
+            **({"words": batch_words} if batch_words else {}),
         },
         dropout=defaults.DROPOUT,
         eval_frequency=steps // math.ceil(steps / _STEPS_BETWEEN_SCORES),
@@ -82,7 +89,10 @@ def generate_config(
         patience=0,
         max_epochs=-1 if stream else 0,  # spaCy's sign to stream, which our reader follows
     )
-    reader = {"@readers": "spacy_partial.Corpus.v1", "gold_tokens": names == {"tag"}}
+    reader = {
+        "@readers": "spacy_partial.Corpus.v1",
+        "gold_tokens": all(task.gold_tokens for task in tasks),
+    }
     config["corpora"] = {
         "train": {
             **reader,
@@ -96,47 +106,49 @@ def generate_config(
         config["paths"]["old"] = None
         config["corpora"]["train"].update(weight=1.0, old_path="${paths.old}", old_weight=1.0)
     if model in ENCODERS:
-        with_encoder(config, model)
+        with_encoder(config, model, tasks)
     return _HEADER + config.to_str(interpolate=False) + "\n"
 
 
 def _templates(task: Task, features: Sequence[str], among_others: bool) -> list[str]:
     """In a pipeline of several tasks, each takes the features that it can read."""
-    readable = [f for f in features if any(expand([f], stage) for stage in task.stages)]
+    readable = [f for f in features if any(expand([f], stage.features) for stage in task.stages)]
     return readable if among_others else list(features)
 
 
 def _is_read_later(name: str, config: Config) -> bool:
     factory = config["components"][name].get("factory")
-    return factory in (None, "partial_segmenter", "partial_tagger")
+    return not factory or any(t.factory == factory and t.feeds_others for t in TASKS.values())
 
 
-def _from_scratch(lang: str, settings: dict[str, Any]) -> Config:
-    nlp = blank_pipeline(lang, True) if "partial_segmenter" in settings else corpus_pipeline(lang)
-    for factory, own in settings.items():
-        nlp.add_pipe(factory, config=own)
+def _from_scratch(lang: str, settings: dict[Task, dict[str, Any]]) -> Config:
+    segments = any(task.retokenizes for task in settings)
+    nlp = blank_pipeline(lang, graphemes=True) if segments else corpus_pipeline(lang)
+    for task, component in settings.items():
+        nlp.add_pipe(task.factory, config=component)
     return nlp.config
 
 
-def _adapting(base: str, settings: dict[str, Any]) -> Config:
+def _adapting(base: str, settings: dict[Task, dict[str, Any]]) -> Config:
     """Our components continue from their weights. All others are kept as they are."""
     nlp = load(base)
     base = str(Path(base).resolve()) if Path(base).exists() else base
     factories = {nlp.get_pipe_meta(name).factory: name for name in nlp.component_names}
-    continued = [factories[factory] for factory in settings if factory in factories]
+    continued = [factories[task.factory] for task in settings if task.factory in factories]
     kept = [name for name in nlp.component_names if name not in continued]
-    if "partial_temporal" in factories and "table" in settings.get("partial_temporal", {}):
-        raise InputError(f"{base} has its composition table already. Leave out --table.")
-    for factory in (factory for factory in settings if factory not in factories):
-        setters = [n for n in kept if _CORRECTED.get(factory, "") in nlp.get_pipe_meta(n).assigns]
+    for task, component in settings.items():
+        setters = [
+            name for name in kept if (task.corrects or "") in nlp.get_pipe_meta(name).assigns
+        ]
+        if task.factory in factories:
+            if "table" in component:
+                raise InputError(f"{base} has its composition table already. Leave out --table.")
         # A ruler's entities are not guesses to correct.
-        if any(getattr(nlp.get_pipe(name), "is_trainable", False) for name in setters):
-            correcting = {**settings[factory], "earlier": "feature"}
-            nlp.add_pipe(factory, config=correcting, after=setters[-1])
+        elif any(getattr(nlp.get_pipe(name), "is_trainable", False) for name in setters):
+            correcting = {**component, "earlier": "feature"}
+            nlp.add_pipe(task.factory, config=correcting, after=setters[-1])
         else:
-            nlp.add_pipe(
-                factory, config=settings[factory], first=factory == "partial_segmenter" or None
-            )
+            nlp.add_pipe(task.factory, config=component, first=task.retokenizes or None)
     trained = [name for name in nlp.component_names if name not in kept]
     config, blank = nlp.config, blank_pipeline("xx").config
     # A listener's settings may refer to those of a component that is about to be sourced.

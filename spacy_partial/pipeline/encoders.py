@@ -1,10 +1,12 @@
 """Turning a config for the sparse model into one whose components share a neural encoder."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from thinc.api import Config
 
 from ..errors import InputError
+from ..tasks import Task
 
 ENCODERS = {"cnn": "tok2vec", "transformer": "transformer"}  # and their components
 
@@ -45,10 +47,10 @@ _BATCHERS: dict[str, dict[str, Any]] = {
 }
 
 
-def with_encoder(config: Config, kind: str) -> None:
+def with_encoder(config: Config, kind: str, tasks: Sequence[Task]) -> None:
     """A segmenter stays sparse, and first: it makes the tokens that the encoder reads."""
     pipeline, training, name = list(config["nlp"]["pipeline"]), config["training"], ENCODERS[kind]
-    listening = [each for each in pipeline if each != "partial_segmenter"]
+    listening = [task.factory for task in tasks if not task.retokenizes]
     if not listening:
         raise InputError(
             "A segmenter makes the tokens that an encoder would read, so it has the sparse model "
@@ -70,7 +72,7 @@ def with_encoder(config: Config, kind: str) -> None:
     config["nlp"].update(pipeline=pipeline, batch_size=256 if kind == "cnn" else 64)
     # A tagger that annotates predicts, for which it needs the encoder to annotate too.
     annotating = set(training["annotating_components"])
-    tagging = {"partial_tagger", name}
+    tagging = {name, *(t.factory for t in tasks if t.feeds_others and not t.retokenizes)}
     annotating = (
         annotating | {name} if reads_tags and annotating & tagging else annotating - tagging
     )

@@ -1,8 +1,11 @@
-"""Everything that entry points register. The work is imported only when a config asks for it."""
+"""Everything that entry points register. Models and readers are imported when a config asks."""
 
+import inspect
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
@@ -11,112 +14,73 @@ from spacy.util import registry
 from thinc.api import Model
 
 from .. import defaults
+from ..registry import TASKS
+from ..tasks import Task
+from ..tasks.chunk import ChunkTask
+from ..tasks.entities import EntityTask
+from ..tasks.segment import SegmentTask
+from ..tasks.srl import RoleTask
+from ..tasks.tag import TagTask
+from ..tasks.temporal import TemporalTask
+
+TaskType = TypeVar("TaskType", bound=type[Task])
+
+_LEARNING = """
+
+`model` is the architecture that scores the labels, and `objective` is the loss.
+"""
 
 
-def _learning(task: str) -> dict[str, Any]:
-    loss = "PositiveUnlabelled" if task in ("chunk", "ner") else "MarginalLikelihood"
-    return {
-        "model": {
-            "@architectures": "spacy_partial.Sparse.v1",
-            "templates": ["words"],
-            "learn_rate": defaults.LEARN_RATE[task],
-            "word_dropout": defaults.WORD_DROPOUT.get(task, 0.0),
+def register_task(task: TaskType) -> TaskType:
+    """A class decorator, which adds a `Task` to every command, and its component to spaCy."""
+    _register(task)
+    return task
+
+
+def _register(task: type[Task]) -> Callable[..., TrainablePipe]:
+    """Returns the component's factory, whose settings are those of the task."""
+
+    def factory(nlp: Language, name: str, model: Model, objective: Any, **settings: Any) -> Any:
+        from .pipe import PartialPipe
+
+        return PartialPipe(nlp.vocab, task(**settings), model, objective, name)
+
+    # spaCy checks a config against the signature, and `spacy package` requires the module.
+    signature, settings = inspect.signature(factory), task.settings()
+    parameters = [*list(signature.parameters.values())[:-1], *settings.values()]
+    factory.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    factory.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    factory.__name__, factory.__module__ = task.factory, task.__module__
+    factory.__doc__ = (inspect.getdoc(task) or "") + _LEARNING
+
+    unconfigured = task.unconfigured()
+    TASKS.add(unconfigured)
+    main = unconfigured.comparisons[0]
+    return Language.factory(
+        task.factory,
+        assigns=task.assigns,
+        retokenizes=task.retokenizes,
+        default_config={
+            "model": {
+                "@architectures": "spacy_partial.Sparse.v1",
+                "templates": ["words"],
+                "learn_rate": task.defaults.learn_rate,
+                "word_dropout": task.defaults.word_dropout,
+            },
+            "objective": {"@misc": task.defaults.objective, "l2": task.defaults.l2},
+            **{name: parameter.default for name, parameter in settings.items()},
         },
-        "objective": {"@misc": f"spacy_partial.{loss}.v1", "l2": defaults.L2[task]},
-    }
+        default_score_weights={**(task.score_weights or {f"{main.name}_{main.measure}": 1.0})},
+        func=factory,
+    )
 
 
-@Language.factory(
-    "partial_chunker",
-    assigns=["doc.spans"],
-    default_config={**_learning("chunk"), "spans_key": "chunks"},
-    default_score_weights={"chunk_f": 0.0, "chunk_coverage": 0.0, "chunk_merit": 1.0},
-)
-def make_chunker(
-    nlp: Language, name: str, model: Model, objective: Any, spans_key: str
-) -> TrainablePipe:
-    from ..tasks.chunk import ChunkTask
-    from .pipe import PartialPipe
-
-    return PartialPipe(nlp.vocab, ChunkTask(spans_key), model, objective, name)
-
-
-@Language.factory(
-    "partial_entity_recognizer",
-    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
-    default_config={**_learning("ner"), "earlier": "constraint"},
-    default_score_weights={"ents_f": 0.0, "ents_coverage": 0.0, "ents_merit": 1.0},
-)
-def make_entity_recognizer(
-    nlp: Language, name: str, model: Model, objective: Any, earlier: str
-) -> TrainablePipe:
-    from ..tasks.entities import EntityTask
-    from .pipe import PartialPipe
-
-    return PartialPipe(nlp.vocab, EntityTask(earlier), model, objective, name)
-
-
-@Language.factory(
-    "partial_srl",
-    assigns=["doc._.frames"],
-    default_config={**_learning("srl"), "unique_roles": "core"},
-    default_score_weights={
-        "srl_f": 0.5,
-        "predicate_f": 0.25,
-        "argument_f": 0.25,
-        "srl_coverage": 0.0,
-    },
-)
-def make_srl(
-    nlp: Language, name: str, model: Model, objective: Any, unique_roles: str | list[str]
-) -> TrainablePipe:
-    from ..tasks.srl import RoleTask
-    from .pipe import PartialPipe
-
-    return PartialPipe(nlp.vocab, RoleTask(unique_roles), model, objective, name)
-
-
-@Language.factory(
-    "partial_temporal",
-    assigns=["doc._.temporal_relations", "doc._.timeline"],
-    default_config={**_learning("temporal"), "table": "auto", "time_limit": defaults.TIME_LIMIT},
-    default_score_weights={"temporal_f": 0.75, "event_f": 0.25, "temporal_coverage": 0.0},
-)
-def make_temporal(
-    nlp: Language, name: str, model: Model, objective: Any, table: str | dict, time_limit: float
-) -> TrainablePipe:
-    from ..tasks.temporal import TemporalTask
-    from .pipe import PartialPipe
-
-    return PartialPipe(nlp.vocab, TemporalTask(table, time_limit), model, objective, name)
-
-
-@Language.factory(
-    "partial_tagger",
-    assigns=["token.tag", "token.pos"],
-    default_config={**_learning("tag"), "attribute": "tag", "earlier": "constraint"},
-    default_score_weights={"tag_acc": 1.0, "tag_known": 0.0},
-)
-def make_tagger(
-    nlp: Language, name: str, model: Model, objective: Any, attribute: str, earlier: str
-) -> TrainablePipe:
-    from ..tasks.tag import TagTask
-    from .pipe import PartialPipe
-
-    return PartialPipe(nlp.vocab, TagTask(attribute, earlier), model, objective, name)
-
-
-@Language.factory(
-    "partial_segmenter",
-    retokenizes=True,
-    default_config=_learning("segment"),
-    default_score_weights={"token_f": 0.5, "token_acc": 0.5, "token_coverage": 0.0},
-)
-def make_segmenter(nlp: Language, name: str, model: Model, objective: Any) -> TrainablePipe:
-    from ..tasks.segment import SegmentTask
-    from .pipe import PartialPipe
-
-    return PartialPipe(nlp.vocab, SegmentTask(), model, objective, name)
+make_chunker = _register(ChunkTask)
+make_entity_recognizer = _register(EntityTask)
+make_srl = _register(RoleTask)
+make_temporal = _register(TemporalTask)
+make_tagger = _register(TagTask)
+make_segmenter = _register(SegmentTask)
 
 
 @registry.architectures("spacy_partial.Sparse.v1")
@@ -126,6 +90,11 @@ def make_sparse_model(
     max_rows: int = defaults.MAX_ROWS,
     word_dropout: float = 0.0,
 ) -> Model:
+    """A linear model over hashed features, which trains by AdaGrad at `learn_rate`.
+
+    `templates` are presets such as "words", or templates such as "lower[-1]+lower". A stage keeps
+    at most `max_rows` features. In training, `word_dropout` of the tokens pass for unseen words.
+    """
     from ..models import SparseModel
 
     return SparseModel(templates, learn_rate, max_rows, word_dropout)
@@ -135,6 +104,11 @@ def make_sparse_model(
 def make_neural_model(
     tok2vec: Model, templates: list[str], hidden_width: int = 128, learn_rate: float = 0.1
 ) -> Model:
+    """A model that adds scores from the encoder `tok2vec` to those of sparse features.
+
+    A variable that is about several tokens gets a hidden layer of `hidden_width` units.
+    `templates` and `learn_rate` are those of the sparse part.
+    """
     from ..models.neural import NeuralModel
 
     return NeuralModel(tok2vec, hidden_width, templates, learn_rate)
@@ -142,6 +116,7 @@ def make_neural_model(
 
 @registry.misc("spacy_partial.MarginalLikelihood.v1")
 def make_marginal_likelihood(l2: float = 0.0) -> Any:
+    """The loss of a CRF over all the structures that the marks allow, with the penalty `l2`."""
     from ..objectives import MarginalLikelihood
 
     return MarginalLikelihood(l2)
@@ -149,6 +124,10 @@ def make_marginal_likelihood(l2: float = 0.0) -> Any:
 
 @registry.misc("spacy_partial.PositiveUnlabelled.v1")
 def make_positive_unlabelled(l2: float = 0.0, rate: float | None = None) -> Any:
+    """The marginal likelihood, which for marks on spans only also gives an unmarked span a cost.
+
+    `rate` is the chance that a span is marked. None chooses it on held-out marks.
+    """
     from ..objectives import PositiveUnlabelled
 
     return PositiveUnlabelled(l2, rate)
@@ -158,6 +137,9 @@ def make_positive_unlabelled(l2: float = 0.0, rate: float | None = None) -> Any:
 def make_expected_entity_ratio(
     l2: float = 0.0, ratio: float | None = None, margin: float = 0.02, weight: float = 0.3
 ) -> Any:
+    """For marks on spans only: the marginal likelihood, and a penalty of strength `weight` when the
+    expected share of tokens in spans is further than `margin` from `ratio`.
+    """
     from ..objectives import ExpectedEntityRatio
 
     return ExpectedEntityRatio(l2, ratio, margin, weight)
@@ -165,6 +147,7 @@ def make_expected_entity_ratio(
 
 @registry.misc("spacy_partial.Perceptron.v1")
 def make_perceptron(local: bool = False) -> Any:
+    """An averaged perceptron. With `local`, it learns each variable on its own."""
     from ..objectives import Perceptron
 
     return Perceptron(local)
@@ -181,6 +164,13 @@ def make_corpus(
     old_weight: float = 1.0,
     stream: bool | None = None,
 ) -> Callable[[Language], Iterable[Example]]:
+    """A reader of .spacy and .jsonl corpora that keeps every mark.
+
+    max_length: divide longer documents at sentence ends. 0 leaves them whole.
+    gold_tokens: train on the corpus's tokens. retokenize: on the tokenizer's for half the examples.
+    old_path: a second corpus to mix in. `weight` and `old_weight` give the ratio of their losses.
+    stream: read the corpus anew each epoch. None does so if `training.max_epochs` is -1.
+    """
     from ..errors import InputError
     from .examples.corpus import Corpus
     from .examples.streaming import examples_of
@@ -191,31 +181,31 @@ def make_corpus(
             "`spacy partial split` makes both from one corpus."
         )
     corpora = [
-        Corpus(Path(own), max_length, retokenize, gold_tokens, own_weight)
-        for own, own_weight in [(path, weight), (old_path, old_weight)]
-        if own
+        Corpus(Path(file), max_length, retokenize, gold_tokens, share)
+        for file, share in [(path, weight), (old_path, old_weight)]
+        if file
     ]
+    # Small weights would only slow the learning, since the schedule stays as it is.
+    largest = max(corpus.weight for corpus in corpora)
+    corpora = [replace(corpus, weight=corpus.weight / largest) for corpus in corpora]
     return lambda nlp: examples_of(corpora, stream, nlp)
 
 
 @registry.tokenizers("spacy_partial.GraphemeTokenizer.v1")
 def make_grapheme_tokenizer() -> Callable[[Language], Any]:
-    from ..tasks.graphemes import GraphemeTokenizer
+    """A tokenizer that makes a token of each grapheme, for `partial_segmenter` to join."""
+    from ..features.graphemes import GraphemeTokenizer
 
     return lambda nlp: GraphemeTokenizer(nlp.vocab)
 
 
 @registry.batchers("spacy_partial.batch_by_count.v1")
-def make_batcher(batches: int) -> Callable[[Iterable[Any]], Iterator[list[Any]]]:
-    """Divide each epoch into this many batches, so that one schedule suits any corpus."""
+def make_batcher(batches: int, words: int = 0) -> Callable[[Iterable[Any]], Iterator[list[Any]]]:
+    """Divide each epoch into this many batches, so that one schedule suits any corpus.
 
-    def batcher(examples: Iterable[Any]) -> Iterator[list[Any]]:
-        from .examples.streaming import Stream
+    With `words`, a corpus too small for batches of that size gets fewer, down to 30% of `batches`.
+    The same number of steps then makes more epochs.
+    """
+    from .examples.batching import by_count
 
-        if isinstance(examples, Stream):
-            return examples.batches(batches)
-        epoch = list(examples)
-        count = min(max(batches, 1), len(epoch))
-        return (epoch[first::count] for first in range(count))
-
-    return batcher
+    return partial(by_count, batches=batches, words=words)

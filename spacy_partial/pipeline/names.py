@@ -12,9 +12,9 @@ from ..annotation import Mark
 
 
 def marked_names(docs: Sequence[Doc], marks: Sequence[Sequence[Mark]]) -> Iterator[str]:
-    for doc, own in zip(docs, marks):
-        text = doc.text if own else ""
-        yield from (text[mark.start : mark.end] for mark in own if mark.kind == "span")
+    for doc, doc_marks in zip(docs, marks):
+        text = doc.text if doc_marks else ""
+        yield from (text[mark.start : mark.end] for mark in doc_marks if mark.kind == "span")
 
 
 def with_names(stored: str, names: Iterable[str]) -> str:

@@ -5,7 +5,6 @@ from typing import Any
 import spacy
 from spacy.language import FactoryMeta, Language
 
-from ..annotation.marks import BAR
 from ..errors import InputError
 
 Component = tuple[FactoryMeta, Any]
@@ -39,14 +38,6 @@ def earlier_components(nlp: Language | None, component: Any) -> list[Component]:
     return earlier
 
 
-def entity_labels(earlier: list[Component]) -> set[str]:
-    setters = (other for meta, other in earlier if "doc.ents" in meta.assigns)
+def labels_assigned(components: list[Component], attribute: str) -> set[str]:
+    setters = (other for meta, other in components if attribute in meta.assigns)
     return {label for setter in setters for label in getattr(setter, "labels", ())}
-
-
-def labels_set_earlier(earlier: list[Component], attribute: str | None) -> set[str]:
-    if attribute != "tag":  # the values of pos are fixed
-        return set()
-    taggers = [other for meta, other in earlier if "token.tag" in meta.assigns]
-    labels = {label for tagger in taggers for label in getattr(tagger, "labels", ())}
-    return {label.replace("|", BAR) for label in labels} - {"_SP"}

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import product
+from functools import partial
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -15,24 +16,28 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..annotation import Mark, label_set
-from ..annotation.marks import SPAN_TASKS
 from ..errors import InputError
+from ..features.templates import check_templates
+from ..features.tokens import Tokens, annotations_read, require_annotations
 from ..gc_tuning import collecting_rarely
-from ..learning import Batch, Learner
+from ..learning import Learner
 from ..learning.span_only import assume
 from ..models import SparseModel
-from ..models.templates import check_templates
+from ..models.embedding import Embedding
 from ..objectives import Objective, SpanOnlyLikelihood
-from ..structures import Allowed, Scores, Structure
-from ..tasks import Comparison, Counts, Encoded, Stage, Task, Tokens, no_annotation
-from ..tasks.corpus import in_batches
-from ..tasks.features.tokens import annotations_read, require_annotations
-from ..tasks.outputs.extensions import register_extensions
-from ..tasks.skipped import SkippedMarks
-from .examples.gold import by_weight, encode_gold, gold_marks, representative
+from ..problems import Problem
+from ..stages import Comparison, Counts, MarksByDoc, Stage
+from ..stages.corpus import in_batches
+from ..stages.skipped import SkippedMarks
+from ..structures import Scores
+from ..tasks import Task, no_annotation
+from ..tasks.outputs import define_extensions, register_extensions
+from .comparing import pairings
+from .examples.gold import TrainingData, by_weight
 from .names import has_name, marked_names, with_names
-from .neighbours import base_component, earlier_components, entity_labels, labels_set_earlier
-from .trials import trials
+from .neighbours import base_component, earlier_components, labels_assigned
+from .route import with_inputs
+from .trials import rate_trials
 
 FORMAT_VERSION = 1
 
@@ -50,21 +55,24 @@ class PartialPipe(TrainablePipe):
                 f"{name} cannot use this model or objective. Give it spacy_partial.Sparse.v1 and "
                 "spacy_partial.MarginalLikelihood.v1, as `spacy partial config` does."
             )
-        if isinstance(objective, SpanOnlyLikelihood) and task.name not in SPAN_TASKS:
+        if isinstance(objective, SpanOnlyLikelihood) and not task.finds_spans:
             raise InputError(
                 f"The objective of {name} is for chunks and entities. Give it "
                 "spacy_partial.MarginalLikelihood.v1."
             )
         register_extensions()
-        check_templates(model.templates, task.stages)
+        features = [stage.features for stage in task.stages]
+        check_templates(model.templates, features, task.stages[-1].findings)
         self.vocab, self.task, self.name = vocab, task, name
         self.model: SparseModel = model
         self.objective = objective
         self.cfg: dict[str, Any] = {"version": FORMAT_VERSION, "labels": {}, "corpus_sizes": {}}
+        self.training_data = TrainingData(task)
         self._reported: set[str] = set()
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """Those of the task's last stage."""
         return tuple(self._labels(self.task.stages[-1]))
 
     @property
@@ -74,9 +82,11 @@ class PartialPipe(TrainablePipe):
     @property
     def required_attributes(self) -> list[str]:
         """The token attributes, such as TAG, that the features read."""
-        return annotations_read(c for stage in self.task.stages for c in self.model.columns(stage))
+        columns = (self.model.columns(stage.name, stage.features) for stage in self.task.stages)
+        return annotations_read(chain.from_iterable(columns))
 
     def add_label(self, label: str) -> int:
+        """Make room for a label, and keep what was learned. Returns 1 if it is new, or else 0."""
         if not isinstance(label, str) or label_set(label) != (label,):
             raise InputError(f"{label!r} is no label. Give a string without | or outer spaces.")
         if label in self.labels:
@@ -84,7 +94,7 @@ class PartialPipe(TrainablePipe):
         stage = self.task.stages[-1]
         self._set_labels(stage, {*self.labels, label})
         if stage.name in self.model.heads:
-            self.model.widen_stage(stage, stage.structure(self.labels))
+            self._start(stage)
         return 1
 
     @collecting_rarely()
@@ -99,58 +109,52 @@ class PartialPipe(TrainablePipe):
         """Find the labels, check every example, and start from zero weights or those of `base`."""
         examples = list(get_examples())
         validate_examples(examples, f"{self.name}.initialize")
-        examples, scale = representative(examples)
+        examples, scale = self.training_data.representative(examples)
         earlier = earlier_components(nlp, self)
         if any(meta.retokenizes for meta, _ in earlier):  # then we will not see these tokens
             examples = [Example(example.reference, example.reference) for example in examples]
-        self.model.heads = {}
         self.model.prepare([example.predicted for example in examples[:10]])
         if base:
             self._take_over(base_component(base, self.task.factory))
         references = [example.reference for example in examples]
-        by_doc = [gold_marks(self.task, reference) for reference in references]
-        marks = [mark for own in by_doc for mark in own]
+        by_doc = list(map(self.training_data.marks, references))
+        marks = list(chain.from_iterable(by_doc))
         if not marks and not labels and not self.labels:
             raise no_annotation(f"The training data of {self.name}", self.task.name)
         given = labels if isinstance(labels, Mapping) else {self.task.stages[-1].name: labels or ()}
         self.model.rng = np.random.default_rng(np.random.randint(2**31))
         self.cfg["assumed"] = {}
+        added = self.task.prepare(references, by_doc, partial(labels_assigned, earlier))
         for stage in self.task.stages:
             known = {*self._labels(stage), *given.get(stage.name, ()), *stage.labels(marks)}
-            known |= labels_set_earlier(earlier, stage.corrected_column)
-            self._set_labels(stage, known)
-            stage.prepare(references, by_doc, entity_labels(earlier))
-            start = self.model.widen_stage if base else self.model.start_stage
-            start(stage, stage.structure(known))
+            self._set_labels(stage, known | added if stage is self.task.stages[-1] else known)
+            self._start(stage)
             self.cfg["corpus_sizes"][stage.name] = 0
             if marks:
                 self._survey(stage, examples, scale)
         if scale > 1:  # a sample does not show which names were marked
             self.cfg.pop("names", None)
-        elif self.task.name == "ner":
+        elif self.task.remembers_names:
             self.cfg["names"] = with_names(
                 self.cfg.get("names", ""), marked_names(references, by_doc)
             )
 
     def _survey(self, stage: Stage, examples: Sequence[Example], scale: float) -> None:
         """Check the examples, count what they teach, and decide what to assume beyond them."""
-        structure, skipped = stage.structure(self._labels(stage)), SkippedMarks()
-        batches = in_batches([example.predicted for example in examples])
+        batches, skipped = in_batches([example.predicted for example in examples]), SkippedMarks()
         parts = [self._gold(stage, examples[batch], skipped) for batch in batches]
         self._report(skipped)
-        gold = Allowed.join([encoded.allowed for _, encoded in parts])
-        size, assumption = int(gold.lengths[gold.informative()].sum()), None
+        gold, assumption = Problem.join([problem for _, problem in parts]), None
         if isinstance(self.objective, SpanOnlyLikelihood):
-            assumption = assume(self.objective, self.task.name, structure, parts)
+            trials = partial(rate_trials, self.task, stage, parts, self.vocab.lang)
+            assumption = assume(self.objective, gold, trials)
         if assumption:
             self.cfg["assumed"][stage.name], message = assumption
             logger.warning("%s: %s", self.name, message)
-        elif advice := stage.advice(structure, gold):
+        elif advice := stage.advice(gold):
             logger.warning("%s: %s", self.name, advice)
-        reads_unmarked = self._objective(stage).reads_unmarked
-        self.cfg["corpus_sizes"][stage.name] = int(
-            scale * (len(gold.mask) if reads_unmarked else size)
-        )
+        size = len(self._learner(stage).instructive(gold))
+        self.cfg["corpus_sizes"][stage.name] = int(scale * size)
 
     def knows(self, name: str) -> bool | None:
         """Whether an entity with this text was marked in training. None for other tasks."""
@@ -164,6 +168,7 @@ class PartialPipe(TrainablePipe):
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
+        """Learn from a batch of examples, whose references hold marks or ordinary gold."""
         self._require_training()
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
@@ -172,14 +177,16 @@ class PartialPipe(TrainablePipe):
         docs = [example.predicted for example in examples]
         self._require_attributes(docs)
         set_dropout_rate(self.model, drop)
-        with self.model.reading(docs, is_train=True):
-            for stage, (weight, alike) in product(self.task.stages, by_weight(examples).items()):
-                tokens, gold = self._gold(stage, alike, skipped)
-                if len(gold.anchors):
-                    learner = self._learner(stage, self._labels(stage))
-                    batch = self._batch(stage, tokens, gold)
-                    self._warn_if_unsurveyed(stage, learner.structure, gold.allowed, tokens)
-                    losses[self.name] += learner.update(batch, drop, weight)
+        embedding = self.model.embed(docs, is_train=True)
+        for stage, (weight, indices) in product(self.task.stages, by_weight(examples).items()):
+            tokens, gold = self._gold(stage, [examples[k] for k in indices], skipped)
+            if len(gold):
+                self._warn_if_unsurveyed(stage, gold)
+                gold = with_inputs(gold, stage, tokens, self.model)
+                gold = embedding.attach(gold, indices) if embedding else gold
+                losses[self.name] += self._learner(stage).update(gold, drop, weight)
+        if embedding:
+            embedding.backprop()
         self._report(skipped)
         if sgd not in (None, False):
             self.finish_update(sgd)
@@ -192,7 +199,8 @@ class PartialPipe(TrainablePipe):
 
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Mark]]) -> list[Doc]:
         """Returns the Docs, which for a segmenter are new ones."""
-        return [self.task.write(doc, own) for doc, own in zip(docs, found)]
+        define_extensions(self.task.extensions)  # a process that unpickled us has none
+        return list(map(self.task.write, docs, found))
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]), doc)
@@ -213,33 +221,32 @@ class PartialPipe(TrainablePipe):
         return self.set_annotations(docs, self._find(docs, given, self.task.stages))
 
     def beliefs(
-        self, docs: Sequence[Doc], stage: Stage, marks: Sequence[Sequence[Mark]]
-    ) -> tuple[Tokens, Encoded, Structure, Scores]:
-        """The model's scores for a stage's variables, and what these marks allow them."""
+        self, docs: Sequence[Doc], stage: Stage, marks: MarksByDoc
+    ) -> tuple[Problem, Scores]:
+        """A stage's problem under these marks, and the model's scores for it."""
         self._require_training()
         self._require_attributes(docs)
-        tokens, learner = stage.tokens(docs), self._learner_for(stage, marks)
-        encoded = stage.encode(tokens, marks, learner.structure)
-        with self.model.reading(docs, is_train=False):
-            scores = learner.scores(self._batch(stage, tokens, encoded).inputs)
-        return tokens, encoded, learner.structure, scores
+        problem = self._problem(stage, stage.tokens(docs), marks, self.model.embed(docs, False))
+        return problem, self._learner(stage).scores(problem)
 
     @collecting_rarely()
     def count(self, examples: Iterable[Example]) -> dict[Comparison, Counts]:
         """Compare the predicted Docs with what the references decide."""
         totals = dict.fromkeys(self.task.comparisons, Counts())
-        for comparison, *compared in self.trials(examples):
-            totals[comparison] += comparison.compare(*compared)
+        for comparison, *compared in self.pairings(examples):
+            totals[comparison] += comparison.counts(*compared)
         return totals
 
-    def trials(self, examples: Iterable[Example]) -> Iterator[tuple]:
-        return trials(self.task, examples, self._find, self._labels)
+    def pairings(self, examples: Iterable[Example]) -> Iterator[tuple]:
+        """Each comparison with its Docs, gold, predictions and labels, a batch at a time."""
+        return pairings(self.training_data, examples, self._find, self._labels)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, float]:
+        """The scores of the predicted Docs, on what the references decide."""
         scores: dict[str, float] = {}
         for comparison, counts in self.count(examples).items():
             scores.update(counts.scores(comparison.name))
-            if self.task.name in SPAN_TASKS:
+            if comparison.has_merit:
                 scores[f"{comparison.name}_merit"] = counts.merit
         return scores
 
@@ -252,18 +259,15 @@ class PartialPipe(TrainablePipe):
         skipped = SkippedMarks()
         for batch in in_batches(docs):
             tokens = stages[0].tokens(docs[batch])
-            with self.model.reading(tokens.docs, is_train=False):
-                for stage in stages:
-                    marks = [[*own, *earlier] for own, earlier in zip(given[batch], found[batch])]
-                    learner = self._learner_for(stage, marks)
-                    encoded = stage.encode(tokens, marks, learner.structure)
-                    skipped.add(encoded.skipped, tokens.docs)
-                    if not len(encoded.anchors):
-                        continue
-                    decoding = learner.decode(self._batch(stage, tokens, encoded))
-                    new = stage.found(tokens, encoded, learner.structure, decoding)
+            embedding = self.model.embed(tokens.docs, is_train=False)
+            for stage in stages:
+                marks = [[*known, *earlier] for known, earlier in zip(given[batch], found[batch])]
+                problem = self._problem(stage, tokens, marks, embedding)
+                skipped.add(problem.skipped, tokens.docs)
+                if len(problem):
+                    decoded = stage.decode(tokens, problem, self._learner(stage).decode(problem))
                     found[batch] = [
-                        [*old, *own] if old else own for old, own in zip(found[batch], new)
+                        [*old, *new] if old else new for old, new in zip(found[batch], decoded)
                     ]
         self._report(skipped)
         return found
@@ -279,31 +283,33 @@ class PartialPipe(TrainablePipe):
         return self.cfg["labels"].get(stage.name, [])
 
     def _set_labels(self, stage: Stage, labels: Iterable[str]) -> None:
-        self.cfg["labels"][stage.name] = stage.vocabulary(labels)
+        self.cfg["labels"][stage.name] = list(stage.structure(labels).classes)
 
-    def _learner(self, stage: Stage, labels: Iterable[str]) -> Learner:
-        corpus_size = self.cfg["corpus_sizes"][stage.name]
-        return Learner(stage.structure(labels), self.model, self._objective(stage), corpus_size)
+    def _start(self, stage: Stage) -> None:
+        structure = stage.structure(self._labels(stage))
+        self.model.start_stage(stage.name, stage.features, structure, self.vocab.lang)
 
-    def _objective(self, stage: Stage) -> Objective:
-        assumed = self.cfg.get("assumed", {}).get(stage.name)
-        if assumed and isinstance(self.objective, SpanOnlyLikelihood):
-            return self.objective.assuming(assumed)
-        return self.objective
-
-    def _learner_for(self, stage: Stage, marks: Sequence[Sequence[Mark]]) -> Learner:
-        """One whose structure also has the labels that only these marks name."""
-        labels = stage.labels(mark for own in marks for mark in own)
-        return self._learner(stage, labels.union(self._labels(stage)))
+    def _learner(self, stage: Stage) -> Learner:
+        objective, assumed = self.objective, self.cfg.get("assumed", {}).get(stage.name)
+        if assumed and isinstance(objective, SpanOnlyLikelihood):
+            objective = objective.assuming(assumed)
+        return Learner(self.model, objective, self.cfg["corpus_sizes"][stage.name])
 
     def _gold(
         self, stage: Stage, examples: Sequence[Example], skipped: SkippedMarks
-    ) -> tuple[Tokens, Encoded]:
+    ) -> tuple[Tokens, Problem]:
         tokens = stage.tokens([example.predicted for example in examples])
-        return tokens, encode_gold(self.task, stage, self._labels(stage), examples, tokens, skipped)
+        structure = stage.structure(self._labels(stage))
+        return tokens, self.training_data.problem(stage, structure, examples, tokens, skipped)
 
-    def _batch(self, stage: Stage, tokens: Tokens, encoded: Encoded) -> Batch:
-        return Batch(self.model.inputs(stage, tokens, encoded), encoded.allowed)
+    def _problem(
+        self, stage: Stage, tokens: Tokens, marks: MarksByDoc, embedding: Embedding | None
+    ) -> Problem:
+        """Its structure also has the labels that only these marks name."""
+        labels = stage.labels(chain.from_iterable(marks)).union(self._labels(stage))
+        problem = stage.encode(tokens, marks, stage.structure(labels))
+        problem = with_inputs(problem, stage, tokens, self.model)
+        return embedding.attach(problem) if embedding else problem
 
     def _report(self, skipped: SkippedMarks) -> None:
         """Each reason once, so that a training loop does not repeat it at every step."""
@@ -312,11 +318,9 @@ class PartialPipe(TrainablePipe):
                 self._reported.add(reason)
                 logger.warning("%s: %s", self.name, message)
 
-    def _warn_if_unsurveyed(
-        self, stage: Stage, structure: Structure, gold: Allowed, tokens: Tokens
-    ) -> None:
+    def _warn_if_unsurveyed(self, stage: Stage, gold: Problem) -> None:
         surveyed = self.cfg["corpus_sizes"][stage.name] or stage.name in self._reported
-        if not surveyed and stage.assumption(structure, gold, [tokens]):
+        if not surveyed and self.task.assumption(stage, gold):
             self._reported.add(stage.name)
             logger.warning(
                 "%s: these marks are on spans only, and nlp.initialize saw none, so the model may "

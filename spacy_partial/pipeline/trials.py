@@ -1,40 +1,38 @@
-"""Pairing what a component predicted with the gold, for each of its task's comparisons."""
+"""The trial fits by which a component chooses what to assume of unmarked text."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
-from spacy.tokens import Doc
-from spacy.training import Example
+from .. import defaults
+from ..features.tokens import Tokens
+from ..learning import Learner, Recipe, Schedule
+from ..learning.fitting import fit_trial
+from ..learning.span_only import Fit
+from ..models import SparseModel
+from ..objectives import Objective
+from ..problems import Problem
+from ..stages import Stage
+from ..tasks import Task
+from .route import with_inputs
 
-from ..tasks import Stage, Task
-from ..tasks.base import MarksByDoc
-from ..tasks.corpus import in_batches
-from .examples.alignment import carry
-from .examples.gold import gold_marks
-
-Find = Callable[[Sequence[Doc], MarksByDoc, Sequence[Stage]], MarksByDoc]
+_BATCHES_A_TRIAL_EPOCH, _SMALLEST_TRIAL_BATCH = 100, 16
 
 
-def trials(
-    task: Task, examples: Iterable[Example], find: Find, labels_of: Callable[[Stage], list[str]]
-) -> Iterator[tuple]:
-    """Each comparison and what it compares, a batch at a time.
+def rate_trials(
+    task: Task, stage: Stage, parts: Sequence[tuple[Tokens, Problem]], lang: str
+) -> tuple[Problem, Fit]:
+    """The model that chooses the rate for unmarked text, and the corpus with its inputs.
 
-    To score a later stage on gold inputs, predict again from there.
+    It reads words alone: before training, no encoder or earlier component has run.
     """
-    examples = [example for example in examples if len(example.reference)]
-    for batch in in_batches([example.reference for example in examples]):
-        docs = [example.predicted for example in examples[batch]]
-        references = [example.reference for example in examples[batch]]
-        gold = [gold_marks(task, reference) for reference in references]
-        found = {}
-        for first in {comparison.first_stage for comparison in task.comparisons}:
-            if first:
-                asked = [task.questions(own, first) for own in gold]
-                given = list(map(carry, asked, references, docs))
-                marks = find(docs, given, task.stages[first:])
-            else:
-                marks = list(map(task.output, docs))
-            found[first] = list(map(carry, marks, docs, references))
-        for comparison in task.comparisons:
-            predicted, labels = found[comparison.first_stage], labels_of(comparison.stage)
-            yield comparison, references, gold, predicted, labels
+    plain = task.unconfigured().stages[task.stages.index(stage)]
+    settings = task.defaults
+    model = SparseModel(["words"], settings.learn_rate, defaults.MAX_ROWS, settings.word_dropout)
+    model.start_stage(stage.name, plain.features, parts[0][1].structure, lang)
+
+    def fit_part(problem: Problem, objective: Objective) -> Learner:
+        size = max(problem.n_units // _BATCHES_A_TRIAL_EPOCH, _SMALLEST_TRIAL_BATCH)
+        schedule = Schedule.of_epochs(settings.epochs, size, defaults.DROPOUT)
+        return fit_trial(Recipe(model, objective, schedule), problem, objective)
+
+    corpus = Problem.join([with_inputs(problem, plain, tokens, model) for tokens, problem in parts])
+    return corpus, fit_part

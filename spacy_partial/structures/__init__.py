@@ -5,6 +5,7 @@ from .base import Allowed, Contradiction, Decoding, Pattern, Rule, Scores, Struc
 from .order.composition import TABLES, CompositionTable
 from .order.structure import Order
 from .sequence.chain import Chain
+from .sequence.span_tags import SpanTags
 
 __all__ = [
     "TABLES",
@@ -18,6 +19,7 @@ __all__ = [
     "Pattern",
     "Rule",
     "Scores",
+    "SpanTags",
     "Structure",
     "Sums",
 ]

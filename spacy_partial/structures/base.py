@@ -6,7 +6,7 @@ label each. Arrays over variables lay the units end to end.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -50,12 +50,15 @@ class Allowed:
     rules: what a mask cannot say, for the units that need it, by the unit's index.
     pairs: int64 (n_variables, 2), for an order: each variable's two events, numbered within its
         unit. Two events make at most one variable, in either direction.
+    log_weights: float (n_variables, n_labels), for evidence that may be wrong. They are added to
+        the scores, so they weigh the allowed structures, and leave their number as it is.
     """
 
     lengths: np.ndarray
     mask: np.ndarray
     rules: Mapping[int, tuple[Rule, ...]] = field(default_factory=dict)
     pairs: np.ndarray | None = None
+    log_weights: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "lengths", np.ascontiguousarray(self.lengths, dtype=np.int64))
@@ -75,6 +78,14 @@ class Allowed:
                     f"{len(self.mask)} variables."
                 )
             object.__setattr__(self, "pairs", pairs)
+        if self.log_weights is not None:
+            weights = np.asarray(self.log_weights, dtype=np.float64)
+            if weights.shape != self.mask.shape or not np.isfinite(weights).all():
+                raise InputError(
+                    f"Give finite log_weights in the shape of the mask, {self.mask.shape}. To "
+                    "forbid a label, use the mask."
+                )
+            object.__setattr__(self, "log_weights", weights)
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -94,9 +105,7 @@ class Allowed:
 
     def take(self, units: np.ndarray) -> "Allowed":
         rules = {new: self.rules[old] for new, old in enumerate(units) if old in self.rules}
-        rows = self.variables(units)
-        pairs = None if self.pairs is None else self.pairs[rows]
-        return Allowed(self.lengths[units], self.mask[rows], rules, pairs)
+        return self._subset(self.lengths[units], self.variables(units), rules)
 
     def part(self, first: int, last: int) -> "Allowed":
         """`take` for the units from `first` up to `last`, without copying."""
@@ -104,8 +113,14 @@ class Allowed:
             unit - first: self.rules[unit] for unit in range(first, last) if unit in self.rules
         }
         rows = slice(self.starts[first], self.starts[last])
+        return self._subset(self.lengths[first:last], rows, rules)
+
+    def _subset(
+        self, lengths: np.ndarray, rows: np.ndarray | slice, rules: Mapping[int, tuple[Rule, ...]]
+    ) -> "Allowed":
         pairs = None if self.pairs is None else self.pairs[rows]
-        return Allowed(self.lengths[first:last], self.mask[rows], rules, pairs)
+        log_weights = None if self.log_weights is None else self.log_weights[rows]
+        return Allowed(lengths, self.mask[rows], rules, pairs, log_weights)
 
     def with_mask(
         self, mask: np.ndarray, rules: Mapping[int, tuple[Rule, ...]] | None = None
@@ -116,10 +131,15 @@ class Allowed:
     def unconstrained(self) -> "Allowed":
         return self.with_mask(np.ones_like(self.mask))
 
+    def unweighted(self) -> "Allowed":
+        return self if self.log_weights is None else replace(self, log_weights=None)
+
     def informative(self) -> np.ndarray:
         """bool (n_units,): whether anything is said about each unit."""
-        narrowed = np.concatenate([[0], np.cumsum(~self.mask.all(axis=1))])
-        informative = np.diff(narrowed[self.starts]) > 0
+        known = ~self.mask.all(axis=1)
+        if self.log_weights is not None:
+            known |= self.log_weights.any(axis=1)
+        informative = np.diff(np.append(0, known.cumsum())[self.starts]) > 0
         informative[list(self.rules)] = True
         return informative
 
@@ -130,11 +150,17 @@ class Allowed:
             rules.update({n_units + unit: said for unit, said in part.rules.items()})
             n_units += len(part.lengths)
         pairs = [part.pairs for part in parts if part.pairs is not None]
+        log_weights = None
+        if any(part.log_weights is not None for part in parts):
+            log_weights = np.concatenate(
+                [np.zeros(p.mask.shape) if p.log_weights is None else p.log_weights for p in parts]
+            )
         return Allowed(
             np.concatenate([part.lengths for part in parts]),
             np.concatenate([part.mask for part in parts]),
             rules,
             np.concatenate(pairs) if pairs else None,
+            log_weights,
         )
 
 
@@ -168,12 +194,19 @@ class Decoding(NamedTuple):
 
 
 class Structure(ABC):
-    """Variables whose labels constrain one another."""
+    """Variables whose labels constrain one another.
+
+    labels: the name of each column of scores.
+    classes: the labels that a user names. They differ where columns are tags, such as B-NP for NP.
+    column_classes: the class of each column.
+    answers: what an annotator calls each column, when asked about one variable.
+    """
 
     has_transitions = False
 
     def __init__(self, labels: Iterable[str]) -> None:
         self.labels = tuple(labels)
+        self.classes = self.column_classes = self.answers = self.labels
         self.index = {label: column for column, label in enumerate(self.labels)}
         if not self.labels or len(self.index) < len(self.labels):
             raise InputError(f"A structure needs distinct labels, but got {self.labels}.")
@@ -197,11 +230,23 @@ class Structure(ABC):
 
     def log_count(self, allowed: Allowed) -> np.ndarray:
         """(n_units,): the natural logarithm of the number of allowed structures."""
-        return self.sum(Scores(np.zeros(allowed.mask.shape)), allowed).log_z
+        return self.sum(Scores(np.zeros(allowed.mask.shape)), allowed.unweighted()).log_z
 
     def feasible(self, allowed: Allowed) -> np.ndarray:
         """bool (n_units,): whether any structure is allowed."""
         return self.log_count(allowed) > -np.inf
+
+    def propagate(self, allowed: Allowed) -> Allowed:
+        """Add what the known labels imply, where `sum` would not see it."""
+        return allowed
+
+    def as_answered(self, mask: np.ndarray) -> np.ndarray:
+        """What an annotator who knows `mask` can tell, when asked about each variable alone."""
+        return mask
+
+    def label_parts(self, label: str) -> list[str]:
+        """Names for the label itself, and for what it has in common with others."""
+        return [label]
 
     def allow(self, units: Iterable[Iterable[str | None]]) -> Allowed:
         """Say what is known by name: a label, a set such as `"A|B"`, or None, for each variable."""
@@ -217,11 +262,12 @@ class Structure(ABC):
         return Allowed(np.array([len(unit) for unit in said]), mask)
 
     def _label_scores(self, scores: Scores, allowed: Allowed) -> np.ndarray:
-        """`scores.labels` in double precision, checked against the batch."""
+        """`scores.labels` plus any log-weights, in double precision, checked against the batch."""
         expected = (len(allowed.mask), len(self.labels))
         if allowed.mask.shape != expected:
             raise InputError(f"The mask has the shape {allowed.mask.shape}; give it {expected}.")
-        return checked_scores(scores.labels, expected)
+        values = checked_scores(scores.labels, expected)
+        return values if allowed.log_weights is None else values + allowed.log_weights
 
     def _refuse_rules(self, allowed: Allowed) -> None:
         if any(allowed.rules.values()):

@@ -1,221 +1,138 @@
-"""What every task and each of its stages provide."""
+"""What every task provides. A new one sets a name, a factory and its stages, and little else."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
-from typing import ClassVar, NamedTuple
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from spacy.tokens import Doc
 
-from ..annotation import Annotation, Mark
-from ..structures import Allowed, Decoding, Structure
-from .clauses import Skipped
-from .counts import Counts, Verdict
-from .features.columns import Columns
-from .features.tokens import Tokens
+from ..annotation import Annotation, Mark, label_set
+from ..annotation.kinds import SPAN, MarkKind
+from ..annotation.marks import check_mark
+from ..annotation.questions import QuestionKind
+from ..annotation.storage import read_marks
+from ..errors import InputError, quote
+from ..features.tokens import Tokens
+from ..problems import Problem
+from ..stages import Comparison, MarksByDoc, Stage
+from .outputs import read_output, write_output
 
-MarksByDoc = Sequence[Sequence[Mark]]
 
+class Defaults(NamedTuple):
+    """How a generated config trains. docs/results.md says how these were chosen.
 
-class Inputs(NamedTuple):
-    """What a model reads about each variable of one stage.
-
-    columns: uint64 (n_variables, n_columns), the attributes that the model asked for.
-    opens_context: bool (n_variables,). A feature does not look past these variables' left edges.
+    objective: the registered loss.
+    epochs: over a large corpus.
+    batch_words: if set, a corpus too small for batches of this size gets more epochs.
     """
 
-    stage: str
-    columns: np.ndarray
-    opens_context: np.ndarray
+    learn_rate: float = 0.25
+    word_dropout: float = 0.0
+    objective: str = "spacy_partial.MarginalLikelihood.v1"
+    l2: float = 0.0
+    epochs: int = 6
+    batch_words: int = 0
 
 
-@dataclass(frozen=True, eq=False)
-class Encoded:
-    """One stage's variables in a batch of Docs, and the labels allowed for them.
+class Effort(NamedTuple):
+    """What `plan` assumes of annotating, for want of a pilot and of marks.
 
-    anchors: (n_variables, n_anchors), the rows of `Tokens` that each variable is about.
-    owners: (n_units,), the Doc of each unit, in ascending order.
+    unit: what holds one structure.
+    token_seconds: to read one. The default is 240 words a minute.
+    n_labels: how many labels a corpus usually has. 0 if the task's labels are fixed.
+    guess: a sentence on what `Task.guess_links` makes up.
     """
 
-    anchors: np.ndarray
-    owners: np.ndarray
-    allowed: Allowed
-    skipped: list[Skipped] = field(default_factory=list)
-
-    def split(self, tokens: Tokens) -> list["Encoded"]:
-        """What encoding each Doc alone would give, without the skipped marks."""
-        limits = np.searchsorted(self.owners, np.arange(len(tokens.docs) + 1)).tolist()
-        parts = []
-        for offset, first, last in zip(tokens.offsets, limits, limits[1:]):
-            rows = slice(self.allowed.starts[first], self.allowed.starts[last])
-            owners = np.zeros(last - first, dtype=np.int64)
-            parts.append(
-                Encoded(self.anchors[rows] - offset, owners, self.allowed.part(first, last))
-            )
-        return parts
-
-    @staticmethod
-    def join(parts: Sequence["Encoded"], tokens: Tokens) -> "Encoded":
-        return Encoded(
-            np.concatenate([part.anchors + offset for part, offset in zip(parts, tokens.offsets)]),
-            np.repeat(np.arange(len(parts)), [len(part.owners) for part in parts]),
-            Allowed.join([part.allowed for part in parts]),
-        )
-
-    def opens_unit(self) -> np.ndarray:
-        """bool (n_variables,)."""
-        opens = np.zeros(len(self.anchors) + 1, dtype=bool)
-        opens[self.allowed.starts] = True
-        return opens[:-1]
-
-    def by_doc(self, variables: np.ndarray, marks: list[Mark], n_docs: int) -> list[list[Mark]]:
-        """Group marks by Doc, given a variable for each, in ascending order."""
-        limits = self.doc_limits(variables, n_docs).tolist()
-        return [marks[first:last] for first, last in pairwise(limits)]
-
-    def doc_limits(self, variables: np.ndarray, n_docs: int) -> np.ndarray:
-        """Where each Doc's share of these ascending variables begins, and then their number."""
-        units = np.searchsorted(self.owners, np.arange(n_docs + 1))
-        return np.searchsorted(variables, self.allowed.starts[units])
+    unit: str = "sentence"
+    label_seconds: float = 2.5
+    token_seconds: float = 0.25
+    n_labels: int = 10
+    guess: str = ""
 
 
-class Stage(ABC):
-    """One structure that a task predicts. It holds no learned state and no Docs.
+class Task:
+    """What a component finds in text. Its stages run in order, and each sees what the earlier ones
+    found. The task's labels are those of the last stage.
 
-    name: its key in a model, and the prefix of its scores.
-    variables, findings: what messages call its variables, and what it finds.
-    presets: feature templates, by the name that a config gives.
-    columns: what templates may read.
-    corrected_column: one with an earlier component's label, which a new model at first trusts.
+    The parameters of `__init__`, each with a default, are the settings of its component.
+
+    name: for `--task`, and the key of its marks in a corpus.
+    factory: for `nlp.add_pipe`. assigns, retokenizes, score_weights: as `Language.factory` takes
+        them. By default, the first comparison's main score chooses the best model.
+    extensions: the class, name and getter of each extension attribute that reads its output.
+    noun, instruction: what the page calls one finding, and asks of a whole passage.
+    has_labels, open_labels: whether findings have labels, and whether any name can be one.
+    corrects: what an earlier component assigns that this one can take as a feature.
+    gold_tokens: it is trained and scored on the corpus's tokens.
+    token_gold_rank: in a corpus with no marks, the highest task with gold on the tokens is meant.
+    remembers_names: the component keeps checksums of the marked strings, to score new ones apart.
+    gold_hint: ends the message about a corpus with no annotation.
     """
-
-    name: str
-    variables: str
-    findings: str
-    presets: Mapping[str, Sequence[str]]
-    columns: Columns
-    corrected_column: str | None = None
-
-    def tokens(self, docs: Sequence[Doc]) -> Tokens:
-        """What variables are anchored on. A task's stages agree on it."""
-        return Tokens(docs)
-
-    @abstractmethod
-    def labels(self, marks: Iterable[Mark]) -> set[str]:
-        """The labels that these marks name."""
-
-    @abstractmethod
-    def vocabulary(self, labels: Iterable[str]) -> list[str]:
-        """The labels of a model whose marks name these."""
-
-    @abstractmethod
-    def structure(self, labels: Iterable[str]) -> Structure: ...
-
-    @abstractmethod
-    def encode(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Encoded:
-        """Lay out the variables, and apply the marks. `structure` has all their labels."""
-
-    def prepare(self, docs: Sequence[Doc], marks: MarksByDoc, earlier: Collection[str]) -> None:  # noqa: B027
-        """See training documents, their marks, and the labels that earlier components give."""
-
-    def trusted_as_outside(self, structure: Structure) -> list[str]:
-        """The values of `corrected_column` that are no label of ours, and speak for the first."""
-        return []
-
-    def encode_gold(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Encoded:
-        """What to learn from."""
-        encoded = self.encode(tokens, marks, structure)
-        return replace(encoded, allowed=self.implied(structure, encoded.allowed))
-
-    def implied(self, structure: Structure, allowed: Allowed) -> Allowed:
-        """Add what known labels imply, if the structure's sum would not see it."""
-        return allowed
-
-    def label_parts(self, label: str) -> list[str]:
-        """Names for what a label of the structure has in common with others, and for itself."""
-        return [label]
-
-    @abstractmethod
-    def inputs(self, tokens: Tokens, encoded: Encoded, columns: Sequence[str]) -> Inputs: ...
-
-    @abstractmethod
-    def found(
-        self, tokens: Tokens, encoded: Encoded, structure: Structure, decoding: Decoding
-    ) -> MarksByDoc:
-        """What was decoded, as marks from a model, for each Doc."""
-
-    @abstractmethod
-    def judge(self, structure: Structure, gold: Allowed) -> Callable[[np.ndarray], Counts]:
-        """A function that compares a label for each variable with `gold`."""
-
-    def verdicts(
-        self,
-        references: Sequence[Doc],
-        gold: MarksByDoc,
-        predicted: MarksByDoc,
-        labels: Sequence[str],
-    ) -> list[Verdict]:
-        """What a comparison counts, finding by finding."""
-        raise NotImplementedError
-
-    def answers(self, structure: Structure, mask: np.ndarray) -> np.ndarray:
-        """What an annotator who knows `mask` tells us when asked about each variable alone."""
-        return mask
-
-    def as_marks(
-        self, tokens: Tokens, encoded: Encoded, structure: Structure, mask: np.ndarray
-    ) -> list[list[Mark]]:
-        """For a task's last stage: each Doc's marks that say what a mask of answers says."""
-        raise NotImplementedError
-
-    def kept_when_masking(self, marks: Sequence[Mark]) -> list[Mark]:
-        """The marks that are about earlier stages, and that `as_marks` does not replace."""
-        return []
-
-    def doubt(self, labels: Sequence[str]) -> str | None:
-        """A warning about the labels of a corpus."""
-        return None
-
-    def assumption(
-        self, structure: Structure, gold: Allowed, batches: Sequence[Tokens]
-    ) -> str | None:
-        """What default training on `gold` assumes beyond it."""
-        return None
-
-    def advice(self, structure: Structure, gold: Allowed) -> str | None:
-        """A warning, if training on `gold` is bound to disappoint."""
-        return None
-
-
-class Comparison(NamedTuple):
-    """One set of scores.
-
-    name: their prefix.
-    stage: the stage whose findings are compared.
-    first_stage: where prediction begins. What earlier stages would find is taken from the gold.
-    compare: counts, from Docs, their gold and predicted marks, and the stage's labels.
-    verdicts: the same, finding by finding, if the stage's own will not do.
-    """
-
-    name: str
-    description: str
-    stage: Stage
-    first_stage: int
-    compare: Callable[[Sequence[Doc], MarksByDoc, MarksByDoc, Sequence[str]], Counts]
-    verdicts: (
-        Callable[[Sequence[Doc], MarksByDoc, MarksByDoc, Sequence[str]], list[Verdict]] | None
-    ) = None
-
-
-class Task(ABC):
-    """Stages run in order; each sees what the earlier ones found. Budgets buy the last one's."""
 
     name: ClassVar[str]
     factory: ClassVar[str]
+    assigns: ClassVar[Sequence[str]] = ("doc.spans",)
+    retokenizes: ClassVar[bool] = False
+    score_weights: ClassVar[Mapping[str, float]] = {}
+    extensions: ClassVar[Sequence[tuple[Any, str, Callable]]] = ()
+    defaults: ClassVar[Defaults] = Defaults()
+    effort: ClassVar[Effort] = Effort()
+    noun: ClassVar[str] = "label"
+    instruction: ClassVar[str] = "Label everything"
+    has_labels: ClassVar[bool] = True
+    open_labels: ClassVar[bool] = True
+    corrects: ClassVar[str | None] = None
+    gold_tokens: ClassVar[bool] = False
+    token_gold_rank: ClassVar[int] = 0
+    remembers_names: ClassVar[bool] = False
+    gold_hint: ClassVar[str] = ""
+
     stages: tuple[Stage, ...]
-    comparisons: tuple[Comparison, ...]
+
+    @classmethod
+    def settings(cls) -> dict[str, inspect.Parameter]:
+        parameters = inspect.signature(cls).parameters.values()
+        return {p.name: p for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD}
+
+    @classmethod
+    def unconfigured(cls) -> Self:
+        """The task for commands on corpora, which know no config."""
+        return cls()
+
+    @cached_property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        """Its sets of scores. The first is the main one, and the last is on raw text."""
+        return (self.stages[-1].comparison(self.stages[-1].name),)
+
+    @cached_property
+    def kinds(self) -> dict[str, MarkKind]:
+        """Its kinds of mark. A file that names none means the first."""
+        kinds = (kind for stage in self.stages for kind in stage.mark_kinds)
+        return {kind.name: kind for kind in kinds}
+
+    @cached_property
+    def question_kinds(self) -> dict[str, QuestionKind]:
+        """Its kinds of question."""
+        kinds = (kind for stage in self.stages for kind in (*stage.other_questions, stage.question))
+        return {kind.name: kind for kind in kinds}
+
+    @property
+    def term_question(self) -> QuestionKind:
+        """The kind that asks about an occurrence of a listed term."""
+        return next(iter(self.question_kinds.values()))
+
+    @property
+    def finds_spans(self) -> bool:
+        return SPAN.name in self.kinds
+
+    @property
+    def feeds_others(self) -> bool:
+        """Whether later components may read its output: tokens, or their tags."""
+        return self.retokenizes or "token.tag" in self.assigns
+
+    # Reading a Doc
 
     def marks(self, doc: Doc) -> list[Mark]:
         """All that a reference Doc says, ordinary spaCy gold included."""
@@ -223,7 +140,7 @@ class Task(ABC):
 
     def declared(self, doc: Doc) -> list[Mark]:
         """What is in the Doc for the sake of this task."""
-        return Annotation(doc, self.name).marks
+        return read_marks(doc, self.name)
 
     def token_gold(self, doc: Doc) -> list[Mark]:
         """Gold in the tokens themselves, which a corpus of any task may have. Marks replace it."""
@@ -231,11 +148,18 @@ class Task(ABC):
 
     def constraints(self, doc: Doc) -> list[Mark]:
         """All that decoding must respect on a Doc being processed."""
-        return Annotation(doc, self.name).marks if doc.spans else []
+        return read_marks(doc, self.name) if doc.spans else []
 
-    def questions(self, gold: Sequence[Mark], first_stage: int) -> list[Mark]:
-        """The part of the gold that this stage takes as given."""
-        return []
+    def output(self, doc: Doc) -> list[Mark]:
+        """What `write` wrote."""
+        return read_output(doc, self.name)
+
+    # Changing a Doc
+
+    def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
+        """Returns the Doc, or the one that replaces it."""
+        write_output(doc, self.name, found)
+        return doc
 
     def clear(self, doc: Doc) -> None:
         """Remove all that `declared` reads."""
@@ -245,10 +169,72 @@ class Task(ABC):
         """Remove all that `marks` reads."""
         self.clear(doc)
 
-    @abstractmethod
-    def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
-        """Returns the Doc, or the one that replaces it."""
+    def take_marks(self, doc: Doc) -> list[Mark]:
+        """Remove and return all that the Doc says. Gold that marks replace can stay."""
+        marks = self.marks(doc)
+        self.clear(doc)
+        return marks
 
-    @abstractmethod
-    def output(self, doc: Doc) -> list[Mark]:
-        """What `write` wrote."""
+    def merge(self, doc: Doc, other: Doc, asked: "Task | None") -> str | None:
+        """Add what `other` says about the same text to `doc`, as marks. Returns what that loses.
+
+        `asked` is the task that the user named.
+        """
+        if self.declared(other):
+            ours, theirs = (Annotation(each, self.name) for each in (doc, other))
+            for annotation in (ours, theirs):
+                marks = self.declared(annotation.doc)
+                self.clear(annotation.doc)
+                annotation.add(marks)
+            ours.merge(theirs)
+        return None
+
+    # Training and checking
+
+    def prepare(
+        self, docs: Sequence[Doc], marks: MarksByDoc, earlier: Callable[[str], set[str]]
+    ) -> set[str]:
+        """See the training data, and return any labels to add to those in it.
+
+        `earlier` gives the labels of the components before ours that assign an attribute.
+        """
+        return set()
+
+    def given(self, gold: Sequence[Mark], stage: int) -> list[Mark]:
+        """The part of the gold that the stage with this number takes from the earlier ones."""
+        return []
+
+    def label_warning(self, labels: Sequence[str]) -> str | None:
+        """A warning about the labels of a corpus."""
+        return None
+
+    def assumption(self, stage: Stage, gold: Problem) -> str | None:
+        """What default training on this evidence assumes beyond it."""
+        return stage.advice(gold)
+
+    # Asking
+
+    def all_labels(self, labels: Sequence[str]) -> list[str]:
+        """The labels of a project for which a user names these. Raises if one cannot be."""
+        kind = self.stages[-1].mark
+        if labels and not self.has_labels:
+            findings = self.stages[-1].findings.capitalize()
+            raise InputError(f"{findings} have no labels. Leave out --labels.")
+        for label in labels:
+            if label_set(label) != (label,) or not label.isprintable():
+                raise InputError(f"{quote(label)} is no label. Give a name, without | in it.")
+            link = (1, 2) if kind.needs_link else None
+            check_mark(Mark(kind.name, 0, 1, (label,), link=link), self.name, 2)
+        return list(labels)
+
+    def settings_for(self, labels: Sequence[str]) -> dict[str, Any]:
+        """The settings of a component that is to learn these labels."""
+        return {}
+
+    def to_ask(self, stage: Stage, docs: Sequence[Doc], marks: MarksByDoc) -> MarksByDoc:
+        """The marks, with any unlabelled ones that the stage is to ask about."""
+        return marks
+
+    def guess_links(self, tokens: Tokens, rng: np.random.Generator) -> list[list[Mark]]:
+        """For planning on raw text: made-up marks of the earlier stages, as dense as real ones."""
+        return [[] for _ in tokens.docs]

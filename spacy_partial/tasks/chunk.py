@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain, repeat
+from typing import ClassVar
 
 from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span, SpanGroup
@@ -9,25 +10,37 @@ from spacy.util import filter_spans
 
 from ..annotation import Mark, label_set
 from ..errors import InputError
-from .base import Comparison, Task
-from .features import presets
-from .outputs.findings import as_findings
-from .spans.stage import SpanStage
+from ..features import presets
+from ..features.columns import FeatureSet
+from ..stages import SpanStage
+from ..stages.findings import as_findings
+from ..stages.spans.questions import BIO_TAG_QUESTION
+from .base import Effort
+from .spans import SpanTask
 
 # In a group's attrs: what we predicted, to tell it from what a person or a ruler set or changed.
 # It is one flat list, for speed: the version, then all starts, all ends and all labels' hashes.
 _PREDICTED, _PREDICTED_VERSION = "spacy_partial.predicted", 2
 
 
-class ChunkTask(Task):
+class ChunkTask(SpanTask):
+    """Finds labelled phrases that do not overlap, and writes them to `doc.spans[spans_key]`."""
+
     name = "chunk"
     factory = "partial_chunker"
+    score_weights: ClassVar = {"chunk_f": 0.0, "chunk_coverage": 0.0, "chunk_merit": 1.0}
+    # On a large corpus, the dev score rises no further after three epochs.
+    defaults = SpanTask.defaults._replace(epochs=3, batch_words=600)
+    effort = Effort(n_labels=11)
+    noun, instruction = "chunk", "Mark every chunk"
+    gold_hint = " Gold in another span group than chunks needs spans_key."
 
     def __init__(self, spans_key: str = "chunks") -> None:
         self.spans_key = spans_key
-        stage = SpanStage("chunk", "chunks", "CHUNK", presets.SPANS)
-        self.stages = (stage,)
-        self.comparisons = (Comparison("chunk", "chunks", stage, 0, stage.count),)
+        stage = SpanStage(self.name, "chunks", "CHUNK", FeatureSet(presets.SPANS))
+        # Most tokens of a chunk are easy, and asking about a whole one would spend labels on them.
+        stage.question = BIO_TAG_QUESTION
+        super().__init__(stage, "chunk")
 
     def declared(self, doc: Doc) -> list[Mark]:
         marks, group = super().declared(doc), doc.spans.get(self.spans_key)
@@ -54,11 +67,11 @@ class ChunkTask(Task):
         doc.spans.pop(self.spans_key, None)
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
-        own = as_findings(doc, found)
-        labels = own.label_ids
-        spans = list(map(Span, repeat(doc), own.first_tokens, own.end_tokens, labels))
-        predicted = [_PREDICTED_VERSION, *own.starts, *own.ends, *labels]
-        attrs = {"scores": own.probabilities, _PREDICTED: predicted}
+        chunks = as_findings(doc, found)
+        labels = chunks.label_ids
+        spans = list(map(Span, repeat(doc), chunks.first_tokens, chunks.end_tokens, labels))
+        predicted = [_PREDICTED_VERSION, *chunks.starts, *chunks.ends, *labels]
+        attrs = {"scores": chunks.probabilities, _PREDICTED: predicted}
         doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, attrs=attrs, spans=spans)
         return doc
 

@@ -1,36 +1,70 @@
 """Named entities: labelled spans that do not overlap, in `doc.ents`."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
+from operator import itemgetter
+from typing import ClassVar
 
 from spacy.tokens import Doc, Span
 
-from ..annotation import Mark, label_set
+from ..annotation import Annotation, Mark, label_set
 from ..errors import InputError, quote
-from .base import Comparison, Task
-from .features import presets
-from .outputs.extensions import entity_probabilities, write_entity_probabilities
-from .outputs.findings import as_findings
-from .spans.correction import CorrectingEntityStage
-from .spans.stage import SpanStage
+from ..registry import TASKS
+from ..stages import MarksByDoc, SpanStage
+from ..stages.findings import as_findings
+from ..stages.spans.correction import CorrectingEntityStage
+from .base import Effort, Task
+from .outputs import PROBABILITIES
+from .spans import SpanTask
 
 _MISSING, _OUTSIDE, _BEGINS = 0, 2, 3  # values of ENT_IOB
 
 
-class EntityTask(Task):
-    """`earlier`: whether the entities of an earlier component are constraints or a feature."""
+def write_entity_probabilities(doc: Doc, entities: list[tuple]) -> None:
+    """Each entity is its start and end characters, its label and its probability."""
+    doc.user_data[f"{PROBABILITIES}ner"] = entities
+
+
+def entity_probabilities(doc: Doc) -> dict[tuple, float] | None:
+    """By start, end and label. None if we have not processed the Doc."""
+    stored = doc.user_data.get(f"{PROBABILITIES}ner")
+    return None if stored is None else {tuple(entity[:3]): entity[3] for entity in stored}
+
+
+def _entity_probability(span: Span) -> float | None:
+    stored, key = span.doc.user_data.get(f"{PROBABILITIES}ner", ()), span.start_char
+    at = bisect_left(stored, key, key=itemgetter(0))
+    is_ours = at < len(stored) and tuple(stored[at][:3]) == (key, span.end_char, span.label_)
+    return stored[at][3] if is_ours else None
+
+
+class EntityTask(SpanTask):
+    """Finds named entities, and writes them to `doc.ents`.
+
+    `earlier` says whether an earlier component's entities are a "constraint", and stand, or a
+    "feature", which may be corrected.
+    """
 
     name = "ner"
     factory = "partial_entity_recognizer"
+    assigns = ("doc.ents", "token.ent_iob", "token.ent_type")
+    score_weights: ClassVar = {"ents_f": 0.0, "ents_coverage": 0.0, "ents_merit": 1.0}
+    extensions = ((Span, "entity_probability", _entity_probability),)
+    # Names are often new, and unmarked ones must not be learned by heart.
+    defaults = SpanTask.defaults._replace(word_dropout=0.4)
+    effort = Effort(n_labels=4)
+    noun, instruction = "entity", "Mark every entity"
+    corrects = "doc.ents"
+    token_gold_rank = 1
+    remembers_names = True
 
     def __init__(self, earlier: str = "constraint") -> None:
         if earlier not in ("constraint", "feature"):
             raise InputError(f'earlier is {quote(earlier)}. Give "constraint" or "feature".')
         self._corrects = earlier == "feature"
-        plain = SpanStage("ner", "entities", "ENTITY", presets.ENTITIES)
-        stage = CorrectingEntityStage() if self._corrects else plain
-        self.stages = (stage,)
-        self.comparisons = (Comparison("ents", "entities", stage, 0, stage.count),)
+        plain = SpanStage(self.name, "entities", "ENTITY")
+        super().__init__(CorrectingEntityStage(self.name) if self._corrects else plain, "ents")
 
     def marks(self, doc: Doc) -> list[Mark]:
         """Marks add to `doc.ents`, unless those are a prediction of ours."""
@@ -60,19 +94,56 @@ class EntityTask(Task):
         super().hide(doc)
         doc.set_ents([], default="missing")
 
+    def take_marks(self, doc: Doc) -> list[Mark]:
+        """Marks add to `doc.ents`, so those go too."""
+        marks = super().take_marks(doc)
+        if doc.has_annotation("ENT_IOB"):
+            self.hide(doc)
+        return marks
+
+    def merge(self, doc: Doc, other: Doc, asked: Task | None) -> str | None:
+        if not self._differ(doc, other, asked):
+            return None
+        has_ids = any(span.kb_id or span.id for span in (*doc.ents, *other.ents))
+        ours, theirs = (
+            Annotation(each, self.name).add(self.take_marks(each)) for each in (doc, other)
+        )
+        ours.merge(theirs)
+        return "entities lost their ids" if has_ids else None
+
+    def _differ(self, doc: Doc, other: Doc, asked: Task | None) -> bool:
+        """Whether both Docs' entities must become marks. Beside another task, they need not."""
+        if not (theirs := self.marks(other)):
+            return False
+        declared = [task for task in TASKS.values() if task.declared(doc) or task.declared(other)]
+        if self in declared:
+            return bool(self.declared(other) or self.marks(doc))
+        if asked is not self and (asked or declared):
+            return False
+        ours = self.marks(doc)
+        return ours != theirs if ours else [t.text for t in doc] != [t.text for t in other]
+
+    def prepare(
+        self, docs: Sequence[Doc], marks: MarksByDoc, earlier: Callable[[str], set[str]]
+    ) -> set[str]:
+        if isinstance(stage := self.stages[0], CorrectingEntityStage):
+            stage.prepare(docs, marks, earlier("doc.ents"))
+        return set()
+
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         # An earlier component's own Span has its id and kb_id.
         given = {_key(entity): entity for entity in _given(doc)}
-        own = as_findings(doc, found)
-        keys = list(zip(own.starts, own.ends, (labels[0] for labels in own.labels)))
+        entities = as_findings(doc, found)
+        keys = list(zip(entities.starts, entities.ends, (labels[0] for labels in entities.labels)))
         spans = [
             given.get(key) or Span(doc, first, end, key[2])
-            for key, first, end in zip(keys, own.first_tokens, own.end_tokens)
+            for key, first, end in zip(keys, entities.first_tokens, entities.end_tokens)
         ]
         doc.set_ents(spans, default="outside")
         fixed = () if self._corrects else given
         write_entity_probabilities(
-            doc, [(*key, 1.0 if key in fixed else p) for key, p in zip(keys, own.probabilities)]
+            doc,
+            [(*key, 1.0 if key in fixed else p) for key, p in zip(keys, entities.probabilities)],
         )
         return doc
 

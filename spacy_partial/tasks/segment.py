@@ -1,42 +1,72 @@
 """Word segmentation: spans that leave no gaps, over characters."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Token
 
 from ..annotation import Annotation, Mark
-from ..annotation.marks import KINDS_BY_TASK
+from ..annotation.kinds import BOUNDARY, REJECT, WORD
 from ..annotation.origin import META, RAW_TOKENS
+from ..annotation.questions import Edges, Question, QuestionKind, SpanQuestion
 from ..annotation.storage import group_name
-from ..structures import Allowed, Structure
-from .base import Comparison, Encoded, Inputs, Task
-from .features import presets
-from .features.tokens import Grid, Tokens
-from .graphemes import as_graphemes, doc_from_pieces, join_tokens, text_of
-from .outputs.extensions import token_probabilities, write_token_probabilities
-from .outputs.findings import as_findings
-from .spans.stage import SpanStage
-from .spans.tags import SpanTags, span_tags
+from ..features import presets
+from ..features.columns import FeatureSet
+from ..features.graphemes import Graphemes, as_graphemes, doc_from_pieces, join_tokens, text_of
+from ..problems import Grid, Problem
+from ..registry import TASKS
+from ..spacy_internals import copy_context
+from ..stages import MarksByDoc, SpanStage
+from ..stages.askable import Askable
+from ..stages.findings import as_findings
+from ..structures import SpanTags
+from ..structures.sequence.span_tags import span_tags
+from .base import Effort, Task
+from .outputs import token_probabilities, token_probability, write_token_probabilities
 
 _ON_TOKENS = ("TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_IOB")
 _TAGS = {"yes": ("B",), "no": ("I",)}
 
 
-class WordStage(SpanStage):
-    """A variable for each grapheme. Whitespace always ends a word, so it also ends a unit."""
+class _WordQuestion(SpanQuestion):
+    def nothing(self, question: Question) -> Mark:
+        return QuestionKind.nothing(self, question)  # every character is in some word
 
-    variables, kind = "characters", "word"
+
+class _BoundaryQuestion(QuestionKind):
+    def accept(self, question: Question, labels: tuple[str, ...], spans: Sequence[Edges]) -> Mark:
+        return _boundary(question.start, True)
+
+    def deny(self, question: Question) -> Mark:
+        return _boundary(question.start, False)
+
+    nothing = deny
+
+
+def _boundary(offset: int, is_present: bool) -> Mark:
+    return Mark(BOUNDARY.name, offset, offset + 1, ("yes" if is_present else "no",))
+
+
+class WordStage(SpanStage):
+    """A variable for each grapheme."""
+
+    variables, tokens = "characters", Graphemes
+    mark, mark_kinds = WORD, (WORD, BOUNDARY, REJECT.without_labels())
+    question = _BoundaryQuestion(
+        "boundary",
+        BOUNDARY,
+        "Does a word begin at {here}?",
+        takes_labels=False,
+        proposes_label=False,
+    )
+    other_questions = (_WordQuestion("word", WORD, "Is {here} one word?", takes_labels=False),)
 
     def __init__(self) -> None:
-        super().__init__("token", "words", "WORD", presets.WORDS)
-
-    def tokens(self, docs: Sequence[Doc]) -> Tokens:
-        tokens = Tokens(list(map(as_graphemes, docs)))
-        tokens.docs = docs
-        tokens.opens_sentence[1:] |= tokens.starts[1:] != tokens.ends[:-1]
-        return tokens
+        features = FeatureSet(presets.WORDS, opens_context=Problem.opens_unit)
+        super().__init__("token", "words", "WORD", features)
 
     def labels(self, marks: Iterable[Mark]) -> set[str]:
         return set()
@@ -47,7 +77,7 @@ class WordStage(SpanStage):
     def as_spans(self, marks: Sequence[Mark], grid: Grid) -> Sequence[Mark]:
         spans = []
         for mark in marks:
-            if mark.kind != "boundary":
+            if not mark.traits.at_offset:
                 spans.append(mark._replace(kind="span") if mark.kind == "word" else mark)
                 continue
             start, end = grid.widened(mark.start, mark.end)
@@ -57,38 +87,36 @@ class WordStage(SpanStage):
                 spans.append(mark._replace(kind="tag", end=end, labels=_TAGS[mark.labels[0]]))
         return spans
 
-    def inputs(self, tokens: Tokens, encoded: Encoded, columns: Sequence[str]) -> Inputs:
-        return Inputs(self.name, tokens.attributes(columns), encoded.opens_unit())
-
-    def as_marks(
-        self, tokens: Tokens, encoded: Encoded, structure: Structure, mask: np.ndarray
-    ) -> list[list[Mark]]:
+    def masked(self, problem: Problem, mask: np.ndarray, gold: MarksByDoc) -> list[list[Mark]]:
         return [
-            [
-                Mark(
-                    "boundary",
-                    tag.start,
-                    tag.start + 1,
-                    ("yes" if tag.labels[0][0] == "B" else "no",),
-                )
-                for tag in own
-                if len(tag.labels) == 1
-            ]
-            for own in super().as_marks(tokens, encoded, structure, mask)
+            [_boundary(tag.start, tag.labels[0][0] == "B") for tag in tags if len(tag.labels) == 1]
+            for tags in super().masked(problem, mask, gold)
         ]
 
-    def advice(self, structure: Structure, gold: Allowed) -> None:
+    def askable(
+        self, kind: QuestionKind, problem: Problem, marginals: np.ndarray, has_model: bool
+    ) -> Askable:
+        askable = super().askable(kind, problem, marginals, has_model)
+        return askable._replace(yes=askable.names.index("B-WORD"))
+
+    def advice(self, gold: Problem) -> None:
         return None
 
 
 class SegmentTask(Task):
+    """Divides text into words, in any script. It returns a new Doc, whose tokens they are."""
+
     name = "segment"
     factory = "partial_segmenter"
+    assigns, retokenizes = (), True
+    score_weights: ClassVar = {"token_f": 0.5, "token_acc": 0.5, "token_coverage": 0.0}
+    extensions = ((Token, "word_probability", partial(token_probability, name)),)
+    effort = Effort(label_seconds=1.25, token_seconds=0.125, n_labels=0)
+    noun, instruction = "word", "Divide the text into words"
+    has_labels = open_labels = False
 
     def __init__(self) -> None:
-        stage = WordStage()
-        self.stages = (stage,)
-        self.comparisons = (Comparison("token", "words", stage, 0, stage.count),)
+        self.stages = (WordStage(),)
 
     def token_gold(self, doc: Doc) -> list[Mark]:
         """Its own tokens, unless they are only what lies between spaces, or single characters."""
@@ -106,16 +134,16 @@ class SegmentTask(Task):
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         """A new Doc, since retokenizing takes quadratic time. Token attributes are left."""
-        text, own = text_of(doc), as_findings(doc, found)
-        starts, probabilities = own.starts, own.probabilities
-        edges = sorted({0, len(text), *starts, *own.ends})
+        text, findings = text_of(doc), as_findings(doc, found)
+        starts, probabilities = findings.starts, findings.probabilities
+        edges = sorted({0, len(text), *starts, *findings.ends})
         words = doc_from_pieces(doc.vocab, [text[start:end] for start, end in pairwise(edges)])
         if len(words) != len(starts):  # some are whitespace
             by_start = dict(zip(starts, probabilities))
             probabilities = [by_start.get(token.idx) for token in words]
         words.user_data, words.cats = doc.user_data, doc.cats
-        words._context = doc._context
-        marked = {group_name(task): task for task in KINDS_BY_TASK} if doc.spans else {}
+        copy_context(doc, words)
+        marked = {group_name(task): task for task in TASKS} if doc.spans else {}
         for key, group in doc.spans.items():
             if key in marked:
                 Annotation(words, marked[key]).add(Annotation(doc, marked[key]).marks)

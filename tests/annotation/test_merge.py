@@ -2,8 +2,8 @@ import pytest
 from spacy.tokens import Doc
 
 from spacy_partial import Annotation, Contradiction, InputError
+from spacy_partial.stages.corpus import encode_corpus
 from spacy_partial.tasks import get_task
-from spacy_partial.tasks.corpus import encode_corpus
 
 TEXT = "Dogs barked and cats fled"
 

@@ -13,9 +13,9 @@ from spacy_partial import Annotation, InputError, Mark
 from spacy_partial.annotation.questions import Question
 from spacy_partial.annotator.api import Conflict
 from spacy_partial.annotator.scores import estimate_gain
-from spacy_partial.budget.planning.pace import pace_for
 from spacy_partial.formats import read_corpus
-from spacy_partial.tasks import Counts
+from spacy_partial.stages import Counts
+from spacy_partial.workflows.planning.pace import pace_for
 
 TEXT = "Ines Harlow sang, rowed and slept."
 NAME, INES, SANG, ROWED, SLEPT = (0, 11), (0, 4), (12, 16), (18, 23), (28, 33)

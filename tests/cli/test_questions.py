@@ -6,10 +6,10 @@ import pytest
 from pipeline.toy_words import blank, trained_segmenter
 from typer.testing import CliRunner
 
-from spacy_partial.budget.questions.occurrences import ranking
 from spacy_partial.cli import app
 from spacy_partial.formats import read_corpus
 from spacy_partial.tasks import TASKS
+from spacy_partial.workflows.asking.occurrences import ranking
 
 ASK = "ask a.jsonl -o q.jsonl --terms terms.txt --count 50"
 QUESTION = {"text": "山道が川", "start": 0, "end": 2, "word": "山道"}

@@ -8,10 +8,9 @@ import pytest
 from test_documentation import ROOT, run
 
 from spacy_partial import Annotation
-from spacy_partial.experiments.records import Records
-from spacy_partial.experiments.simulation.report import Outcome
-from spacy_partial.experiments.statistics import compare
 from spacy_partial.formats import read_corpus
+from spacy_partial.workflows.sweep.records import Records
+from spacy_partial.workflows.sweep.statistics import compare
 
 FOLDER = Path(__file__).parent
 

@@ -1,8 +1,8 @@
 import pytest
 from pipeline import toy
 
-from spacy_partial.experiments.preparation import prepare
 from spacy_partial.formats import write_corpora
+from spacy_partial.workflows.sweep.preparation import prepare
 
 
 @pytest.fixture(scope="session")

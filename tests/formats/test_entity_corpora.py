@@ -11,8 +11,8 @@ from spacy_partial.cli import app
 from spacy_partial.formats import read_corpus
 from spacy_partial.formats.native import docbin
 from spacy_partial.formats.summary import check_and_describe
+from spacy_partial.stages.corpus import encode_corpus
 from spacy_partial.tasks import TASKS
-from spacy_partial.tasks.corpus import encode_corpus
 
 WORDS = ["Zinc", "eases", "gout"]
 TEXT = " ".join(WORDS)

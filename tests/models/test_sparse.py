@@ -4,12 +4,12 @@ import spacy
 from scipy.optimize import minimize
 
 from spacy_partial import Allowed, Chain, InputError, MarginalLikelihood, Scores
-from spacy_partial.learning import Batch, Learner
+from spacy_partial.cli.options import Features
+from spacy_partial.learning import Learner
 from spacy_partial.models import SparseModel
 from spacy_partial.models.table import WeightTable
-from spacy_partial.models.templates import Features
-from spacy_partial.tasks import Inputs
-from spacy_partial.tasks.spans.stage import SpanStage
+from spacy_partial.problems import Inputs
+from spacy_partial.stages import SpanStage
 
 CHAIN = Chain(["A", "B", "C"])
 RATE = 0.25

@@ -5,11 +5,11 @@ from enumeration import CASES, draw_scores, enumerate_unit, total_score
 from pipeline import toy
 
 from spacy_partial import Allowed, Chain, Contradiction, Scores
-from spacy_partial.learning import Batch, Learner
+from spacy_partial.learning import Learner
 from spacy_partial.models import SparseModel
 from spacy_partial.objectives import Perceptron
-from spacy_partial.tasks import Inputs
-from spacy_partial.tasks.spans.stage import SpanStage
+from spacy_partial.problems import Inputs
+from spacy_partial.stages import SpanStage
 
 every_structure = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 both_kinds = pytest.mark.parametrize("local", [False, True], ids=["structured", "local"])

@@ -6,7 +6,7 @@ from enumeration import finite_differences
 
 from spacy_partial import InputError, MarginalLikelihood, Scores
 from spacy_partial.objectives import ExpectedEntityRatio, PositiveUnlabelled
-from spacy_partial.tasks.spans.tags import span_tags
+from spacy_partial.structures.sequence.span_tags import span_tags
 
 TAGS = span_tags(("X", "Y"))
 MARKED = TAGS.allow([[None, "U-X", None, None]])

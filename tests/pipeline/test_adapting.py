@@ -14,8 +14,8 @@ from spacy_partial import Annotation, InputError
 from spacy_partial.formats import write_corpora
 from spacy_partial.pipeline.config import generate_config
 from spacy_partial.pipeline.examples.corpus import Corpus
-from spacy_partial.pipeline.review.evaluate import review
 from spacy_partial.tasks import TASKS
+from spacy_partial.workflows.evaluation.evaluate import review
 
 BIRD = "the old bird chased a dog ."
 NEW_TAGS = [*TAGS[:2], "BIRD", *TAGS[3:]]

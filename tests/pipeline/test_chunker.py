@@ -9,8 +9,8 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_partial import Annotation, Contradiction, InputError, Mark
+from spacy_partial.features.tokens import Tokens
 from spacy_partial.pipeline.examples.alignment import carry
-from spacy_partial.tasks import Tokens
 
 WITH_TAGS = {"model": {"templates": ["tag[0]"]}}
 

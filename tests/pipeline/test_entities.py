@@ -13,9 +13,9 @@ from spacy.tokens import DocBin
 from spacy.training import Example
 
 from spacy_partial import Annotation, InputError, Mark
-from spacy_partial.budget.splitting import completeness, split_corpus
 from spacy_partial.pipeline.config import generate_config
 from spacy_partial.tasks import TASKS
+from spacy_partial.workflows.splitting import completeness, split_corpus
 
 FACTORY = "partial_entity_recognizer"
 TEXT = "Then Dr Quimby gave zorbamycin to the patient ."

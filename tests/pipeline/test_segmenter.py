@@ -17,8 +17,8 @@ from spacy_partial import Annotation
 from spacy_partial.annotation import Mark
 from spacy_partial.cli import app
 from spacy_partial.formats import read_corpus, write_corpora
+from spacy_partial.stages.corpus import encode_corpus
 from spacy_partial.tasks import TASKS
-from spacy_partial.tasks.corpus import encode_corpus
 
 TASK = TASKS["segment"]
 GRAPHEMES = [

@@ -10,9 +10,9 @@ from spacy_partial import Annotation, InputError
 from spacy_partial.pipeline.config import generate_config
 from spacy_partial.pipeline.examples.corpus import Corpus
 from spacy_partial.pipeline.examples.pieces import divide
-from spacy_partial.pipeline.review.evaluate import review
+from spacy_partial.stages.corpus import encode_corpus
 from spacy_partial.tasks import TASKS
-from spacy_partial.tasks.corpus import encode_corpus
+from spacy_partial.workflows.evaluation.evaluate import review
 
 NAMES = ["chunk", "srl", "temporal"]
 

@@ -5,8 +5,6 @@ import pytest
 from pipeline.tagged import sentences
 
 from spacy_partial import InputError
-from spacy_partial.experiments.ambiguity.report import answer, tabulate
-from spacy_partial.experiments.ambiguity.study import METHODS, AmbiguityStudy, apa
 from spacy_partial.formats import Reading, convert, read_corpus, write_corpora
 from spacy_partial.tasks import TASKS
 

@@ -10,9 +10,9 @@ from pipeline import toy
 from spacy.tokens import DocBin
 
 from spacy_partial import InputError
+from spacy_partial.features import graphemes, lexicon
+from spacy_partial.features.tokens import Tokens
 from spacy_partial.gc_tuning import collecting_rarely
-from spacy_partial.tasks import Tokens, graphemes
-from spacy_partial.tasks.features import lexicon, words
 
 NAMES = ("lower", "shape", "suffix2")
 

@@ -6,7 +6,6 @@ import { command, hue, labelCommands, onInput } from "./keys.js";
 import { state } from "./server.js";
 import { arrows, indices, layers, linked, offsets, overlap, passage, quoted, same, selectable, words } from "./text.js";
 
-const NOUNS = { ner: "entity", chunk: "chunk", srl: "argument" };
 const article = (noun) => `${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`;
 const pill = (label) => el(`bdi.pill.${hue(label)}`, label);
 
@@ -25,7 +24,7 @@ export class Answering {
   get place() { return offsets(this.tokens, this.edges); }
   get moved() { return this.edges.join() !== indices(this.tokens, this.question).join(); }
   get isAdjusted() { return this.moved || Boolean(this.either); }
-  get isSpanTask() { return state.task === "ner" || state.task === "chunk"; }
+  get isSpanTask() { return state.finds_spans; }
   get isTokenOfSpan() { return this.question.kind === "tag" && this.isSpanTask; }
 
   /** Whether the question is still about one token's place in a span, and not a whole span. */
@@ -42,7 +41,7 @@ export class Answering {
     const here = quoted(this.tokens, this.place, "asked");
     const there = this.question.link && quoted(this.tokens, linked(this.question), "anchor");
     const label = this.proposal && pill(this.proposal);
-    const noun = NOUNS[state.task];
+    const noun = state.noun;
     if (this.isBio) {
       if (!label) return ["Does ", here, ` begin or continue ${article(noun)}?`];
       if (this.proposal === "O") return ["Is ", here, ` outside every ${noun}?`];
@@ -111,7 +110,7 @@ export class Answering {
   commands() {
     const { kind } = this.question;
     const { takes_labels: takesLabels, about_span: aboutSpan } = this.card;
-    const noun = takesLabels ? NOUNS[state.task] : kind;
+    const noun = takesLabels ? state.noun : kind;
     const say = (verdict, said) => () => this.send({ verdict }, said, words(this.tokens, this.place));
     const plain = !this.isAdjusted;
     const verdicts = [

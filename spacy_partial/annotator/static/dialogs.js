@@ -57,7 +57,7 @@ export async function askLabel() {
       const place = (name) => name.toLowerCase().indexOf(typed.toLowerCase());
       const exact = (name) => name.toLowerCase() === typed.toLowerCase();
       found = state.labels.filter((name) => place(name) >= 0).sort((a, b) => exact(b) - exact(a) || place(a) - place(b));
-      if (typed && !found.some(exact) && state.task !== "temporal") found.push(typed);
+      if (typed && !found.some(exact) && state.open_labels) found.push(typed);
       at = Math.max(Math.min(at + step, found.length - 1), 0);
       const first = Math.max(at + 1 - MOST_LISTED, 0);
       fill(list, found.slice(first, first + MOST_LISTED).map((name) => Object.assign(

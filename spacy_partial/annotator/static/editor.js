@@ -6,21 +6,12 @@ import { command, hue, labelCommands, onInput } from "./keys.js";
 import { call, history, state } from "./server.js";
 import { arrows, layers, linked, offsets, overlap, passage, quoted, same, selectable } from "./text.js";
 
-const KINDS = { ner: "span", chunk: "span", tag: "tag", segment: "word", srl: "predicate", temporal: "event" };
-const ORDERS = {
-  ner: "Mark every entity",
-  chunk: "Mark every chunk",
-  tag: "Tag every token",
-  segment: "Divide the text into words",
-  srl: "Mark every predicate, and the arguments of each",
-  temporal: "Mark every event, and then order the pairs",
-};
 const MOST_PARTNERS = 15;
 
 export class Editor {
   /** Without `number`, it works through the held-out passages. */
   constructor(page, number = null) {
-    Object.assign(this, { page, number, card: null, kind: KINDS[state.task] });
+    Object.assign(this, { page, number, card: null, kind: state.first_kind });
   }
 
   async load() {
@@ -173,7 +164,7 @@ export class Editor {
     const purpose = this.card.dev
       ? `For the dev set, which has ${count(state.dev, "passage")}. It is drawn at random, and never trained on.`
       : "For training. The model chose this passage, so it would bias the dev set.";
-    return el(`section.card.editor.${this.kind}`, el("h1", ORDERS[state.task]), el("p.lead", purpose), text, this.drawLinks(),
+    return el(`section.card.editor.${this.kind}`, el("h1", state.instruction), el("p.lead", purpose), text, this.drawLinks(),
       this.either && el("p.gathered", "Either of these: ", this.either.join(" or ") || "press each label that may be right."));
   }
 

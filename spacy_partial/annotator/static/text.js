@@ -33,8 +33,8 @@ export function layers(marks, predicate) {
     .map((mark) => {
       const labelled = !["word", "predicate", "event"].includes(mark.kind);
       const label = mark.label?.split("|")[0];
-      const colour = hue(state.task === "tag" ? label : label?.replace(/^[BI]-/, ""));
-      const style = mark.label === "O" && state.task !== "tag" ? "anchor" : labelled ? colour : "anchor";
+      const colour = hue(state.finds_spans ? label?.replace(/^[BI]-/, "") : label);
+      const style = mark.label === "O" && state.finds_spans ? "anchor" : labelled ? colour : "anchor";
       return { ...mark, style, label: labelled ? mark.label ?? "?" : mark.kind === "word" ? "" : mark.kind };
     });
 }

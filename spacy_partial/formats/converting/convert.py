@@ -7,10 +7,11 @@ from typing import TypeVar
 
 from spacy.tokens import Doc
 
-from ...annotation.marks import SPAN_TASKS, kinds_of
+from ...annotation.kinds import COMPLETE
 from ...errors import InputError, listing, quote
 from ...files import refuse_overwriting
 from ...progress import progress
+from ...registry import DEFAULT_TASK, TASKS, span_tasks
 from ...tasks import get_task, tasks_held
 from .. import exports
 from ..base import Reading
@@ -126,7 +127,7 @@ def _refuse_unused_options(names: set[str], reading: Reading) -> None:
 
 def _refuse_unmarked(tasks: Sequence[str], reading: Reading) -> None:
     """Every token has a tag, and every character a word, so nothing is outside."""
-    has_no_outside = tasks and not any("complete" in kinds_of(task) for task in tasks)
+    has_no_outside = tasks and not any(COMPLETE.name in TASKS[task].kinds for task in tasks)
     if has_no_outside and reading.unmarked not in (None, "unknown"):
         raise InputError(
             f"--unmarked {reading.unmarked} has no meaning for the task {' or '.join(tasks)}, "
@@ -149,16 +150,16 @@ def _read(file: File, named: bool, reading: Reading) -> tuple[list[Doc], list[En
     items = list(progress(read(path, reading), f"Documents read from {path.name}"))
     docs = [item for item in items if isinstance(item, Doc)]
     entries = exports.checked((item for item in items if isinstance(item, Entry)), reading)
-    if entries and reading.task not in (None, *SPAN_TASKS):
-        raise InputError(f"{path} holds plain spans. Give --task {' or '.join(SPAN_TASKS)}.")
+    if entries and reading.task not in (None, *span_tasks()):
+        raise InputError(f"{path} holds plain spans. Give --task {' or '.join(span_tasks())}.")
     if entries and not reading.task:
-        reading.notes.say(f"Spans in {name} input are read as entities: --task ner.")
+        reading.notes.say(f"Spans in {name} input are read as entities: --task {DEFAULT_TASK}.")
     held = [reading.task] if reading.task else []
     if reading.unmarked and not held and not entries:
         held = [task.name for task in tasks_held(docs)]
     _refuse_unmarked(held, reading)
     applied = f"{reading.unmarked} (--unmarked)" if reading.unmarked else format.unmarked
-    if name == "conll" and reading.task == "tag":
+    if reading.task and COMPLETE.name not in TASKS[reading.task].kinds and name == "conll":
         applied = "unknown"
     elif entries and not reading.unmarked:
         applied += ". If every span of a finished text is marked, add --unmarked submitted"

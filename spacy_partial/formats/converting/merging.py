@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc
 
-from ...annotation import Annotation, set_origin
+from ...annotation import set_origin
 from ...annotation.origin import META, origin_of
 from ...annotation.storage import group_name
 from ...errors import listing
-from ...tasks import TASKS, Task
+from ...registry import get_task
+from ...tasks import TASKS
 from ..base import Notes
-from ..unmarked import take_marks
 
 # By the name that messages use. The first attribute says whether a Doc has the layer.
 _LAYERS: dict[str, list[Any]] = {
@@ -30,15 +30,10 @@ def merged(doc: Doc, other: Doc, notes: Notes, task_name: str | None = None) -> 
     notes.count("Documents merged into an earlier one with their text", origin_of(other))
     if _is_annotated(other) and not _is_annotated(doc):
         doc, other = other, doc
-    ner = TASKS["ner"]
-    if _entities_differ(doc, other, task_name):
-        if any(span.kb_id or span.id for span in (*doc.ents, *other.ents)):
-            notes.count("Merged documents whose entities lost their ids", origin_of(other))
-        ours, theirs = (Annotation(d, "ner").add(take_marks(d, ner)) for d in (doc, other))
-        ours.merge(theirs)
+    asked = get_task(task_name) if task_name else None
     for task in TASKS.values():
-        if task is not ner and task.declared(other):
-            _as_marks(doc, task).merge(_as_marks(other, task))
+        if loss := task.merge(doc, other, asked):
+            notes.count(f"Merged documents whose {loss}", origin_of(other))
     if lost := _add_layers(doc, other) + _add_extras(doc, other):
         what = f"Merged documents whose {listing(lost)} gave way to the other file's (--no-merge)"
         notes.count(what, origin_of(other))
@@ -49,27 +44,6 @@ def merged(doc: Doc, other: Doc, notes: Notes, task_name: str | None = None) -> 
 def _is_annotated(doc: Doc) -> bool:
     has_layer = doc.has_annotation("TAG") or doc.has_annotation("ENT_IOB")
     return has_layer or any(task.declared(doc) for task in TASKS.values())
-
-
-def _entities_differ(doc: Doc, other: Doc, task_name: str | None) -> bool:
-    """Whether both Docs' entities must become marks. In another task's corpus they are a layer."""
-    ner = TASKS["ner"]
-    if not (theirs := ner.marks(other)):
-        return False
-    declared = {task.name for task in TASKS.values() if task.declared(doc) or task.declared(other)}
-    if "ner" in declared:
-        return bool(ner.declared(other) or ner.marks(doc))
-    if task_name != "ner" and (task_name or declared):
-        return False
-    ours = ner.marks(doc)
-    return ours != theirs if ours else [t.text for t in doc] != [t.text for t in other]
-
-
-def _as_marks(doc: Doc, task: Task) -> Annotation:
-    """Turn any ordinary gold into marks."""
-    marks = task.declared(doc)
-    task.clear(doc)
-    return Annotation(doc, task.name).add(marks)
 
 
 def _add_layers(doc: Doc, other: Doc) -> list[str]:

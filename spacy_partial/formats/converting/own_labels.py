@@ -9,12 +9,11 @@ from pathlib import Path
 from spacy.tokens import Doc
 
 from ...annotation import Annotation, Mark
-from ...annotation.marks import SPAN_TASKS
 from ...errors import InputError, listing
+from ...registry import DEFAULT_TASK, get_task, span_tasks
 from ...tasks import TASKS, Task
 from ..base import Reading
 from ..exports import ACCEPT, Entry
-from ..unmarked import take_marks
 
 _EXPECTED = 5  # mentions of a label that an input should have had, for its lack to be no chance
 
@@ -34,7 +33,7 @@ class Input:
             if mark.kind != "reject":
                 counts.update(task.stages[0].labels([mark]))
             denies |= _denies_all(mark)
-        if task.name == (reading.task or "ner"):
+        if task is get_task(reading.task or DEFAULT_TASK):
             for pass_ in (p for file in self.entries for entry in file for p in entry.passes):
                 counts.update(x for s in pass_.spans if s.answer == ACCEPT for x in s.labels)
                 denies |= pass_.is_complete(reading.unmarked)
@@ -43,11 +42,13 @@ class Input:
 
 def compare_labels(inputs: Sequence[Input], reading: Reading) -> None:
     """Apply --own-labels, or say that it seems to be needed."""
-    if reading.own_labels and reading.task not in (None, *SPAN_TASKS):
-        raise InputError(f"--own-labels is for the tasks {' and '.join(SPAN_TASKS)}. Leave it out.")
+    if reading.own_labels and reading.task not in (None, *span_tasks()):
+        raise InputError(
+            f"--own-labels is for the tasks {' and '.join(span_tasks())}. Leave it out."
+        )
     if len(inputs) < 2 and not reading.own_labels:
         return
-    for task in (TASKS[name] for name in SPAN_TASKS if reading.task in (None, name)):
+    for task in (TASKS[name] for name in span_tasks() if reading.task in (None, name)):
         counted = [(each, *each.count_labels(task, reading)) for each in inputs]
         if not reading.own_labels:
             _suggest([(each.path, counts) for each, counts, denies in counted if denies], reading)
@@ -63,7 +64,7 @@ def compare_labels(inputs: Sequence[Input], reading: Reading) -> None:
 def _denies_all(mark: Mark) -> bool:
     if mark.kind == "tag":
         return "O" in mark.labels
-    return mark.kind in ("complete", "outside") and not mark.labels
+    return mark.traits.divisible and not mark.labels
 
 
 def _suggest(complete: list[tuple[Path, Counter[str]]], reading: Reading) -> None:
@@ -82,7 +83,7 @@ def _suggest(complete: list[tuple[Path, Counter[str]]], reading: Reading) -> Non
 def _restrict(each: Input, task: Task, labels: tuple[str, ...], foreign: set[str]) -> None:
     for doc in (doc for docs in each.docs for doc in docs):
         if any(map(_denies_all, task.marks(doc))):
-            marks = take_marks(doc, task)
+            marks = task.take_marks(doc)
             Annotation(doc, task.name).add(_restricted(marks, labels, foreign))
     for pass_ in (p for file in each.entries for entry in file for p in entry.passes):
         pass_.labels, pass_.skipped = labels, pass_.skipped or not labels

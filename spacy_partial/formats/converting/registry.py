@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-from ...annotation.marks import SPAN_TASKS
+from ...registry import span_tasks
 from ...tasks import TASKS
 from ..base import Reading
 from ..exports import CHOICES, Entry, brat, doccano, label_studio, prodigy, webanno
@@ -31,7 +31,7 @@ class Format(NamedTuple):
 
     unmarked: what the format means by unmarked text, in words.
     handles: the values of --unmarked that its reader applies itself.
-    tasks: those that it can hold.
+    holds: the tasks that it can hold, or a function that lists them. By default, any.
     divided: a folder's files are parts of one corpus, and not passes over the same texts.
     options: which of `OPTIONS` it uses.
     read_by_extension: the reader when no --format was given, if it is stricter.
@@ -43,17 +43,21 @@ class Format(NamedTuple):
     unmarked: str
     handles: tuple[str, ...] = ()
     read_in_folder: Reader | None = None
-    tasks: tuple[str, ...] = tuple(TASKS)
+    holds: tuple[str, ...] | Callable[[], Iterable[str]] = TASKS.keys
     divided: bool = False
     options: tuple[str, ...] = ()
     read_by_extension: Reader | None = None
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return tuple(self.holds() if callable(self.holds) else self.holds)
 
 
 def _export(
     parse: Reader, suffixes: tuple[str, ...], shared: tuple[str, ...], *options: str
 ) -> Format:
     return Format(
-        parse, suffixes, shared, "unknown", UNMARKED, tasks=SPAN_TASKS, options=(*CHOICES, *options)
+        parse, suffixes, shared, "unknown", UNMARKED, holds=span_tasks, options=(*CHOICES, *options)
     )
 
 
@@ -64,7 +68,7 @@ FORMATS = {
         (".txt", ".tsv", ".csv"),
         "O is outside, and _ is unknown",
         UNMARKED,
-        tasks=("chunk", "ner", "tag"),
+        holds=("chunk", "ner", "tag"),
         options=("columns",),
     ),
     "conllu": Format(
@@ -73,19 +77,19 @@ FORMATS = {
         (".conll", ".txt"),
         "unknown",
         ("unknown",),
-        tasks=("tag", "segment"),
+        holds=("tag", "segment"),
         options=("column",),
         read_by_extension=conllu.read_by_extension,
     ),
-    "slashed": Format(slashed.read, (), (".pos", ".txt"), "unknown", ("unknown",), tasks=("tag",)),
+    "slashed": Format(slashed.read, (), (".pos", ".txt"), "unknown", ("unknown",), holds=("tag",)),
     "segmented": Format(
-        segmented.read, (), (".txt", ".seg", ".utf8"), "unknown", ("unknown",), tasks=("segment",)
+        segmented.read, (), (".txt", ".seg", ".utf8"), "unknown", ("unknown",), holds=("segment",)
     ),
-    "kytea": Format(kytea.read, (), (".txt", ".part"), "unknown", ("unknown",), tasks=("segment",)),
+    "kytea": Format(kytea.read, (), (".txt", ".part"), "unknown", ("unknown",), holds=("segment",)),
     "jsonl": Format(jsonl.read, (".jsonl",), (".json",), "unknown", ("unknown", "submitted")),
     "spacy": Format(docbin.read, (".spacy",), (), "outside in ordinary gold, unknown among marks"),
     "text": Format(text.read, (), (".txt",), "unknown", ("unknown", "submitted"), text.read_whole),
-    "up": Format(up.read, (), (".conllu",), "no predicate or argument", UNMARKED, tasks=("srl",)),
+    "up": Format(up.read, (), (".conllu",), "no predicate or argument", UNMARKED, holds=("srl",)),
     "props": Format(
         props.read,
         (".props", ".gold_skel"),
@@ -93,7 +97,7 @@ FORMATS = {
         "no predicate or argument",
         UNMARKED,
         props.read_in_folder,
-        tasks=("srl",),
+        holds=("srl",),
         divided=True,
         options=("text",),
     ),
@@ -103,7 +107,7 @@ FORMATS = {
         (".txt", ".prop"),
         "no predicate or argument",
         UNMARKED,
-        tasks=("srl",),
+        holds=("srl",),
         options=("text",),
     ),
     "timeml": Format(
@@ -112,7 +116,7 @@ FORMATS = {
         (".xml",),
         "no event; unlinked pairs are unknown",
         UNMARKED,
-        tasks=("temporal",),
+        holds=("temporal",),
     ),
     "matres": Format(
         matres.read,
@@ -120,7 +124,7 @@ FORMATS = {
         (".txt", ".tsv", ".csv"),
         "no event; unlisted pairs are unknown",
         UNMARKED,
-        tasks=("temporal",),
+        holds=("temporal",),
         options=("text",),
     ),
     "table": Format(
@@ -135,7 +139,7 @@ FORMATS = {
     "doccano": _export(doccano.parse, (), JSON_FILES),
     # Answers to our questions may be about any task.
     "label-studio": _export(label_studio.parse, (), JSON_FILES, "column")._replace(
-        tasks=tuple(TASKS)
+        holds=TASKS.keys
     ),
     "brat": _export(brat.parse, (".ann",), (".txt",)),
     "webanno": _export(webanno.parse, (), (".tsv",), "column")._replace(

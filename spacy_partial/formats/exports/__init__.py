@@ -8,6 +8,7 @@ from spacy.tokens import Doc
 from ...annotation import Annotation, set_origin
 from ...annotation.origin import META, RAW_TOKENS
 from ...errors import InputError, listing
+from ...registry import DEFAULT_TASK
 from ..base import Reading, at, check_length
 from .agreement import OVERLAPS, agreed_marks, drop_reversals
 from .edges import ALIGN, aligned_document, token_grid
@@ -75,7 +76,7 @@ def document(entry: Entry, reading: Reading) -> Doc:
                 sent_starts=[1, *opens[1:]],
             )
         marks = agreed_marks(entry, token_grid(doc), reading)
-        Annotation(doc, reading.task or "ner").add(marks)
+        Annotation(doc, reading.task or DEFAULT_TASK).add(marks)
     if reading.unmarked == "submitted":
         done = any(pass_.is_complete(reading.unmarked) for pass_ in entry.passes)
         what = "submitted, and so complete" if done else "not submitted, where the rest is unknown"

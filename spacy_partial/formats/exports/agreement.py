@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ...annotation import Mark
 from ...annotation.marks import either
-from ...tasks.features.tokens import Grid
+from ...problems import Grid
 from ..base import Reading
 from ..overlaps import longest_apart
 from .passes import ACCEPT, IGNORE, REJECT, Entry, Marked, Pass

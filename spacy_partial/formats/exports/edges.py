@@ -6,7 +6,7 @@ from itertools import pairwise
 import regex
 from spacy.tokens import Doc
 
-from ...tasks.features.tokens import Grid
+from ...problems import Grid
 from ..base import Reading
 from .passes import ACCEPT, IGNORE, REJECT, Entry, Marked
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import InputError, listing, quote
+from ...registry import DEFAULT_TASK
 from ..base import Reading
 
 _LAYER = re.compile(r"#T_(SP|CH|RL)=(.*)")
@@ -74,7 +75,11 @@ def label_columns(
                 reading.notes.count(f"Files without the layer {quote(wanted)}", str(path))
             chosen += found[:1]
     else:
-        usual = [layer for layer in spans if layer.name == _USUAL_LAYERS[reading.task or "ner"]]
+        usual = [
+            layer
+            for layer in spans
+            if layer.name == _USUAL_LAYERS.get(reading.task or DEFAULT_TASK)
+        ]
         custom = [layer for layer in spans if not layer.built_in]
         bare = not any(layer.labelling() for layer in custom)
         chosen = [(layer, _usual(layer)) for layer in usual or (custom if bare else custom[:1])]

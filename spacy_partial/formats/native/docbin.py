@@ -10,6 +10,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ...annotation import describe_document, set_origin
+from ...annotation.origin import without_origin
 from ...errors import InputError
 from ...gc_tuning import collecting_rarely
 from ...progress import progress
@@ -48,7 +49,8 @@ def to_bytes(docs: Iterable[Doc]) -> bytes:
     with fixed_msgpack_hooks():
         for doc in progress(docs, "Documents written"):
             try:
-                doc_bin.add(doc)
+                with without_origin(doc):
+                    doc_bin.add(doc)
             except OverflowError:
                 raise InputError(
                     f"{describe_document(doc)}: its meta holds a number too large for a .spacy "

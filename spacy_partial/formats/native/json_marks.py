@@ -3,8 +3,9 @@
 from typing import Any
 
 from ...annotation import Mark, label_set
-from ...annotation.marks import either, kinds_of
+from ...annotation.marks import either
 from ...errors import InputError, quote
+from ...registry import get_task
 from ..json_records import expect
 
 _KEYS = ("kind", "start", "end", "label", "source", "probability", "options", "link", "text")
@@ -19,7 +20,9 @@ def mark_from_json(entry: Any, text: str, task: str) -> Mark:
     }
     if unknown := sorted(entry.keys() - set(_KEYS)):
         raise InputError(f"A mark has the key {quote(unknown[0])}. Use only: {', '.join(_KEYS)}.")
-    usual = kinds_of(task)["link" in entry and task in ("srl", "temporal")]
+    kinds = get_task(task).kinds
+    linked = [kind.name for kind in kinds.values() if kind.needs_link and "link" in entry]
+    usual = [*linked, *kinds][0]
     usual = "either" if "options" in entry else usual
     kind = expect(entry.get("kind", usual), str, "kind").lower()
     source = expect(entry.get("source", "person"), str, "source").lower()

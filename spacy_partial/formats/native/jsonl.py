@@ -10,7 +10,7 @@ from typing import Any
 from spacy.tokens import Doc
 
 from ...annotation import Annotation, set_origin
-from ...annotation.origin import META, RAW_TOKENS, origin_of
+from ...annotation.origin import META, ORIGIN, RAW_TOKENS, origin_of
 from ...annotation.storage import group_name
 from ...errors import InputError, listing, quote
 from ...tasks import TASKS
@@ -123,9 +123,10 @@ def to_bytes(docs: Iterable[Doc], notes: Notes) -> bytes:
         for name, task in TASKS.items():
             if marks := task.declared(doc):
                 record[name] = [mark_to_json(mark) for mark in marks]
-        if any(mark.source == "model" for mark in TASKS["ner"].token_gold(doc)[-1:]):
-            del record["ents"]  # they would come back as a person's
-            record["ner"] = [mark_to_json(mark) for mark in TASKS["ner"].marks(doc)]
+            entities = task.token_gold(doc) if "doc.ents" in task.assigns else []
+            if entities and entities[-1].source == "model":
+                record.pop("ents", None)  # they would come back as a person's
+                record[name] = [mark_to_json(mark) for mark in task.marks(doc)]
         if META in doc.user_data:
             record[META] = doc.user_data[META]
         if left_out := _left_out(doc):
@@ -141,4 +142,4 @@ def _left_out(doc: Doc) -> list[str]:
     left_out += ["cats"] if doc.cats else []
     if doc.has_annotation("ENT_IOB") and any(span.kb_id or span.id for span in doc.ents):
         left_out.append("entity ids")
-    return left_out + (["user_data"] if doc.user_data.keys() - {META} else [])
+    return left_out + (["user_data"] if doc.user_data.keys() - {META, ORIGIN} else [])

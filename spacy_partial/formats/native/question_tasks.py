@@ -51,7 +51,7 @@ def task_answers(question: Question, record: dict[str, Any], result: list) -> It
     """Every span that was drawn counts. Text that was left bare stays unknown."""
     left, right = (expect(record.get(side), str, side) for side in ("left", "right"))
     first = question.start - len(left)
-    shown, asked = record["text"][first : question.end + len(right)], question.place[1:3]
+    shown, asked = record["text"][first : question.end + len(right)], question.position[1:3]
     values = [expect(expect(item, dict, "result").get("value"), dict, "value") for item in result]
     nothing = any(_NOTHING in expect(v.get("choices", []), list, "choices") for v in values)
     touched = False

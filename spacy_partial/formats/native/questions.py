@@ -8,10 +8,11 @@ from typing import Any
 from spacy.tokens import Doc
 
 from ...annotation import Annotation, label_set, set_origin
-from ...annotation.marks import kinds_of
+from ...annotation.kinds import TAG
 from ...annotation.origin import META, RAW_TOKENS
-from ...annotation.questions import QUESTION_KINDS, Answer, Edges, Question, marks_of
+from ...annotation.questions import Answer, Edges, Question, marks_of
 from ...errors import InputError, listing, quote
+from ...registry import get_task
 from ..base import Reading
 from ..json_records import QUESTION, expect
 from .question_tasks import task_answers
@@ -112,11 +113,12 @@ class Answers:
     def _question(self, record: dict[str, Any]) -> Question:
         """A line that names no task is about a word, unless the command names one."""
         task = expect(record.get("task") or self._reading.task or "segment", str, "task")
-        kinds_of(task)
-        kind = record.get("kind") or QUESTION_KINDS[task][0]
-        if kind not in QUESTION_KINDS[task]:
-            kinds = listing(QUESTION_KINDS[task])
-            raise InputError(f"The task {task} has no question {quote(kind)}. Its kinds: {kinds}.")
+        kinds = get_task(task).question_kinds
+        kind = record.get("kind") or next(iter(kinds))
+        if not isinstance(kind, str) or kind not in kinds:
+            raise InputError(
+                f"The task {task} has no question {quote(kind)}. Its kinds: {listing(kinds)}."
+            )
         text = expect(record.get("text"), str, "text")
         start, end = (expect(record.get(key), int, key) for key in ("start", "end"))
         if not 0 <= start < end <= len(text):
@@ -149,7 +151,7 @@ class Answers:
                     f"The answer {quote(typed)} may mean {verdict}, or the label "
                     f"{typed.swapcase()}. Write one of those."
                 )
-            if typed != "O" or question.task != "tag":
+            if typed != "O" or question.traits.mark is not TAG:
                 return Answer(verdict) if verdict else None
         offered = [*question.labels, *(n[2:] for n in question.labels if n[:2] in ("B-", "I-"))]
         spelling = {label.lower(): label for label in offered}
@@ -191,7 +193,7 @@ def _located(words: str, question: Question, text: str) -> Edges:
     starts = range(max(question.start - 2 * len(words), 0), question.end)
     matches = filter(None, (pattern.match(text, start) for start in starts))
     found = [match.span() for match in matches if words and match.end() > question.start]
-    if len(found) > 1 and question.task != "segment":
+    if len(found) > 1 and not get_task(question.task).retokenizes:
         whole = [
             (a, b) for a, b in found if not any(map(str.isalnum, text[a - 1 : a] + text[b : b + 1]))
         ]

@@ -11,6 +11,7 @@ from spacy.tokens import Doc
 
 from ...annotation import Annotation, Mark
 from ...errors import InputError, quote
+from ...registry import get_task
 from ..base import Reading, check_length, from_file, located
 from . import conll_tags
 from .columns import Row, Sentence, read_sentences
@@ -40,7 +41,8 @@ def _parse(cell: str) -> Tags | None:
 
 
 def read(path: Path, reading: Reading) -> Iterator[Doc]:
-    return (conll_tags.read if reading.task == "tag" else _read_chunks)(path, reading)
+    has_spans = not reading.task or get_task(reading.task).finds_spans
+    return (_read_chunks if has_spans else conll_tags.read)(path, reading)
 
 
 def _read_chunks(path: Path, reading: Reading) -> Iterator[Doc]:

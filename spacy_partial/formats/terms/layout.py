@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...tasks.spans.tags import MAX_LABELS
+from ...structures.sequence.span_tags import MAX_LABELS
 from ..base import Row
 from ..sheets import HEADER_WITHIN
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ...annotation import label_set
 from ...errors import InputError, listing, quote
 from ...files import read_text
+from ...registry import get_task
 from ..base import Notes, Row, at, located
 from ..sheets import WORKBOOKS, read_sheets
 from .layout import (
@@ -53,7 +54,7 @@ def read_terms(path: Path, encoding: str, notes: Notes, label: str | None = None
 
 def read_list(path: Path, encoding: str, notes: Notes, task: str) -> list[Term]:
     """Terms, or for segmentation plain words."""
-    if task == "segment":
+    if get_task(task).retokenizes:
         return list(map(Term, sorted(_read_words(path, encoding, notes))))
     return read_terms(path, encoding, notes)
 

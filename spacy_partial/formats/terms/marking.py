@@ -10,14 +10,14 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...annotation import Annotation, Mark
-from ...annotation.marks import SPAN_TASKS
 from ...annotation.origin import origin_of
 from ...errors import InputError, counted, listing, quote
 from ...files import files_in, read_text, refuse_overwriting
 from ...progress import progress
+from ...registry import DEFAULT_TASK, span_tasks
+from ...stages.constraints import OVERRIDDEN
+from ...stages.corpus import encode_in_batches
 from ...tasks import Task, get_task, tasks_held
-from ...tasks.clauses import OVERRIDDEN
-from ...tasks.corpus import encode_in_batches
 from ..base import Notes, Reading, corpus_pipeline, note_missing_tokenizer
 from ..converting.convert import convert
 from ..corpus import corpus_files, read_corpus
@@ -41,11 +41,11 @@ def match_corpus(
     encoding: str,
 ) -> tuple[list[Doc], list[str]]:
     """The corpus with the list's marks, and what there is to say about them."""
-    if task_name and get_task(task_name).name not in SPAN_TASKS:
+    if task_name and not get_task(task_name).finds_spans:
         other = " For words, `spacy partial ask --terms` finds where to ask."
         raise InputError(
             f"A term list marks spans, and the task {task_name} has other marks. Give --task "
-            f"{' or '.join(SPAN_TASKS)}.{other if task_name == 'segment' else ''}"
+            f"{' or '.join(span_tasks())}.{other if get_task(task_name).retokenizes else ''}"
         )
     notes = Notes()
     terms = read_terms(terms_path, encoding, notes, label)
@@ -58,10 +58,10 @@ def match_corpus(
     else:
         refuse_overwriting(corpus_files(corpus), output)
         docs = read_corpus(corpus, nlp)
-    held = [task.name for task in tasks_held(docs) if task.name in SPAN_TASKS]
+    held = [task.name for task in tasks_held(docs) if task.finds_spans]
     if len(held) > 1 and not task_name:
         raise InputError(f"{corpus} holds several tasks. Choose with --task {' or '.join(held)}.")
-    task = get_task(task_name or (held or ["ner"])[0])
+    task = get_task(task_name or (held or [DEFAULT_TASK])[0])
     matches = mark_terms(docs, terms, task, nlp, notes)
     found = describe_matches(terms, matches, docs, nlp)
     return docs, [*found, *notes.lines(), *check_and_describe(docs)]
@@ -149,7 +149,7 @@ def _agreeing(
     # Only spans are settled between lists, so a list's other marks stand like a person's.
     firm = [
         [
-            m._replace(source="person") if m.source == "list" and m.kind != "complete" else m
+            m._replace(source="person") if m.source == "list" and not m.traits.exhaustive else m
             for m in doc_marks
         ]
         for doc_marks in said
@@ -158,13 +158,11 @@ def _agreeing(
     while pending:
         marks = [[*firm[k], *map(_as_mark, longest(found[k]))] for k in pending]
         lost, offset = defaultdict(set), 0
-        for tokens, _, encoded in encode_in_batches(
-            task.stages[0], [docs[k] for k in pending], marks
-        ):
-            for doc, mark, reason in encoded.skipped:
+        for batch, problem in encode_in_batches(task.stages[0], [docs[k] for k in pending], marks):
+            for doc, mark, reason in problem.skipped:
                 if reason == OVERRIDDEN and _is_match(mark):
                     lost[pending[offset + doc]].add((mark.start, mark.end))
-            offset += len(tokens.docs)
+            offset += len(batch)
         for k, extents in lost.items():
             _note(notes, "Matches that give way to a person's mark", docs[k], extents)
             found[k] = [match for match in found[k] if match[:2] not in extents]

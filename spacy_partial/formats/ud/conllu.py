@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 from ...annotation.marks import BAR
 from ...annotation.origin import META
 from ...errors import InputError, quote
+from ...registry import get_task
 from ..base import Reading, Row, from_file, located
 from ..tags.tagging import UNKNOWN, Labels, Tagged, labels_of, with_tags
 from ..words.docs import pieces, segmented_doc
@@ -42,7 +43,7 @@ def read_by_extension(path: Path, reading: Reading) -> Iterator[Doc]:
 
 
 def _docs(sentences: list[Sentence], path: Path, reading: Reading) -> Iterator[Doc]:
-    if reading.task != "segment":
+    if not (reading.task and get_task(reading.task).retokenizes):
         docs = _tagged(sentences, path, reading)
     elif reading.column:
         raise InputError("--column chooses tags, and --task segment reads none. Leave one out.")

@@ -37,4 +37,4 @@ def carry(marks: Sequence[Mark], source: Doc, target: Doc) -> Sequence[Mark]:
 
 def _lower_case_offsets(text: str) -> list[int]:
     """The offset of each character that is no space, twice if its lower case has two, as İ does."""
-    return [k for k, own in enumerate(text) if not own.isspace() for _ in own.lower()]
+    return [k for k, char in enumerate(text) if not char.isspace() for _ in char.lower()]

@@ -5,27 +5,24 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import TypeVar
 
-from spacy.attrs import ORTH, SPACY
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ...annotation.origin import origin_of, set_origin
+from ...annotation.origin import copy_origin
 from ...errors import InputError
+from ...features.tokens import require_annotations
 from ...formats import read_corpus
 from ...formats.corpus import corpus_files
 from ...gc_tuning import collecting_rarely
 from ...tasks import no_annotation
-from ...tasks.features.tokens import require_annotations
 from ..components import attributes_from_corpus, partial_pipes
-from .gold import freeze
+from ..route import with_given_tokens
+from .gold import WEIGHT
 from .pieces import divide
 
-# `spacy train` builds one reader to initialize and another to train.
-_KEPT: WeakKeyDictionary[Language, dict[Any, tuple[Any, Any]]] = WeakKeyDictionary()
 _Result = TypeVar("_Result")
 
 logger = logging.getLogger("spacy")
@@ -59,7 +56,7 @@ class Corpus:
     def examples(self, references: Iterable[Doc], nlp: Language) -> Iterator[Example]:
         given = attributes_from_corpus(nlp)
         remedy = 'Convert a file with that column, or train with templates = ["words"].'
-        segments = any(pipe.task.name == "segment" for pipe in partial_pipes(nlp))
+        segments = any(pipe.task.retokenizes for pipe in partial_pipes(nlp))
         for number, reference in enumerate(references):
             require_annotations([reference], given, remedy)
             keep_tokens = self.gold_tokens or reference.has_unknown_spaces
@@ -67,8 +64,8 @@ class Corpus:
                 predicted = with_given_tokens(reference, given)
             else:
                 predicted = nlp.tokenizer(reference.text)
-            freeze(reference, self.weight)
-            set_origin(predicted, origin_of(reference))
+            reference.user_data[WEIGHT] = self.weight
+            copy_origin(reference, predicted)
             yield Example(predicted, reference)
 
     def check(self, nlp: Language, annotated: bool) -> None:
@@ -99,17 +96,8 @@ def kept(nlp: Language, key: Corpus | tuple[Corpus, ...], read: Callable[[], _Re
     corpora = key if isinstance(key, tuple) else (key,)
     files = [(file, file.stat()) for corpus in corpora for file in corpus_files(corpus.path)]
     state = [(file, stat.st_mtime_ns, stat.st_size) for file, stat in files]
-    known = _KEPT.setdefault(nlp, {})
+    known = next((pipe.training_data.corpora for pipe in partial_pipes(nlp)), {})
     if key not in known or known[key][0] != state:
         with collecting_rarely():
             known[key] = state, read()
     return known[key][1]
-
-
-def with_given_tokens(reference: Doc, attributes: list[str]) -> Doc:
-    words, spaces = reference.to_array([ORTH, SPACY]).T.tolist()
-    doc = Doc(reference.vocab, words=words, spaces=spaces)
-    if attributes:
-        copied: list[Any] = [*attributes, "HEAD"] if "DEP" in attributes else [*attributes]
-        doc.from_array(copied, reference.to_array(copied))  # type: ignore[arg-type]
-    return doc

@@ -1,28 +1,30 @@
-"""Encoding what examples say, once for those whose references cannot change."""
+"""What training examples say, as Problems. Those of our corpus reader are encoded only once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ...annotation import Mark, describe_document, set_origin
-from ...annotation.origin import origin_of
+from ...annotation import Mark, describe_document
+from ...annotation.origin import copy_origin
 from ...errors import InputError, listing
-from ...tasks import Encoded, Stage, Task, Tokens
-from ...tasks.skipped import SkippedMarks
+from ...features.tokens import Tokens
+from ...problems import Problem
+from ...stages import Stage
+from ...stages.skipped import SkippedMarks
+from ...structures import Allowed, Structure
+from ...tasks import Task
 from .alignment import carry
 
-# spaCy copies the predicted Doc at every step but shares the reference. A user may add marks to
-# their own Docs between steps, so only those of our corpus reader are remembered.
-_MEMOS: WeakKeyDictionary[Doc, dict[Any, Any]] = WeakKeyDictionary()
-
-
-def freeze(reference: Doc, weight: float) -> None:
-    """Promise that this Doc's annotation will not change, and say how much its loss counts."""
-    _MEMOS[reference] = {"weight": weight}
+# In the `user_data` of a reference that our reader made. Such a Doc does not change, whereas a user
+# may add marks to their own between steps.
+WEIGHT = "spacy_partial.weight"
+STREAMED = "spacy_partial.streamed"
 
 
 class Sample(NamedTuple):
@@ -32,60 +34,91 @@ class Sample(NamedTuple):
     scale: float = 1.0
 
 
-def stands_for(reference: Doc, sample: Sample) -> None:
-    _MEMOS[reference]["sample"] = sample
+class TrainingData:
+    """What one component keeps of its corpora during training. None of it is saved or pickled.
+
+    corpora: what the reader has read, since `spacy train` builds a reader twice.
+    sample: stands for a streamed corpus, of which spaCy passes `initialize` only 100 examples.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.corpora: dict[Any, Any] = {}
+        self.sample: Sample | None = None
+        # spaCy copies the predicted Doc at every step, but shares the reference.
+        self._by_reference: WeakKeyDictionary[Doc, dict[Any, Any]] = WeakKeyDictionary()
+
+    def __reduce__(self) -> Any:
+        return TrainingData, (self.task,)
+
+    def representative(self, examples: list[Example]) -> Sample:
+        is_streamed = examples and STREAMED in examples[0].reference.user_data
+        return self.sample if self.sample and is_streamed else Sample(examples)
+
+    def marks(self, reference: Doc) -> Sequence[Mark]:
+        known = self._known_of(reference)
+        if "marks" not in known:
+            known["marks"] = self.task.marks(reference)
+        return known["marks"]
+
+    def problem(
+        self,
+        stage: Stage,
+        structure: Structure,
+        examples: Sequence[Example],
+        tokens: Tokens,
+        skipped: SkippedMarks,
+    ) -> Problem:
+        """What the references say about `tokens`, which are those of the predicted Docs."""
+        attributes = stage.features.correction.attributes if stage.features.correction else ()
+        keys = [
+            (stage.name, structure.classes, tokens.fingerprint(doc, attributes))
+            for doc in range(len(examples))
+        ]
+        known = [self._known_of(example.reference) for example in examples]
+        parts: list[Any] = list(map(dict.get, known, keys))
+        if missing := [doc for doc, part in enumerate(parts) if part is None]:
+            new = [examples[doc] for doc in missing]
+            marks = [self._checked_marks(stage, structure, example) for example in new]
+            is_whole = len(new) == len(examples)
+            new_tokens = tokens if is_whole else stage.tokens([eg.predicted for eg in new])
+            problem = stage.encode_gold(new_tokens, marks, structure)
+            skipped.add(problem.skipped, new_tokens.docs)
+            for doc, part in zip(missing, _by_doc(problem)):
+                parts[doc] = known[doc][keys[doc]] = part
+        anchors = np.concatenate([rows + first for (rows, _), first in zip(parts, tokens.offsets)])
+        evidence = Allowed.join([allowed for _, allowed in parts])
+        return Problem(stage.name, structure, tokens, anchors, evidence)
+
+    def _known_of(self, reference: Doc) -> dict[Any, Any]:
+        return self._by_reference.setdefault(reference, {}) if WEIGHT in reference.user_data else {}
+
+    def _checked_marks(
+        self, stage: Stage, structure: Structure, example: Example
+    ) -> Sequence[Mark]:
+        marks = carry(self.marks(example.reference), example.reference, example.predicted)
+        copy_origin(example.reference, example.predicted)
+        if unknown := stage.labels(marks).difference(structure.classes):
+            raise InputError(
+                f"{describe_document(example.reference)} has the new label "
+                f"{listing(sorted(unknown))}. Pass every training example to nlp.initialize, "
+                "or call the component's add_label first."
+            )
+        return marks
 
 
-def representative(examples: list[Example]) -> Sample:
-    """What to initialize from. Of a streamed corpus, spaCy passes only the first 100 examples."""
-    memo = _MEMOS.get(examples[0].reference, {}) if examples else {}
-    return memo.get("sample") or Sample(examples)
-
-
-def gold_marks(task: Task, reference: Doc) -> Sequence[Mark]:
-    memo = _MEMOS.get(reference, {})
-    if task not in memo:
-        memo[task] = task.marks(reference)
-    return memo[task]
-
-
-def by_weight(examples: Sequence[Example]) -> dict[float, list[Example]]:
+def by_weight(examples: Sequence[Example]) -> dict[float, list[int]]:
+    """The indices of the examples, by how much their loss counts."""
     groups = defaultdict(list)
-    for example in examples:
-        groups[_MEMOS.get(example.reference, {}).get("weight", 1.0)].append(example)
+    for index, example in enumerate(examples):
+        groups[example.reference.user_data.get(WEIGHT, 1.0)].append(index)
     return groups
 
 
-def encode_gold(
-    task: Task,
-    stage: Stage,
-    labels: Sequence[str],
-    examples: Sequence[Example],
-    tokens: Tokens,
-    skipped: SkippedMarks,
-) -> Encoded:
-    """What the references say about `tokens`, which are those of the predicted Docs."""
-    structure = stage.structure(labels)
-    labels = tuple(labels)
-    keys = [(stage, labels, tokens.fingerprint(doc)) for doc in range(len(examples))]
-    parts = [_MEMOS.get(eg.reference, {}).get(key) for eg, key in zip(examples, keys)]
-    missing = [doc for doc, part in enumerate(parts) if part is None]
-    if missing:
-        new = [examples[doc] for doc in missing]
-        marks = [carry(gold_marks(task, eg.reference), eg.reference, eg.predicted) for eg in new]
-        for example, own in zip(new, marks):
-            set_origin(example.predicted, origin_of(example.reference))
-            if unknown := stage.labels(own).difference(labels):
-                raise InputError(
-                    f"{describe_document(example.reference)} has the new label "
-                    f"{listing(sorted(unknown))}. Pass every training example to nlp.initialize, "
-                    "or call the component's add_label first."
-                )
-        own_tokens = (
-            tokens if len(new) == len(examples) else stage.tokens([eg.predicted for eg in new])
-        )
-        encoded = stage.encode_gold(own_tokens, marks, structure)
-        skipped.add(encoded.skipped, own_tokens.docs)
-        for doc, part in zip(missing, encoded.split(own_tokens)):
-            parts[doc] = _MEMOS.get(examples[doc].reference, {})[keys[doc]] = part
-    return Encoded.join([part for part in parts if part], tokens)
+def _by_doc(problem: Problem) -> Iterator[tuple[np.ndarray, Allowed]]:
+    """The anchors and the evidence that encoding each Doc alone would give."""
+    starts = problem.evidence.starts
+    limits = problem.doc_limits(starts[:-1]).tolist()
+    for offset, (first, last) in zip(problem.tokens.offsets, pairwise(limits)):
+        anchors = problem.anchors[starts[first] : starts[last]] - offset
+        yield anchors, problem.evidence.part(first, last)

@@ -3,15 +3,20 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc, Span
 
 from ...annotation import Annotation, set_origin
 from ...annotation.origin import origin_of
-from ...tasks import Task, Tokens
+from ...features.tokens import Tokens
+from ...tasks import Task
 
-_DIVISIBLE = ("complete", "outside")
+_ATTRIBUTES: list[Any] = [
+    *("HEAD", "DEP", "SENT_START", "NORM", "LEMMA", "TAG", "POS", "MORPH"),
+    *("ENT_IOB", "ENT_TYPE", "ENT_ID", "ENT_KB_ID"),
+]
 
 
 def divide(doc: Doc, tasks: Sequence[Task], max_length: int) -> list[Doc]:
@@ -21,9 +26,9 @@ def divide(doc: Doc, tasks: Sequence[Task], max_length: int) -> list[Doc]:
     marks = {task: task.marks(doc) for task in tasks}
     text_length = len(doc.text)
     crossed = np.zeros(text_length + 1, dtype=bool)
-    for mark in (mark for own in marks.values() for mark in own):
+    for mark in (mark for task_marks in marks.values() for mark in task_marks):
         continues = mark.kind == "tag" and any(tag[0] in "IL" for tag in mark.labels)
-        edges = [*(() if mark.kind in _DIVISIBLE else (mark.start, mark.end)), *(mark.link or ())]
+        edges = [*(() if mark.traits.divisible else (mark.start, mark.end)), *(mark.link or ())]
         if edges:
             crossed[min(edges) + (not continues) : max(edges)] = True
     tokens = Tokens([doc])
@@ -35,13 +40,12 @@ def divide(doc: Doc, tasks: Sequence[Task], max_length: int) -> list[Doc]:
     if len(cuts) == 1:
         return [doc]
 
-    head: list = list(doc._get_array_attrs())
-    array = doc.to_array(head)
-    pieces = [_as_doc(doc[start:end], head, array) for start, end in pairwise([*cuts, len(doc)])]
+    array = doc.to_array(_ATTRIBUTES)
+    pieces = [_as_doc(doc[start:end], array) for start, end in pairwise([*cuts, len(doc)])]
     limits = [*(doc[cut].idx for cut in cuts), text_length]
-    for task, own in marks.items():
+    for task, task_marks in marks.items():
         by_piece: list[list] = [[] for _ in pieces]
-        for mark in own:
+        for mark in task_marks:
             start, end = mark.link or (mark.start, mark.end)
             for k in range(bisect_right(limits, start) - 1, bisect_right(limits, end - 1)):
                 part = mark._replace(
@@ -58,8 +62,10 @@ def divide(doc: Doc, tasks: Sequence[Task], max_length: int) -> list[Doc]:
     return pieces
 
 
-def _as_doc(span: Span, head: list, array: np.ndarray) -> Doc:
+def _as_doc(span: Span, array: np.ndarray) -> Doc:
     """`span.as_doc`, which would read the whole Doc's entities again for every piece."""
     words, spaces = [token.text for token in span], [bool(token.whitespace_) for token in span]
-    rows = span._fix_dep_copy(head, array[span.start : span.end])  # type: ignore[attr-defined]
-    return Doc(span.vocab, words=words, spaces=spaces).from_array(head, rows)
+    rows: Any = array[span.start : span.end].copy()
+    heads = np.arange(len(rows)) + rows[:, 0].view(np.int64)
+    rows[(heads < 0) | (heads >= len(rows)), 0] = 0  # a token whose head was cut off is a root
+    return Doc(span.vocab, words=words, spaces=spaces).from_array(_ATTRIBUTES, rows)

@@ -21,7 +21,7 @@ from ...progress import progress
 from ...tasks import Task
 from ..components import partial_pipes
 from .corpus import Corpus, kept
-from .gold import Sample, stands_for
+from .gold import STREAMED, Sample
 
 _TOKENS_SAMPLED = 60_000
 _TOKENS_SHUFFLED = 20_000
@@ -72,7 +72,7 @@ class _Survey:
         examples = [
             example
             for k, corpus in enumerate(corpora)
-            for example in corpus.examples([doc for _, (own, doc) in chosen if own == k], nlp)
+            for example in corpus.examples([doc for _, (source, doc) in chosen if source == k], nlp)
         ]
         n_sampled = sum(len(example.reference) for example in examples)
         self.sample = Sample(examples, self.n_tokens / max(n_sampled, 1))
@@ -98,6 +98,9 @@ class Stream:
 
     def __init__(self, corpora: Sequence[Corpus], survey: _Survey, nlp: Language) -> None:
         self._corpora, self._survey, self._nlp = corpora, survey, nlp
+        self.n_tokens = survey.n_tokens
+        for pipe in partial_pipes(nlp):
+            pipe.training_data.sample = survey.sample
 
     def __iter__(self) -> Iterator[Example]:
         rng = random.Random(random.getrandbits(64))  # spaCy seeds `random`
@@ -139,7 +142,7 @@ class Stream:
 
     def _examples(self, corpus: Corpus, rng: random.Random) -> Iterator[Example]:
         for example in corpus.examples(_references(corpus, self._nlp, rng), self._nlp):
-            stands_for(example.reference, self._survey.sample)
+            example.reference.user_data[STREAMED] = True
             yield example
 
 

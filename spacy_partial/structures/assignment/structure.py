@@ -73,7 +73,7 @@ class Assignment(Structure):
         return self._label_scores(scores, allowed)
 
     def _zeros(self, allowed: Allowed) -> np.ndarray:
-        return self._values(Scores(np.zeros(allowed.mask.shape)), allowed)
+        return self._values(Scores(np.zeros(allowed.mask.shape)), allowed.unweighted())
 
     def _too_large(self, allowed: Allowed) -> np.ndarray:
         return np.minimum(allowed.lengths, len(self.unique)) > MAX_SUBSET

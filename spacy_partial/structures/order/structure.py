@@ -68,7 +68,7 @@ class Order(Structure):
         mask = allowed.mask.copy()
         for unit, closure in self._closures(allowed):
             mask[allowed.rows(unit)] = closure.mask()
-        return allowed.with_mask(mask)
+        return replace(allowed, mask=mask)
 
     def best(self, scores: Scores, allowed: Allowed) -> np.ndarray:
         """At the time limit the labels are valid, but may not be the best: `decode` says where."""

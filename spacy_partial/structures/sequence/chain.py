@@ -137,7 +137,7 @@ class Chain(Structure):
         return self._label_scores(scores, allowed), transitions
 
     def _zeros(self, allowed: Allowed) -> tuple[np.ndarray, np.ndarray]:
-        return self._prepared(Scores(np.zeros(allowed.mask.shape)), allowed)
+        return self._prepared(Scores(np.zeros(allowed.mask.shape)), allowed.unweighted())
 
     def _scratch(self, allowed: Allowed) -> np.ndarray:
         return padded_zeros(allowed.lengths.max(initial=0), len(self.labels))

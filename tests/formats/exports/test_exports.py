@@ -5,8 +5,8 @@ from formats.helpers import read, said
 
 from spacy_partial.errors import InputError
 from spacy_partial.formats.summary import check_and_describe
+from spacy_partial.stages.corpus import encode_corpus
 from spacy_partial.tasks import TASKS
-from spacy_partial.tasks.corpus import encode_corpus
 
 TEXT = "Ada left Port Erin Bay today"  # the words start at 0, 4, 9, 14, 19 and 23
 ADA, PORT, BAY = [0, 3, "PER"], [9, 18, "LOC"], [9, 22, "LOC"]

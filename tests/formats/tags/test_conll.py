@@ -6,8 +6,8 @@ import pytest
 from formats.helpers import read, said
 
 from spacy_partial.errors import InputError
+from spacy_partial.stages.corpus import encode_corpus
 from spacy_partial.tasks import TASKS
-from spacy_partial.tasks.corpus import encode_corpus
 
 CHUNK = TASKS["chunk"]
 CLEAN = "The\tB-NP\ncafé\tI-NP\nshut\t_\n\n#news\tB-NP\n,\tO\n"

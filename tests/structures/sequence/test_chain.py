@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from spacy_partial import Allowed, Chain, InputError, Pattern, Rule, Scores
-from spacy_partial.tasks.spans.tags import span_tags
+from spacy_partial.structures.sequence.span_tags import span_tags
 
 BIO = Chain.from_tags(["O", "B", "I"])
 

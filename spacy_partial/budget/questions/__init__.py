@@ -1,1 +1,0 @@
-"""What could be asked, and which questions are worth the most."""

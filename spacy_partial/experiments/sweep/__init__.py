@@ -1,1 +1,0 @@
-"""Complete against partial annotation at equal budgets (Ning et al. 2019)."""

@@ -1,0 +1,1 @@
+"""What models read about tokens and variables."""

@@ -1,1 +1,0 @@
-"""Choosing questions with a trained component, or with none."""

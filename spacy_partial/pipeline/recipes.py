@@ -1,0 +1,94 @@
+"""What a config says about training, as a `Recipe` for `fit`, or run by spaCy's own loop."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.training.initialize import init_nlp
+from spacy.training.loop import train
+from spacy.util import RegistryError, fix_random_seed, load_config, load_model_from_config, registry
+from thinc.api import Config, ConfigValidationError
+
+from ..errors import InputError
+from ..learning import Recipe, Schedule
+from .components import partial_pipes
+from .pipe import PartialPipe
+from .route import with_given_tokens
+
+_REMEDY = "Make one with `spacy partial config`."
+_DOCS_TO_INITIALIZE = 10
+
+
+def load_untrained(config: Path | Config) -> Language:
+    """The config's pipeline, which has a component of ours."""
+    try:
+        settings = load_config(config) if isinstance(config, Path) else config
+        nlp = load_model_from_config(settings, auto_fill=True)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise _unusable(config, error) from None
+    if not partial_pipes(nlp):
+        raise InputError(f"{config} has no spacy_partial component. {_REMEDY}")
+    return nlp
+
+
+def train_pipeline(config: Path, corpus: Path, dev: Path, output: Path | None = None) -> Language:
+    """What `spacy train` does. Returns the pipeline as it is after the last step."""
+    paths = {"paths.train": str(corpus), "paths.dev": str(dev)}
+    try:
+        nlp = init_nlp(load_config(config, overrides=paths))
+    except (ConfigValidationError, RegistryError) as error:
+        raise _unusable(config, error) from None
+    train(nlp, output, stdout=sys.stdout, stderr=sys.stderr)
+    return nlp
+
+
+def start_alone(
+    nlp: Language, pipe: PartialPipe, labels: Iterable[str], docs: Sequence[Doc]
+) -> None:
+    """Initialize one component of an untrained pipeline, to be fitted with no other.
+
+    It gets an encoder of its own, if it listens to one. Components that the config sources stay,
+    and the other untrained ones go.
+    """
+    sourced = nlp.config["training"]["frozen_components"]
+    for name, other in nlp.pipeline:
+        if pipe.name in getattr(other, "listening_components", ()) and name not in sourced:
+            nlp.replace_listeners(name, pipe.name, ["model.tok2vec"])
+    for name in nlp.component_names:
+        if name != pipe.name and name not in sourced:
+            nlp.remove_pipe(name)
+    settings = nlp.config["initialize"]["components"].setdefault(pipe.name, {})
+    settings["labels"] = sorted({*labels, *(settings.get("labels") or ())})
+    fix_random_seed(nlp.config.interpolate()["training"]["seed"] or 0)
+    blank = [with_given_tokens(doc, []) for doc in docs[:_DOCS_TO_INITIALIZE]]
+    with nlp.select_pipes(enable=[pipe.name]):
+        nlp.initialize(lambda: [Example(doc, doc) for doc in blank])
+
+
+def recipe_of(nlp: Language, pipe: PartialPipe) -> Recipe:
+    """The model and the loss of an initialized component, on its config's schedule."""
+    training = nlp.config.interpolate()["training"]
+    max_steps, max_epochs = max(training["max_steps"], 0), max(training["max_epochs"], 0)
+    if not max_steps and not max_epochs:
+        raise InputError(
+            "This config trains until the dev score stops rising, and there is no dev set here. "
+            "Set max_steps or max_epochs in [training]."
+        )
+    batcher, optimizer = (partial(_resolved, training[key]) for key in ("batcher", "optimizer"))
+    schedule = Schedule(batcher, max_steps, max_epochs, training["dropout"], optimizer)
+    return Recipe(pipe.model, pipe.objective, schedule)
+
+
+def _resolved(section: dict[str, Any]) -> Any:
+    return registry.resolve({"section": section})["section"]
+
+
+def _unusable(config: object, error: Exception) -> InputError:
+    return InputError(f"{config} is no usable config. {_REMEDY}\n{str(error).strip()}")

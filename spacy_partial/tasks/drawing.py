@@ -1,0 +1,47 @@
+"""Frames and temporal relations as arcs for displaCy."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import Any
+
+from spacy.tokens import Span
+
+from .srl import Frame
+from .temporal import TemporalRelation
+
+
+def to_displacy(items: Iterable[Frame | TemporalRelation]) -> list[dict[str, Any]]:
+    """For `displacy.render(..., manual=True)`: a picture for each frame, and one for relations."""
+    items = list(items)
+    pictures = [
+        _picture(
+            [(item.predicate, argument, argument.label_) for argument in item.arguments],
+            item.predicate,
+        )
+        for item in items
+        if isinstance(item, Frame)
+    ]
+    arcs = [item[:3] for item in items if isinstance(item, TemporalRelation)]
+    return pictures + ([_picture(arcs)] if arcs else [])
+
+
+def _picture(arcs: Sequence[tuple[Span, Span, str]], *also: Span) -> dict[str, Any]:
+    """Only the linked spans are drawn, each as one word. displaCy escapes words but not labels."""
+    spans = {
+        (span.start, span.end): span for span in [*also, *(s for arc in arcs for s in arc[:2])]
+    }
+    numbers = {key: k for k, key in enumerate(sorted(spans))}
+    drawn = []
+    for source, target, label in arcs:
+        tail, head = numbers[source.start, source.end], numbers[target.start, target.end]
+        direction = "right" if tail < head else "left"
+        if tail != head:
+            drawn.append(
+                {
+                    "start": min(tail, head),
+                    "end": max(tail, head),
+                    "label": escape(label),
+                    "dir": direction,
+                }
+            )
+    return {"words": [{"text": spans[key].text, "tag": ""} for key in numbers], "arcs": drawn}

@@ -1,1 +1,0 @@
-"""What a model may read about tokens, and the templates that read it by default."""

@@ -1,0 +1,44 @@
+"""What the tasks that find labelled spans have in common."""
+
+from collections.abc import Sequence
+
+from ..errors import InputError, listing, quote
+from ..learning.span_evidence import weigh_evidence
+from ..problems import Problem
+from ..stages import SpanStage, Stage
+from .base import Defaults, Task
+
+
+class SpanTask(Task):
+    """A task with one `SpanStage`. Its marks may be on spans only, so its loss allows for that."""
+
+    defaults = Defaults(objective="spacy_partial.PositiveUnlabelled.v1")
+    noun, instruction = "span", "Mark every span"
+
+    def __init__(self, stage: SpanStage, scores: str) -> None:
+        self.stages = (stage,)
+        self.comparisons = (stage.comparison(scores),)
+
+    def label_warning(self, labels: Sequence[str]) -> str | None:
+        advice = "A span's label has no prefix; for one token's BIO tag, use a tag mark."
+        tags = _tag_like(labels)
+        return f"The span labels {listing(tags)} look like tags. {advice}" if tags else None
+
+    def assumption(self, stage: Stage, gold: Problem) -> str | None:
+        if not (labels := weigh_evidence(gold).span_only):
+            return None
+        return (
+            f"The marks for {listing(labels, 30)} are on spans only, and say little of where "
+            f"{stage.findings} are not. Training chooses, on held-out marks, how far to "
+            "take unmarked text as outside. Documents with no marks count as "
+            "searched too, so leave out any that neither a person nor a list has been through."
+        )
+
+    def all_labels(self, labels: Sequence[str]) -> list[str]:
+        for tag in _tag_like(labels):
+            raise InputError(f"{quote(tag)} is a tag. Give the label alone, as {tag[2:]}.")
+        return super().all_labels(labels)
+
+
+def _tag_like(labels: Sequence[str]) -> list[str]:
+    return [label for label in labels if label[:2] in ("B-", "I-")]

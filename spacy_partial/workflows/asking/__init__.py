@@ -1,0 +1,1 @@
+"""Choosing the questions whose answers would teach the most."""

@@ -1,0 +1,94 @@
+"""The structures that a corpus offers for annotation, whether it is marked or raw."""
+
+from collections.abc import Collection, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from spacy.tokens import Doc
+
+from ...errors import InputError
+from ...features.tokens import Tokens
+from ...problems import Problem
+from ...stages.corpus import encode_corpus, in_batches
+from ...tasks import Task
+from ..asking.candidates import contexts
+from ..asking.knowledge import known
+from ..information.corpus import shapes_curve
+from ..information.curve import Curve
+
+_TRIALS = 100
+
+
+class Workload(NamedTuple):
+    """size, reading: a structure's mean number of labels, and of tokens to read.
+
+    finding: the mean number of answers that it takes to find its predicate and spans, or events.
+    """
+
+    unit: str
+    n_units: int
+    size: float
+    reading: float
+    finding: float
+    curve: Curve
+    assumptions: list[str]
+
+
+def structures(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    """Each structure's variables, which lie in a row, and the tokens that must be read for it."""
+    anchors, lengths = problem.anchors, problem.evidence.lengths
+    groups, shown = contexts(problem.tokens, anchors)
+    if anchors.shape[1] == 1:  # a unit may be a whole document, but a person reads sentences
+        sizes = np.unique(groups, return_counts=True)[1]
+        return sizes, sizes
+    sizes = lengths[lengths > 0]
+    starts = sizes.cumsum() - sizes
+    return sizes, np.maximum.reduceat(shown[:, 1], starts) - np.minimum.reduceat(
+        shown[:, 0], starts
+    )
+
+
+def workload(
+    docs: Sequence[Doc], name: object, task: Task, labels: Collection[str], rng: np.random.Generator
+) -> Workload:
+    stage, marks, assumptions = task.stages[-1], [task.marks(doc) for doc in docs], []
+    names = stage.labels(chain.from_iterable(marks)).union(labels)
+    if not names and task.effort.n_labels:
+        names = {f"ARG{k}" for k in range(task.effort.n_labels)}
+        assumptions.append(f"There are {len(names)} labels. Name yours with --labels.")
+    if n_marked := sum(bool(known(task, doc)) for doc in docs):
+        assumptions.append(
+            f"The corpus is annotated from the start, although {n_marked:,} of its {len(docs):,} "
+            "documents have annotation already. To plan what is left, give only the other texts."
+        )
+    is_linked = stage.mark.needs_link
+    linked = sum(len(doc) for doc, given in zip(docs, marks) if any(mark.link for mark in given))
+    is_guessed = is_linked and linked < sum(map(len, docs)) / 2
+    structure, sizes, reading, n_anchors = stage.structure(names), [], [], 0
+    graphs: list[np.ndarray] = []
+    for batch in in_batches(docs):
+        # Only the shapes matter, so no label is kept.
+        given = [task.given(each, len(task.stages) - 1) for each in marks[batch]]
+        if is_guessed:
+            given = task.guess_links(Tokens(docs[batch]), rng)
+            n_anchors += sum(map(len, given))
+            given = list(map(list, task.to_ask(stage, docs[batch], given)))
+        problem = encode_corpus(stage, docs[batch], given, structure)
+        if len(problem):
+            counts, tokens = structures(problem)
+            sizes += counts.tolist()
+            reading += tokens.tolist()
+            if (pairs := problem.evidence.pairs) is not None:
+                graphs += np.split(pairs, counts.cumsum()[:-1])
+    if not sizes:
+        raise InputError(f"{name} has too little text to hold any {stage.variables}. Give more.")
+    if is_guessed:
+        assumptions.append(
+            f"{task.effort.guess}, as in English news. Finding each takes as long as a label."
+        )
+    elif is_linked:
+        assumptions.append(f"The {stage.variables} are those that the corpus marks.")
+    curve = shapes_curve(structure, sizes, graphs, name, _TRIALS, rng)
+    means = float(np.mean(sizes)), float(np.mean(reading)), n_anchors / len(sizes)
+    return Workload(task.effort.unit, len(sizes), *means, curve, assumptions)

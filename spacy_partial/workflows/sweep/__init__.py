@@ -1,0 +1,1 @@
+"""Comparing partial with complete annotation at equal budgets."""

@@ -1,0 +1,50 @@
+"""Running a study over a grid of budgets, repeats and schemes."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from itertools import product
+from pathlib import Path
+
+from ...errors import InputError
+from ...progress import progress
+from ..schemes import SCHEMES
+from . import workers
+from .records import Records
+from .report import write_report
+from .study import Run, Study
+
+MAX_RUNS = 100_000
+
+
+def sweep(
+    study: Study,
+    budgets: Sequence[float],
+    repeats: int,
+    output: Path,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> str:
+    """Do the runs that `output` lacks, and write the report. Returns the answer in a sentence."""
+    budgets = sorted(set(budgets))
+    if len(budgets) * repeats * len(SCHEMES) > MAX_RUNS:
+        raise InputError(f"That is over {MAX_RUNS:,} runs. Give fewer --repeats or --budgets.")
+    if scheduler and jobs > 1:
+        raise InputError("Give --jobs for this machine or --scheduler for a cluster, not both.")
+    grid = {"budgets": budgets, "repeats": repeats, "release": version("spacy_partial")}
+    records = Records(output, {**study.settings(), **grid})
+    runs = [
+        Run(budget, repeat, scheme)
+        for repeat, budget, scheme in product(range(repeats), budgets, SCHEMES)
+    ]
+    waiting = [run for run in runs if run not in records.finished]
+    if len(waiting) < len(runs):
+        print(f"Resuming: {len(runs) - len(waiting):,} of {len(runs):,} runs are done.", flush=True)
+    if scheduler and waiting:
+        results = workers.run_on_cluster(study, waiting, scheduler)
+    elif jobs > 1:
+        results = workers.run_in_processes(study, waiting, jobs)
+    else:
+        results = workers.run_here(study, waiting)
+    for run, record in progress(results, "Runs", len(waiting)):
+        records.add(run, record)
+    return write_report(study, records.tidy(), output)
