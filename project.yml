@@ -28,7 +28,7 @@ vars:
   task: "chunk"
   lang: "en"
 
-directories: ["assets", "configs", "scripts"]
+directories: ["assets", "configs", "scripts", "studies"]
 
 assets:
   - dest: "assets/conll2000/train.txt"
@@ -194,14 +194,14 @@ commands:
   - name: paper-quick-study
     help: "Draw the paper's figures roughly: 5 budgets, 3 repeats"
     script:
-      - "python scripts/information_figures.py ${vars.outputs}/paper-quick --trials 100"
-      - "python scripts/paper_study.py ${vars.outputs} ${vars.outputs}/paper-quick --budgets 20,40,60,80,100 --repeats 3 --jobs ${vars.jobs}"
+      - "python -m studies.information_figures ${vars.outputs}/paper-quick --trials 100"
+      - "python -m studies.paper_study ${vars.outputs} ${vars.outputs}/paper-quick --budgets 20,40,60,80,100 --repeats 3 --jobs ${vars.jobs}"
 
   - name: paper-study
     help: "Draw the paper's figures 3, 4, 6, 7 and 8. Resumes if interrupted"
     script:
-      - "python scripts/information_figures.py ${vars.outputs}/paper"
-      - "python scripts/paper_study.py ${vars.outputs} ${vars.outputs}/paper --budgets ${vars.budgets} --repeats ${vars.repeats} --jobs ${vars.jobs}"
+      - "python -m studies.information_figures ${vars.outputs}/paper"
+      - "python -m studies.paper_study ${vars.outputs} ${vars.outputs}/paper --budgets ${vars.budgets} --repeats ${vars.repeats} --jobs ${vars.jobs}"
 
   - name: tags-verify
     help: "Check the SHA-256 of UD English EWT and GENIA"
@@ -222,7 +222,7 @@ commands:
     script:
       - "python -m spacy partial convert \"${vars.data}/genia_pos/GENIAtrain.pos\" --format slashed --output ${vars.outputs}/genia/train.spacy"
       - "python -m spacy partial convert \"${vars.data}/genia_pos/GENIAtest.pos\" --format slashed --output ${vars.outputs}/genia/test.spacy"
-      - "python scripts/ambiguous_tags.py ${vars.outputs}/genia/train.spacy ${vars.outputs}/genia/test.spacy ${vars.outputs}/ambiguity --trials ${vars.trials} --written \"${vars.data}/genia_pos/GENIAtrain.pos\""
+      - "python -m studies.ambiguity ${vars.outputs}/genia/train.spacy ${vars.outputs}/genia/test.spacy ${vars.outputs}/ambiguity --trials ${vars.trials} --written \"${vars.data}/genia_pos/GENIAtrain.pos\""
 
   - name: words-verify
     help: "Check the SHA-256 of the Japanese and Chinese treebanks"
@@ -244,7 +244,7 @@ commands:
     script:
       - "python -m spacy partial convert \"${vars.data}/ud_japanese_gsd_r2.6/ja_gsd-ud-dev.conllu\" \"${vars.data}/ud_japanese_gsd_r2.6/ja_gsd-ud-test.conllu\" --task segment --lang ja --output ${vars.outputs}/words/gsd.spacy"
       - "python -m spacy partial convert \"${vars.data}/ud_japanese_modern/ja_modern-ud-test.conllu\" --task segment --lang ja --output ${vars.outputs}/words/modern.spacy"
-      - "python scripts/adaptation.py ${vars.outputs}/words/gsd.spacy ${vars.outputs}/words/modern.spacy ${vars.outputs}/adaptation --repeats ${vars.trials}"
+      - "python -m studies.adaptation ${vars.outputs}/words/gsd.spacy ${vars.outputs}/words/modern.spacy ${vars.outputs}/adaptation --repeats ${vars.trials}"
 
   - name: entities-verify
     help: "Check the SHA-256 of BC5CDR, WikiGold and Universal NER"
@@ -254,46 +254,46 @@ commands:
   - name: entities-convert
     help: "Convert the entity corpora"
     script:
-      - "python scripts/entity_corpora.py \"${vars.data}\" ${vars.outputs}"
+      - "python -m studies.entity_corpora \"${vars.data}\" ${vars.outputs}"
 
   - name: entities-study
     help: "Train on marks on spans only, beside spaCy's ner. Resumes if interrupted"
     script:
-      - "python scripts/entity_study.py \"${vars.data}\" ${vars.outputs}"
+      - "python -m studies.entity_study \"${vars.data}\" ${vars.outputs}"
 
   - name: encoders-study
     help: "Train the CNN beside spaCy's ner, and a transformer"
     script:
-      - "python scripts/entity_study.py \"${vars.data}\" ${vars.outputs} --runs chunks-cnn chunks-spacy chunks-transformer mentions-20-transformer"
+      - "python -m studies.entity_study \"${vars.data}\" ${vars.outputs} --runs chunks-cnn chunks-spacy chunks-transformer mentions-20-transformer"
 
   - name: asking-chunks
     help: "Simulate the annotation loop on CoNLL-2000. Resumes if interrupted"
     script:
-      - "python scripts/simulate_asking.py ${vars.outputs}/chunks/complete.spacy ${vars.outputs}/chunks/test.spacy ${vars.outputs}/asking/chunks --repeats ${vars.simulations}"
+      - "python -m studies.simulation ${vars.outputs}/chunks/complete.spacy ${vars.outputs}/chunks/test.spacy ${vars.outputs}/asking/chunks --repeats ${vars.simulations}"
 
   - name: asking-entities
     help: "Simulate the annotation loop on BC5CDR"
     script:
-      - "python scripts/simulate_asking.py ${vars.outputs}/bc5cdr/train.spacy ${vars.outputs}/bc5cdr/test.spacy ${vars.outputs}/asking/entities --repeats ${vars.simulations}"
+      - "python -m studies.simulation ${vars.outputs}/bc5cdr/train.spacy ${vars.outputs}/bc5cdr/test.spacy ${vars.outputs}/asking/entities --repeats ${vars.simulations}"
 
   - name: asking-roles
     help: "Simulate the annotation loop on EWT's roles"
     script:
-      - "python scripts/simulate_asking.py ${vars.outputs}/roles/complete.spacy ${vars.outputs}/roles/test.spacy ${vars.outputs}/asking/roles --repeats ${vars.simulations}"
+      - "python -m studies.simulation ${vars.outputs}/roles/complete.spacy ${vars.outputs}/roles/test.spacy ${vars.outputs}/asking/roles --repeats ${vars.simulations}"
 
   - name: asking-time
     help: "Simulate the annotation loop on MATRES: ask about TimeBank, and test on AQUAINT"
     script:
       - "python -m spacy partial convert \"${vars.data}/matres/timebank.txt\" --format matres --text \"${vars.data}/tempeval3\" --output ${vars.outputs}/time/timebank.spacy"
       - "python -m spacy partial convert \"${vars.data}/matres/aquaint.txt\" --format matres --text \"${vars.data}/tempeval3\" --output ${vars.outputs}/time/aquaint.spacy"
-      - "python scripts/simulate_asking.py ${vars.outputs}/time/timebank.spacy ${vars.outputs}/time/aquaint.spacy ${vars.outputs}/asking/time --repeats ${vars.simulations}"
+      - "python -m studies.simulation ${vars.outputs}/time/timebank.spacy ${vars.outputs}/time/aquaint.spacy ${vars.outputs}/asking/time --repeats ${vars.simulations}"
 
   - name: stopping-study
     help: "Compare the planner's stopping point with the best one, on the paper's three tasks"
     script:
-      - "python scripts/simulate_asking.py ${vars.outputs}/chunks/pool.spacy ${vars.outputs}/chunks/test.spacy ${vars.outputs}/stopping/chunks --stopping ${vars.outputs}/chunks/initial.spacy --repeats 10"
-      - "python scripts/simulate_asking.py ${vars.outputs}/roles/pool.spacy ${vars.outputs}/roles/rest.spacy ${vars.outputs}/stopping/roles --stopping ${vars.outputs}/roles/initial.spacy --repeats 10"
-      - "python scripts/simulate_asking.py ${vars.outputs}/time/pool.spacy ${vars.outputs}/time/aquaint.spacy ${vars.outputs}/stopping/time --stopping ${vars.outputs}/time/initial.spacy --repeats 10"
+      - "python -m studies.simulation ${vars.outputs}/chunks/pool.spacy ${vars.outputs}/chunks/test.spacy ${vars.outputs}/stopping/chunks --stopping ${vars.outputs}/chunks/initial.spacy --repeats 10"
+      - "python -m studies.simulation ${vars.outputs}/roles/pool.spacy ${vars.outputs}/roles/rest.spacy ${vars.outputs}/stopping/roles --stopping ${vars.outputs}/roles/initial.spacy --repeats 10"
+      - "python -m studies.simulation ${vars.outputs}/time/pool.spacy ${vars.outputs}/time/aquaint.spacy ${vars.outputs}/stopping/time --stopping ${vars.outputs}/time/initial.spacy --repeats 10"
 
   - name: own-convert
     help: "Convert your own `corpus`, and hold out dev and test sets"

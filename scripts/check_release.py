@@ -40,8 +40,10 @@ def build(clone: Path) -> Path:
     with zipfile.ZipFile(wheel) as archive:
         packed = tuple(archive.namelist())
     wanted = (file.relative_to(clone).as_posix() for file in files)
-    if missing := [own for own in wanted if not any(name.endswith(own) for name in packed)]:
+    if missing := [path for path in wanted if not any(name.endswith(path) for name in packed)]:
         sys.exit(f"The wheel lacks {', '.join(missing)}.")
+    if unwanted := [name for name in packed if not name.startswith("spacy_partial")]:
+        sys.exit(f"The wheel holds more than the package: {', '.join(unwanted)}.")
     return wheel
 
 

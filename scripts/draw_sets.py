@@ -75,9 +75,9 @@ def main() -> None:
             )
     if arguments.large:
         sets["large-frames"] = with_large_frames(sets["rest"], arguments.large)
-    write_corpora({arguments.output / f"{name}.spacy": own for name, own in sets.items()})
-    for name, own in sets.items():
-        print(f"{name}: {len(own):,} documents, {sum(map(len, own)):,} tokens")
+    write_corpora({arguments.output / f"{name}.spacy": part for name, part in sets.items()})
+    for name, part in sets.items():
+        print(f"{name}: {len(part):,} documents, {sum(map(len, part)):,} tokens")
 
 
 if __name__ == "__main__":

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...files import write_bytes
-from .. import plots
+from spacy_partial.files import write_bytes
+from spacy_partial.workflows import plots
+from spacy_partial.workflows.sweep.records import Record
+from spacy_partial.workflows.sweep.statistics import Estimate, estimate
+
 from ..pages import write_page
-from ..records import Record
-from ..statistics import Estimate, estimate
 from .study import BUDGETS, METHODS
 
 _HEADLINE = 10  # the budget that the answer is about, next to the paper's 9.3%

@@ -7,19 +7,20 @@ from pathlib import Path
 import numpy as np
 from spacy.tokens import Doc
 
-from ... import defaults
-from ...annotation import Mark
-from ...budget.masking import require_complete
-from ...budget.questions.occurrences import WordList, ranking, undecided, worth
-from ...errors import InputError
-from ...formats import blank_pipeline, read_corpus
-from ...learning import Batch, Learner
-from ...objectives import MarginalLikelihood
-from ...structures import Scores
-from ...tasks import TASKS
-from ...tasks.corpus import StageCorpus, encode_corpus
-from ..records import Record
-from ..study import RECORD_VERSION, batch_of, new_model
+from spacy_partial import defaults
+from spacy_partial.annotation import Mark
+from spacy_partial.errors import InputError
+from spacy_partial.formats import blank_pipeline, read_corpus
+from spacy_partial.learning import Learner, Schedule, fit
+from spacy_partial.problems import Problem
+from spacy_partial.structures import Scores
+from spacy_partial.tasks import TASKS
+from spacy_partial.workflows.asking.occurrences import WordList, ranking, undecided, worth
+from spacy_partial.workflows.masking import require_complete
+from spacy_partial.workflows.sweep.records import Record
+from spacy_partial.workflows.sweep.study import RECORD_VERSION
+
+from ..component import Component
 
 BUDGETS = (2, 5, 10, 20)  # per cent of the pool's words. Each is a round of questions.
 METHODS = {
@@ -32,8 +33,7 @@ RUNS_A_REPEAT = 2 + len(METHODS) * len(BUDGETS)
 
 _TASK = TASKS["segment"]
 _STAGE = _TASK.stages[0]
-_STRUCTURE = _STAGE.structure(())
-_FEATURES = ["words"]
+_EPOCHS = 6
 
 Marks = list[list[Mark]]
 
@@ -45,7 +45,9 @@ class Adaptation:
         (old, old_gold), (new, new_gold) = _read(source), _read(target)
         half = len(new) // 2
         self.pool, self.gold = new[:half], new_gold[:half]
-        self.source, self.test = _batch(old, old_gold), _batch(new[half:], new_gold[half:])
+        component = Component(_TASK, "xx", (), old)
+        self._recipe, self.source = component.recipe, component.problem(old, old_gold)
+        self.test = component.problem(new[half:], new_gold[half:])
         seen, words = _words(old, old_gold), _words(self.pool, self.gold)
         listed = WordList(set(words).difference(seen))
         if not listed.words:
@@ -53,11 +55,11 @@ class Adaptation:
                 f"The first half of {target} has no word that {source} lacks, so the word list is "
                 "empty. Give a target of several documents, from another domain."
             )
-        self._unmarked = encode_corpus(_STAGE, self.pool, [[] for _ in self.pool])
-        self._inputs = _batch(self.pool, self.gold).inputs
-        self._occurrences = list(listed.occurrences(self._unmarked))
-        self._places = {(k, m.start, m.end) for k, own in enumerate(self.gold) for m in own}
-        self._judge = _STAGE.judge(_STRUCTURE, self.test.allowed)
+        self._unmarked = component.problem(self.pool, [[] for _ in self.pool])
+        self._tokens = _STAGE.tokens(self.pool)
+        self._occurrences = list(listed.occurrences(self.pool, self._tokens))
+        self._gold_words = {(k, m.start, m.end) for k, marks in enumerate(self.gold) for m in marks}
+        self._scorer = _STAGE.scorer(self.test)
         self.sizes = {
             "source": len(seen),
             "pool": len(words),
@@ -76,7 +78,6 @@ class Adaptation:
             if method != "source":
                 said = base.complete(said) if method == "filled" else said
                 learner = self._learn([said], rng, base)
-            inputs, gold = self.test
             return learner, {
                 "version": RECORD_VERSION,
                 "method": method,
@@ -84,7 +85,7 @@ class Adaptation:
                 "repeat": repeat,
                 "words": _count(marks, "word"),
                 "looked_at": sum(map(len, marks)),
-                "f": self._judge(learner.best(Batch(inputs, gold.unconstrained()))).f,
+                "f": self._scorer(learner.best(self.test.unconstrained())).f,
             }
 
         unmarked: list[Marks] = [[[] for _ in self.pool] for _ in range(3)]
@@ -113,61 +114,51 @@ class Adaptation:
         self, marks: Marks, n_words: int, learner: Learner | None, rng: np.random.Generator
     ) -> None:
         """Answer from the gold, in the order of `ask`, until `marks` hold that many words."""
-        corpus = self._encoded(marks)
-        found, worths = undecided(self._occurrences, corpus, marks), None
+        problem = self._said(marks)
+        found, worths = undecided(self._occurrences, problem, marks), None
         if learner:
-            marginals = learner.marginals(Batch(self._inputs, corpus.encoded.allowed))
-            worths = worth(found, _STRUCTURE, marginals)
+            worths = worth(found, problem.structure, learner.marginals(problem))
         left = n_words - _count(marks, "word")
         for chosen in ranking([each.word for each in found], worths, rng):
             if not left:
                 break
-            doc, start, end = place = found[chosen][:3]
-            marks[doc].append(Mark("word" if place in self._places else "reject", start, end))
-            left -= place in self._places
+            doc, start, end = position = found[chosen][:3]
+            marks[doc].append(
+                Mark("word" if position in self._gold_words else "reject", start, end)
+            )
+            left -= position in self._gold_words
 
-    def _encoded(self, marks: Marks) -> StageCorpus:
-        tokens = self._unmarked.tokens
-        return StageCorpus(tokens, _STRUCTURE, _STAGE.encode(tokens, marks, _STRUCTURE))
-
-    def _said(self, marks: Marks) -> Batch:
-        return Batch(self._inputs, self._encoded(marks).encoded.allowed)
+    def _said(self, marks: Marks) -> Problem:
+        encoded = _STAGE.encode(self._tokens, marks, self._unmarked.structure)
+        return self._unmarked.given(encoded.evidence)
 
     def _learn(
-        self, corpora: Sequence[Batch], rng: np.random.Generator, base: Learner | None = None
+        self, corpora: Sequence[Problem], rng: np.random.Generator, base: Learner | None = None
     ) -> Learner:
-        """As a generated config does: with --base, from its weights and with its corpus."""
-        model = new_model(_TASK.name, _FEATURES)
+        """As a generated config does: with --base, from its saved weights and with its corpus."""
+        recipe, problem = self._recipe, Problem.join([*corpora, self.source])
         if base:
-            model.from_bytes(base.model.to_bytes())
-        else:
-            model.start_stage(_STAGE, _STRUCTURE)
-        learner = Learner(_STRUCTURE, model, MarginalLikelihood(defaults.L2[_TASK.name]))
-        corpus = Batch.join([*corpora, self.source])
-        batch_size = math.ceil(len(corpus.allowed.lengths) / defaults.BATCHES_AN_EPOCH)
-        learner.fit(corpus, defaults.EPOCHS, batch_size, defaults.DROPOUT, rng)
-        return learner
+            recipe = recipe._replace(model=recipe.model.copy().from_bytes(base.model.to_bytes()))
+        batch_size = math.ceil(problem.n_units / defaults.BATCHES_AN_EPOCH)
+        schedule = Schedule.of_epochs(_EPOCHS, batch_size, recipe.schedule.dropout)
+        return fit(problem, recipe._replace(schedule=schedule), rng)
 
 
 def _read(path: Path) -> tuple[list[Doc], Marks]:
     """The Docs and their words, however the corpus states those."""
     docs = read_corpus(path, blank_pipeline("xx", graphemes=True))
-    corpus = encode_corpus(_STAGE, docs, list(map(_TASK.marks, docs)))
-    require_complete(_STAGE, corpus, path)
-    tokens, _, encoded = corpus
-    decoding = _STRUCTURE.decode(Scores(np.zeros(encoded.allowed.mask.shape)), encoded.allowed)
-    found = _STAGE.found(tokens, encoded, _STRUCTURE, decoding)
-    return docs, [[Mark("word", mark.start, mark.end) for mark in own] for own in found]
-
-
-def _batch(docs: Sequence[Doc], marks: Marks) -> Batch:
-    return batch_of(_TASK.name, _STAGE, encode_corpus(_STAGE, docs, marks))
+    tokens = _STAGE.tokens(docs)
+    gold = _STAGE.encode(tokens, list(map(_TASK.marks, docs)), _STAGE.structure(()))
+    require_complete(_STAGE, docs, gold, path)
+    decoding = gold.structure.decode(Scores(np.zeros(gold.evidence.mask.shape)), gold.evidence)
+    found = _STAGE.decode(tokens, gold, decoding)
+    return docs, [[Mark("word", mark.start, mark.end) for mark in words] for words in found]
 
 
 def _words(docs: Sequence[Doc], marks: Marks) -> list[str]:
     texts = [doc.text for doc in docs]
-    return [text[mark.start : mark.end] for text, own in zip(texts, marks) for mark in own]
+    return [text[mark.start : mark.end] for text, words in zip(texts, marks) for mark in words]
 
 
 def _count(marks: Marks, kind: str) -> int:
-    return sum(mark.kind == kind for own in marks for mark in own)
+    return sum(mark.kind == kind for doc_marks in marks for mark in doc_marks)

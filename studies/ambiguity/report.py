@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import plots
+from spacy_partial.workflows import plots
+from spacy_partial.workflows.sweep.records import Record, write_records
+from spacy_partial.workflows.sweep.statistics import Estimate, estimate
+
 from ..pages import write_page
-from ..records import Record, write_records
-from ..statistics import Estimate, estimate
 from .study import EPOCHS, METHODS, AmbiguityStudy
 
 MEASURES = {"accuracy": "Accuracy", "apa": "APA"}
@@ -28,14 +29,14 @@ Table = dict[int, dict[str, dict[str, Cell]]]  # by clean sentences, method and 
 
 def tabulate(records: Sequence[Record]) -> Table:
     def scores(size: int, method: str, measure: str) -> np.ndarray:
-        own = [r for r in records if (r["clean_sentences"], r["method"]) == (size, method)]
-        return 100 * np.array([r[measure] for r in sorted(own, key=lambda r: r["trial"])])
+        runs = [r for r in records if (r["clean_sentences"], r["method"]) == (size, method)]
+        return 100 * np.array([r[measure] for r in sorted(runs, key=lambda r: r["trial"])])
 
     table: Table = {}
     for size, method in dict.fromkeys((r["clean_sentences"], r["method"]) for r in records):
         for measure in MEASURES:
-            own = scores(size, method, measure)
-            cell = Cell(estimate(own), estimate(scores(size, "marginal", measure) - own))
+            by_trial = scores(size, method, measure)
+            cell = Cell(estimate(by_trial), estimate(scores(size, "marginal", measure) - by_trial))
             table.setdefault(size, {}).setdefault(method, {})[measure] = cell
     return table
 

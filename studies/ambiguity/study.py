@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 from spacy.tokens import Doc
 
-from ... import defaults
-from ...annotation import Mark, describe_document, label_set
-from ...annotation.origin import META
-from ...errors import InputError
-from ...files import read_text
-from ...learning import Batch, Learner
-from ...objectives import MarginalLikelihood
-from ...tasks import TASKS
-from ...tasks.corpus import encode_corpus, structure_for
-from ..records import Record
-from ..study import RECORD_VERSION, batch_of, new_model
+from spacy_partial.annotation import Mark, describe_document, label_set
+from spacy_partial.annotation.origin import META
+from spacy_partial.errors import InputError
+from spacy_partial.files import read_text
+from spacy_partial.learning import Schedule, fit
+from spacy_partial.problems import Problem
+from spacy_partial.tasks import TASKS
+from spacy_partial.workflows.sweep.records import Record
+from spacy_partial.workflows.sweep.study import RECORD_VERSION
+
+from ..component import Component
 
 METHODS = {
     "marginal": "keeps each set, and learns by marginal likelihood",
@@ -48,10 +48,14 @@ class AmbiguityStudy:
                 f"{len(clean):,} with one tag on each token, and the test data has {len(test):,} "
                 "of the latter. Give corpora with some of each."
             )
-        self.structure = structure_for(_STAGE, [marks for _, marks in ambiguous + clean + test])
-        self.ambiguous, self.clean, self.test = map(self._batch, (ambiguous, clean, test))
+        labels = _STAGE.labels(mark for _, marks in ambiguous + clean + test for mark in marks)
+        self._component = component = Component(_TASK, "en", labels, train)
+        schedule = Schedule.of_epochs(EPOCHS, _SENTENCES_A_BATCH, component.recipe.schedule.dropout)
+        self._recipe = component.recipe._replace(schedule=schedule)
+        self.structure = component.structure
+        self.ambiguous, self.clean, self.test = map(self._problem, (ambiguous, clean, test))
         self.methods = [method for method in METHODS if written or method != "first"]
-        sizes = self.ambiguous.allowed.mask.sum(axis=1)
+        sizes = self.ambiguous.evidence.mask.sum(axis=1)
         self.sets = np.flatnonzero((sizes > 1) & np.array(_are_marked(ambiguous)))
         if written:
             self._first = [self.structure.index[tag] for tag in first_tags(ambiguous, written)]
@@ -64,7 +68,7 @@ class AmbiguityStudy:
             )
 
     def runs(self, sizes: Sequence[int], trials: int) -> list[tuple[int, int, str]]:
-        available = len(self.clean.allowed.lengths)
+        available = self.clean.n_units
         if trials < 1 or not 0 < min(sizes) <= max(sizes) <= available:
             raise InputError(
                 f"Cannot run {trials} trials with {list(sizes)} clean sentences. Give 1 trial or "
@@ -75,16 +79,12 @@ class AmbiguityStudy:
     def run(self, size: int, trial: int, method: str) -> Record:
         """The methods of a trial share their clean sentences, and so can be compared in pairs."""
         rng = np.random.default_rng([size, trial])
-        clean = self.clean.take(rng.permutation(len(self.clean.allowed.lengths))[:size])
+        clean = self.clean.take(rng.permutation(self.clean.n_units)[:size])
         # A generator of its own leaves the methods the same order of training too.
         ambiguous = self.resolved(method, clean, rng.spawn(1)[0])
-        model = new_model(_TASK.name, ["words"])
-        model.start_stage(_STAGE, self.structure)
-        learner = Learner(self.structure, model, MarginalLikelihood(defaults.L2[_TASK.name]))
-        corpus = clean if method == "discarded" else Batch.join([clean, ambiguous])
-        learner.fit(corpus, EPOCHS, _SENTENCES_A_BATCH, defaults.DROPOUT, rng)
-        inputs, gold = self.test
-        right = learner.best(Batch(inputs, gold.unconstrained())) == gold.mask.argmax(axis=1)
+        problem = clean if method == "discarded" else Problem.join([clean, ambiguous])
+        learner = fit(problem, self._recipe, rng)
+        right = learner.best(self.test.unconstrained()) == self.test.evidence.mask.argmax(axis=1)
         return {
             "version": RECORD_VERSION,
             "clean_sentences": size,
@@ -94,24 +94,24 @@ class AmbiguityStudy:
             "apa": apa(right, self._test_words, self.ambiguous_words),
         }
 
-    def resolved(self, method: str, clean: Batch, rng: np.random.Generator) -> Batch:
+    def resolved(self, method: str, clean: Problem, rng: np.random.Generator) -> Problem:
         """The ambiguous sentences, with the tag that the method chooses from each set."""
-        mask = self.ambiguous.allowed.mask.copy()
+        mask = self.ambiguous.evidence.mask.copy()
         if method == "first":
             chosen = np.array(self._first)
         elif method == "random":
             chosen = np.where(mask[self.sets], rng.random(mask[self.sets].shape), -1).argmax(axis=1)
         elif method == "frequent":
-            counts = clean.allowed.mask.sum(axis=0) + mask[mask.sum(axis=1) == 1].sum(axis=0)
+            counts = clean.evidence.mask.sum(axis=0) + mask[mask.sum(axis=1) == 1].sum(axis=0)
             chosen = np.where(mask[self.sets], counts, -1).argmax(axis=1)
         else:
             return self.ambiguous
         mask[self.sets] = np.eye(mask.shape[1], dtype=bool)[chosen]
-        return Batch(self.ambiguous.inputs, self.ambiguous.allowed.with_mask(mask))
+        return self.ambiguous.with_mask(mask)
 
-    def _batch(self, sentences: Sentences) -> Batch:
+    def _problem(self, sentences: Sentences) -> Problem:
         docs, marks = zip(*sentences)
-        return batch_of(_TASK.name, _STAGE, encode_corpus(_STAGE, docs, marks, self.structure))
+        return self._component.problem(docs, marks)
 
 
 def apa(right: np.ndarray, words: np.ndarray, ambiguous_words: np.ndarray) -> float:

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from ...annotation import Mark
-from ...annotation.questions import marks_of
-from ...budget.questions.candidates import KINDS, Candidates, choose, contexts
-from ...learning import Learner
-from ...structures import Allowed, Order, Scores
-from ...tasks import get_task
-from ...tasks.corpus import StageCorpus
-from ...tasks.spans.tags import SpanTags
-from ..study import RECORD_VERSION, Run, Study
+from spacy_partial.annotation import Mark
+from spacy_partial.annotation.questions import marks_of
+from spacy_partial.features.tokens import Tokens
+from spacy_partial.learning import Learner
+from spacy_partial.problems import Problem
+from spacy_partial.structures import Allowed, Order, Scores, SpanTags
+from spacy_partial.tasks import get_task
+from spacy_partial.workflows.asking.candidates import Candidates, choose, contexts
+from spacy_partial.workflows.sweep.study import RECORD_VERSION, Run, Study
+
 from .oracle import Oracle
 
 READINGS = (0.0, 0.1, 0.3)
@@ -42,14 +43,14 @@ class _Progress:
 class Simulation:
     """`study`: its pool is asked about, and its initial set is not used.
 
-    gold: the pool's last stage. given: the marks that earlier stages would have found.
+    gold: the pool's last stage, with its Docs. marks: the pool's gold marks.
     """
 
-    def __init__(self, study: Study, gold: StageCorpus, marks: Sequence[Sequence[Mark]]) -> None:
+    def __init__(self, study: Study, gold: Problem, marks: Sequence[Sequence[Mark]]) -> None:
         self.study, self._gold, self._oracle = study, gold, Oracle(gold)
         task = get_task(study.task)
-        self._given = [task.questions(own, len(task.stages) - 1) for own in marks]
-        groups, shown = contexts(gold.tokens, gold.encoded.anchors)
+        self._given = [task.given(doc_marks, len(task.stages) - 1) for doc_marks in marks]
+        groups, shown = contexts(gold.tokens, gold.anchors)
         self._sentences = np.unique(groups, return_inverse=True)[1]
         self._sizes = np.bincount(self._sentences)
         self._lengths = np.zeros_like(self._sizes)
@@ -69,7 +70,7 @@ class Simulation:
         """Within a repeat, every method starts from the same few complete sentences."""
         rng = np.random.default_rng([self.study.seed, repeat])
         order = rng.permutation(len(self._sizes))
-        start = _Progress(np.ones_like(self._gold.encoded.allowed.mask))
+        start = _Progress(np.ones_like(self._gold.evidence.mask))
         self._complete(start, order, self._count(100 if method == "all" else START))
         state, learner = start, self._learn(start, rng)
         yield (point := self._point(start, learner))
@@ -87,7 +88,7 @@ class Simulation:
             elif method == "least-confident":
                 self._complete(state, self._by_confidence(learner), count)
             else:
-                scores = learner.scores(self.study.pool.inputs)
+                scores = learner.scores(self.study.pool)
                 self._ask(state, count, scores, CHOSEN[method], None)
             learner = self._learn(state, rng)
             yield (point := self._point(state, learner))
@@ -96,11 +97,11 @@ class Simulation:
         return max(round(self.n_labels * share / 100), 1)
 
     def _allowed(self, state: _Progress) -> Allowed:
-        return self._gold.encoded.allowed.with_mask(state.mask)
+        return self._gold.evidence.with_mask(state.mask)
 
     def _complete(self, state: _Progress, order: np.ndarray, count: int) -> None:
         """Annotate whole sentences in this order, until they hold `count` labels."""
-        gold = self._gold.encoded.allowed.mask
+        gold = self._gold.evidence.mask
         order = order[np.isin(order, self._sentences[(state.mask != gold).any(axis=1)])]
         taken = order[: np.searchsorted(self._sizes[order].cumsum(), count) + 1]
         rows = np.isin(self._sentences, taken)
@@ -118,18 +119,17 @@ class Simulation:
         rng: np.random.Generator | None,
     ) -> None:
         """What `ask` does, and then what `convert` does with the answers."""
-        tokens, structure, encoded = self._gold
-        corpus = StageCorpus(tokens, structure, replace(encoded, allowed=self._allowed(state)))
-        candidates = Candidates(self.study.task, KINDS[self.study.stage.name], corpus, scores)
+        stage, tokens = self.study.stage, cast(Tokens, self._gold.tokens)
+        candidates = Candidates(self.study.task, stage, self._gold.with_mask(state.mask), scores)
         candidates.restrict(state.asked, keep=False)
         questions = choose([candidates], count, reading, rng)
-        marks = [list(own) for own in self._given]
+        marks = [list(given) for given in self._given]
         for question in questions:
             answer = self._oracle(question)
             marks[question.doc] += marks_of(question, answer) if answer else []
             if not answer or len(answer.labels) > 1:
                 state.asked.add(question.position)
-        state.mask &= self.study.stage.encode(tokens, marks, structure).allowed.mask
+        state.mask &= stage.encode(tokens, marks, self._gold.structure).evidence.mask
         state.answers += len(questions)
         for doc, (start, end) in {q.group: (q.doc, q.context) for q in questions}.values():
             starts = tokens.starts[tokens.rows(doc)]
@@ -138,8 +138,8 @@ class Simulation:
 
     def _by_confidence(self, learner: Learner) -> np.ndarray:
         """The sentences, by the probability of their best labels."""
-        structure, free = self._gold.structure, self._gold.encoded.allowed.unconstrained()
-        scores = learner.scores(self.study.pool.inputs)
+        structure, free = self._gold.structure, self._gold.evidence.unconstrained()
+        scores = learner.scores(self.study.pool)
         sums = structure.sum(scores, free)
         if isinstance(structure, Order):  # its unit is a document, and its sum is pair by pair
             logs = np.log(sums.marginals.labels.max(axis=1))

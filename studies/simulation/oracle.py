@@ -2,25 +2,23 @@
 
 import numpy as np
 
-from ...annotation.questions import Answer, Question
-from ...tasks.corpus import StageCorpus
-from ...tasks.spans.tags import SpanTags
+from spacy_partial.annotation.questions import Answer, Question
+from spacy_partial.problems import Problem
 
 
 class Oracle:
     """Answers about a task's last stage, as fully as the page allows with one answer."""
 
-    def __init__(self, gold: StageCorpus) -> None:
-        tokens, self._structure, encoded = gold
-        self._mask, anchors = encoded.allowed.mask, encoded.anchors
+    def __init__(self, gold: Problem) -> None:
+        tokens, self._structure = gold.tokens, gold.structure
+        self._mask, anchors = gold.evidence.mask, gold.anchors
         self._starts = tokens.starts[anchors[:, 0]].tolist()
         self._ends = tokens.ends[anchors[:, 0]].tolist()
-        docs, keys = tokens.owners(anchors[:, 0]).tolist(), [self._starts]
+        docs, keys = gold.owners.tolist(), [self._starts]
         if anchors.shape[1] > 1:
             keys += [tokens.ends[anchors[:, 1]].tolist(), tokens.starts[anchors[:, 2]].tolist()]
         self._rows = {key: row for row, key in enumerate(zip(docs, *keys))}
-        is_spans = isinstance(self._structure, SpanTags)
-        self._names = np.array(getattr(self._structure, "bio" if is_spans else "labels"))
+        self._names = np.array(self._structure.answers)
 
     def __call__(self, question: Question) -> Answer | None:
         """None where the gold does not say."""
@@ -49,7 +47,7 @@ class Oracle:
             first -= 1
         while self._prefixes(last) in ({"B"}, {"I"}):
             last += 1
-        if any(len(self._prefixes(own)) > 1 for own in range(first, last + 1)):
+        if any(len(self._prefixes(inside)) > 1 for inside in range(first, last + 1)):
             return None
         labels = tuple(tag[2:] for tag in self._labels(first))
         return Answer(labels=labels, spans=((self._starts[first], self._ends[last]),))

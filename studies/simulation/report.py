@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...files import write_bytes
-from ...progress import progress
-from .. import plots
+from spacy_partial.files import write_bytes
+from spacy_partial.progress import progress
+from spacy_partial.workflows import plots
+from spacy_partial.workflows.sweep.records import Record, Records
+from spacy_partial.workflows.sweep.study import Run
+
 from ..pages import write_page
-from ..records import Record, Records
-from ..study import Run
 from .loop import CHOSEN, DRAWS, NEAR, READINGS, ROUNDS, START, Simulation
 
 _FULL_RUNS = 3  # whatever the repeats, so that adding some does not move the goal
@@ -78,7 +79,9 @@ class Outcome:
         ]
 
     def reached(self, method: str, reading: float) -> Reached:
-        return Reached([crossing(*own, self.full - NEAR) for own in self.curves(method, reading)])
+        return Reached(
+            [crossing(*curve, self.full - NEAR) for curve in self.curves(method, reading)]
+        )
 
 
 def crossing(costs: np.ndarray, scores: np.ndarray, goal: float) -> float | None:

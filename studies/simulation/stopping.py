@@ -4,21 +4,23 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from ...budget.planning.pace import Pace
-from ...budget.planning.plan import Plan, seconds_each, stopping_point
-from ...budget.planning.workload import structures, workload
-from ...budget.schemes import buy
-from ...progress import progress
-from ...structures import Allowed
-from ...tasks import get_task
-from ..preparation import Prepared
-from ..records import Record, Records
-from ..statistics import Estimate, estimate
-from ..study import RECORD_VERSION, Run
+from spacy_partial.features.tokens import Tokens
+from spacy_partial.progress import progress
+from spacy_partial.structures import Allowed
+from spacy_partial.tasks import get_task
+from spacy_partial.workflows.planning.pace import Pace
+from spacy_partial.workflows.planning.plan import Plan, seconds_each, stopping_point
+from spacy_partial.workflows.planning.workload import structures, workload
+from spacy_partial.workflows.schemes import buy
+from spacy_partial.workflows.sweep.preparation import Prepared
+from spacy_partial.workflows.sweep.records import Record, Records
+from spacy_partial.workflows.sweep.statistics import Estimate, estimate
+from spacy_partial.workflows.sweep.study import RECORD_VERSION, Run
+
 from .loop import READINGS
 
 SHARES = (20, 30, 50, 70, 100)  # and the planner's own
@@ -38,9 +40,8 @@ class Finding(NamedTuple):
 def compare_stopping(prepared: Prepared, repeats: int, output: Path) -> list[Finding]:
     """A label takes a second, and every share gets the same time."""
     study, pool = prepared.study, prepared.pool
-    work = workload(
-        pool.tokens.docs, "The pool", get_task(study.task), (), np.random.default_rng(0)
-    )
+    docs = cast(Tokens, pool.tokens).docs
+    work = workload(docs, "The pool", get_task(study.task), (), np.random.default_rng(0))
     plans, runs = {}, {}
     for reading in READINGS:
         pace = Pace(1.0, reading)
@@ -82,12 +83,12 @@ def _finding(reading: float, plan: Plan, records: Sequence[Record]) -> Finding:
             runs.setdefault(record["budget"], []).append(record["f"])
     best = max(runs, key=lambda share: np.mean(runs[share]))
     loss = estimate(100 * np.subtract(runs[best], runs[plan.choice.share]))
-    scores = {share: estimate(100 * np.array(own)) for share, own in runs.items()}
+    scores = {share: estimate(100 * np.array(f1s)) for share, f1s in runs.items()}
     return Finding(reading, plan, scores, best, loss)
 
 
 def describe(finding: Finding) -> str:
-    scores = ", ".join(f"{share}%: {own.text()}" for share, own in finding.scores.items())
+    scores = ", ".join(f"{share}%: {score.text()}" for share, score in finding.scores.items())
     return (
         f"Reading at {finding.reading:g}: the planner says {finding.plan.verdict} "
         f"({finding.plan.choice.share}%). The best share is {finding.best}%, by "

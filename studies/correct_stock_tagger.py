@@ -21,15 +21,15 @@ from spacy.tokens import Doc
 
 from spacy_partial import Annotation, InputError, Mark
 from spacy_partial.errors import exiting_plainly
-from spacy_partial.experiments.statistics import estimate
 from spacy_partial.files import unquoted_path, write_text
 from spacy_partial.formats import Reading, blank_pipeline, read_corpus, write_corpora
 from spacy_partial.formats.ud.sentences import read_conllu
 from spacy_partial.pipeline.config import generate_config
-from spacy_partial.pipeline.examples.corpus import with_given_tokens
 from spacy_partial.pipeline.neighbours import load
+from spacy_partial.pipeline.route import with_given_tokens
 from spacy_partial.progress import progress
 from spacy_partial.tasks import TASKS
+from spacy_partial.workflows.sweep.statistics import estimate
 
 WAYS = {
     "running": "every token of random sentences, right or wrong",
@@ -45,10 +45,8 @@ TAG = TASKS["tag"]
 def treebank(folder: Path, part: str) -> list[Doc]:
     reading = Reading(blank_pipeline("en"))
     return [
-        Doc(
-            reading.nlp.vocab, [r.cells[1] for r in own.words], tags=[r.cells[4] for r in own.words]
-        )
-        for own in read_conllu(folder / f"en_ewt-ud-{part}.conllu", reading)
+        Doc(reading.nlp.vocab, [r.cells[1] for r in s.words], tags=[r.cells[4] for r in s.words])
+        for s in read_conllu(folder / f"en_ewt-ud-{part}.conllu", reading)
     ]
 
 
@@ -72,7 +70,7 @@ def judged(nlp: Language, docs: Sequence[Doc]) -> Iterator[list[tuple[Mark, bool
 
 
 def error_rates(nlp: Language, docs: Sequence[Doc]) -> dict[str, float]:
-    results = [pair for own in judged(nlp, docs) for pair in own]
+    results = [pair for pairs in judged(nlp, docs) for pair in pairs]
     words = [wrong for mark, wrong in results if CONVENTIONS.isdisjoint(mark.labels)]
     return {"all": float(np.mean([wrong for _, wrong in results])), "words": float(np.mean(words))}
 
@@ -133,7 +131,7 @@ def main() -> None:
                 {"way": way, "draw": draw, "sentences": len(docs)}
                 | {"errors_before": before, "errors_after": rates[-1]}
             )
-        after = {key: np.array([own[key] for own in rates]) for key in before}
+        after = {key: np.array([rate[key] for rate in rates]) for key in before}
         fewer = {key: estimate(100 * (1 - after[key] / before[key])).text() for key in before}
         print(
             f"{arguments.tokens} marks on {description}: accuracy {1 - after['all'].mean():.2%}\n"

@@ -4,10 +4,11 @@ import argparse
 from pathlib import Path
 
 from spacy_partial.errors import exiting_plainly
-from spacy_partial.experiments.adaptation.report import write_report
-from spacy_partial.experiments.adaptation.study import RUNS_A_REPEAT, Adaptation
-from spacy_partial.experiments.records import write_records
 from spacy_partial.progress import progress
+from spacy_partial.workflows.sweep.records import write_records
+
+from .report import write_report
+from .study import RUNS_A_REPEAT, Adaptation
 
 
 def main() -> None:

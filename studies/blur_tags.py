@@ -24,14 +24,14 @@ def blur(docs: Sequence[Doc], share: float, rng: random.Random) -> int:
     if len(tags) < 2:
         raise InputError(f"The corpus has {len(tags)} different tags. Give one with two or more.")
     others = {tag: [other for other in tags if other != tag] for tag in tags}
-    single = [(own, k) for own in gold for k, mark in enumerate(own) if len(mark.labels) == 1]
+    single = [(marks, k) for marks in gold for k, mark in enumerate(marks) if len(mark.labels) == 1]
     chosen = rng.sample(single, round(share * len(single)))
-    for own, k in chosen:
-        pair = [*own[k].labels, rng.choice(others[own[k].labels[0]])]
-        own[k] = own[k]._replace(labels=label_set(pair))
-    for doc, own in zip(docs, gold):
+    for marks, k in chosen:
+        pair = [*marks[k].labels, rng.choice(others[marks[k].labels[0]])]
+        marks[k] = marks[k]._replace(labels=label_set(pair))
+    for doc, marks in zip(docs, gold):
         task.hide(doc)
-        Annotation(doc, task.name).add(own)
+        Annotation(doc, task.name).add(marks)
     return len(chosen)
 
 

@@ -4,12 +4,13 @@ import argparse
 from pathlib import Path
 
 from spacy_partial.errors import exiting_plainly
-from spacy_partial.experiments.preparation import prepare_pool
-from spacy_partial.experiments.simulation import stopping
-from spacy_partial.experiments.simulation.loop import Simulation
-from spacy_partial.experiments.simulation.report import simulate
 from spacy_partial.files import write_text
 from spacy_partial.formats import corpus_pipeline
+from spacy_partial.workflows.sweep.preparation import prepare_pool
+
+from . import stopping
+from .loop import Simulation
+from .report import simulate
 
 
 def main() -> None:

@@ -5,11 +5,12 @@ import re
 from pathlib import Path
 
 from spacy_partial.errors import exiting_plainly
-from spacy_partial.experiments.ambiguity.report import write_report
-from spacy_partial.experiments.ambiguity.study import AmbiguityStudy
 from spacy_partial.files import unquoted_path
 from spacy_partial.formats import blank_pipeline, read_corpus
 from spacy_partial.progress import progress
+
+from .report import write_report
+from .study import AmbiguityStudy
 
 RECORD_HEADER = re.compile(r"UI - \d+\s*")  # a line of GENIA that is no sentence
 

@@ -58,7 +58,7 @@ def universal(path: Path) -> list[Sentence]:
 def save(sentences: list[Sentence], output: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         columns = Path(scratch) / f"{output.stem}.conll"
-        rows = ("".join(f"{word}\t{tag}\n" for word, tag in own) for own in sentences)
+        rows = ("".join(f"{word}\t{tag}\n" for word, tag in sentence) for sentence in sentences)
         write_text(columns, "\n".join(rows))
         write_corpora({output: convert([columns], "conll", Reading(blank_pipeline("en"), "ner"))})
     print(f"{output}: {len(sentences):,} sentences")
@@ -72,14 +72,14 @@ def main() -> None:
     names = {"train": "dev", "test": "test"}
     bc5cdr, uner = data / "bc5cdr_autoner", data / "uner_english_ewt"
     corpora = {
-        "bc5cdr": {own: tie_or_break(bc5cdr / f"truth_{name}.ck") for own, name in names.items()},
+        "bc5cdr": {part: tie_or_break(bc5cdr / f"truth_{name}.ck") for part, name in names.items()},
         "wikigold": wikigold(data / "wikigold"),
-        "uner": {own: universal(uner / f"en_ewt-ud-{name}.iob2") for own, name in names.items()},
+        "uner": {part: universal(uner / f"en_ewt-ud-{name}.iob2") for part, name in names.items()},
     }
     for corpus, sets in corpora.items():
         for name, sentences in sets.items():
             save(sentences, output / corpus / f"{name}.spacy")
-    gold = {words(sentence) for own in corpora["bc5cdr"].values() for sentence in own}
+    gold = {words(sentence) for part in corpora["bc5cdr"].values() for sentence in part}
     raw = (" ".join(row[0] for row in rows) for rows in blocks(bc5cdr / "raw_text.txt"))
     write_text(output / "bc5cdr/raw.txt", "".join(f"{text}\n" for text in raw if text not in gold))
 

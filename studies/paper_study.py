@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from spacy_partial.errors import exiting_plainly
-from spacy_partial.experiments import plots
-from spacy_partial.experiments.records import read_records
-from spacy_partial.experiments.statistics import Curves, compare
+from spacy_partial.workflows import plots
+from spacy_partial.workflows.sweep.records import read_records
+from spacy_partial.workflows.sweep.statistics import Curves, compare
 
 # Each task's title, folder, test set and further test sets
 TASKS = {

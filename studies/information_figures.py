@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from spacy_partial.budget.information.curve import describe_strength
-from spacy_partial.budget.information.structures import TRIALS, structure_curve
 from spacy_partial.errors import exiting_plainly
-from spacy_partial.experiments.information_plot import plot_curve, plot_gains
 from spacy_partial.files import unquoted_path
+from spacy_partial.workflows.information.curve import describe_strength
+from spacy_partial.workflows.information.plot import plot_curve, plot_gains
+from spacy_partial.workflows.information.structures import TRIALS, structure_curve
 
 
 def main() -> None:

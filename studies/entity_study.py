@@ -132,11 +132,11 @@ def score(run: Run, task: Task, pipeline: Path, test: Path) -> dict[str, float]:
     writer = TASKS["ner"] if run.stock else task
     found = [writer.output(doc) for doc in nlp.pipe(eg.predicted for eg in examples)]
     gold = [{m[1:4] for m in task.marks(eg.reference) if m.kind == "span"} for eg in examples]
-    right = np.array([mark[1:4] in true for own, true in zip(found, gold) for mark in own])
+    right = np.array([mark[1:4] in true for marks, true in zip(found, gold) for mark in marks])
     n_right, n_found, n_gold = int(right.sum()), max(len(right), 1), sum(map(len, gold))
     scores = {"f": 2 * n_right / (n_found + n_gold), "p": n_right / n_found, "r": n_right / n_gold}
     if not run.stock:
-        said = np.array([mark.probability for own in found for mark in own])
+        said = np.array([mark.probability for marks in found for mark in marks])
         gaps = np.bincount(np.minimum(said * 10, 9).astype(int), said - right)
         scores["calibration"] = float(np.abs(gaps).sum() / n_found)
     return scores
