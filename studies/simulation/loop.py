@@ -10,6 +10,7 @@ from spacy_partial.annotation import Mark
 from spacy_partial.annotation.questions import marks_of
 from spacy_partial.features.tokens import Tokens
 from spacy_partial.learning import Learner
+from spacy_partial.objectives import MarginalLikelihood
 from spacy_partial.problems import Problem
 from spacy_partial.structures import Allowed, Order, Scores, SpanTags
 from spacy_partial.tasks import get_task
@@ -47,7 +48,9 @@ class Simulation:
     """
 
     def __init__(self, study: Study, gold: Problem, marks: Sequence[Sequence[Mark]]) -> None:
-        self.study, self._gold, self._oracle = study, gold, Oracle(gold)
+        # Every method gets the same loss, even where its answers are mostly on spans.
+        recipe = study.recipe._replace(objective=MarginalLikelihood(study.recipe.objective.l2))
+        self.study, self._gold, self._oracle = replace(study, recipe=recipe), gold, Oracle(gold)
         task = get_task(study.task)
         self._given = [task.given(doc_marks, len(task.stages) - 1) for doc_marks in marks]
         groups, shown = contexts(gold.tokens, gold.anchors)

@@ -11,6 +11,7 @@ from spacy_partial import Annotation
 from spacy_partial.formats import read_corpus
 from spacy_partial.workflows.sweep.records import Records
 from spacy_partial.workflows.sweep.statistics import compare
+from studies.simulation.report import Outcome
 
 FOLDER = Path(__file__).parent
 

@@ -26,7 +26,7 @@ def draw(script, docs, english, tmp_path):
 def test_each_text_goes_to_one_set(draw, docs):
     sets = draw("--documents 3 10")
     assert (len(sets["initial"]), len(sets["pool"])) == (3, 10)
-    drawn = [doc.text for own in sets.values() for doc in own]
+    drawn = [doc.text for part in sets.values() for doc in part]
     assert sorted(drawn) == sorted({doc.text for doc in docs})
 
 

@@ -3,7 +3,8 @@ from pipeline.toy_words import NEW_NOUNS, blank, sentences
 
 from spacy_partial.errors import InputError
 from spacy_partial.formats import write_corpora
-from spacy_partial.workflows.sweep.report import write_report
+from studies.adaptation.report import summarize, write_report
+from studies.adaptation.study import RUNS_A_REPEAT, Adaptation
 
 
 @pytest.fixture

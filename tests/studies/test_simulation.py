@@ -1,16 +1,22 @@
 import numpy as np
 import pytest
 
+from spacy_partial import MarginalLikelihood
 from spacy_partial.annotation.questions import Answer, Question
 from spacy_partial.workflows.sweep.preparation import prepare_pool
 from spacy_partial.workflows.sweep.study import Run
+from studies.simulation import loop as simulation
+from studies.simulation import report as simulation_report
+from studies.simulation import stopping
+from studies.simulation.loop import Simulation
+from studies.simulation.oracle import Oracle
 
 
 @pytest.fixture(autouse=True)
 def few_rounds(monkeypatch):
     monkeypatch.setattr(simulation, "ROUNDS", (30, 100))
     monkeypatch.setattr(simulation, "DRAWS", (30, 100))
-    monkeypatch.setattr("spacy_partial.defaults.EPOCHS", 2)
+    monkeypatch.setattr("spacy_partial.workflows.sweep.study._EPOCHS", 2)
 
 
 def prepared(english, corpora, task, initial=None):
@@ -30,10 +36,15 @@ def test_asking_everything_ends_with_all_the_gold(english, corpora, task):
 
 def test_the_oracle_moves_edges_to_the_gold_span(english, corpora):
     _, _, pool, marks = prepared(english, corpora, "chunk")
-    doc, span = next((k, m) for k, own in enumerate(marks) for m in own if m.end - m.start > 10)
+    doc, span = next((k, m) for k, gold in enumerate(marks) for m in gold if m.end - m.start > 10)
     last = pool.tokens.docs[doc].char_span(span.start, span.end)[-1]
     answer = Oracle(pool)(Question("chunk", "span", doc, last.idx, span.end))
     assert answer == Answer(labels=span.labels, spans=(span[1:3],))
+
+
+def test_spans_are_learned_by_plain_marginal_likelihood(english, corpora):
+    study, _, pool, marks = prepared(english, corpora, "chunk")
+    assert type(Simulation(study, pool, marks).study.recipe.objective) is MarginalLikelihood
 
 
 def test_a_crossing_is_the_last_one():
@@ -68,4 +79,4 @@ def test_the_planner_is_compared_with_the_best_share(english, corpora, tmp_path,
     assert [finding.reading for finding in findings] == [0, 0.1, 0.3]
     for _, plan, scores, best, loss in findings:
         assert loss.mean == pytest.approx(scores[best].mean - scores[plan.choice.share].mean)
-        assert scores[best].mean == max(own.mean for own in scores.values())
+        assert scores[best].mean == max(score.mean for score in scores.values())

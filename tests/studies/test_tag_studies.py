@@ -7,6 +7,8 @@ from pipeline.tagged import sentences
 from spacy_partial import InputError
 from spacy_partial.formats import Reading, convert, read_corpus, write_corpora
 from spacy_partial.tasks import TASKS
+from studies.ambiguity.report import answer, tabulate
+from studies.ambiguity.study import METHODS, AmbiguityStudy, apa
 
 AMBIGUOUS = ["a/DET green/ADJ|DET cat/_ ./PUNCT", "the/DET bird/VERB|ADJ watched/VERB a/b/DET|ADJ"]
 
@@ -26,7 +28,7 @@ def test_each_method_chooses_as_it_says(corpora, tmp_path):
     study = AmbiguityStudy(*corpora, tmp_path / "train.pos")
 
     def chosen(method, seed=0):
-        mask = study.resolved(method, study.clean, np.random.default_rng(seed)).allowed.mask
+        mask = study.resolved(method, study.clean, np.random.default_rng(seed)).evidence.mask
         assert mask[2].all()  # the unknown tag is no set
         return ["|".join(np.array(study.structure.labels)[row]) for row in mask[study.sets]]
 
@@ -53,9 +55,9 @@ def test_the_answer_follows_the_paired_intervals():
 
 
 @pytest.mark.parametrize("written", [[], ["--written", "train.pos"]])
-def test_the_study_writes_its_runs_and_report(script, corpora, tmp_path, written):
+def test_the_study_writes_its_runs_and_report(run_study, corpora, tmp_path, written):
     options = ["--trials", "2", "--clean", "10", *written]
-    script("ambiguous_tags", "train.spacy", "test.spacy", "out", *options)
+    run_study("ambiguity", "train.spacy", "test.spacy", "out", *options)
     runs = list(map(json.loads, (tmp_path / "out/runs.jsonl").read_text().splitlines()))
     assert [run["method"] for run in runs] == [m for m in METHODS if written or m != "first"] * 2
     assert min(run["accuracy"] for run in runs) > 0.7
@@ -75,12 +77,14 @@ def test_unfit_data_is_refused(corpora, tmp_path):
         AmbiguityStudy(train, test, tmp_path / "other.pos")
 
 
-def test_blurring_keeps_the_gold_tag_in_a_pair_and_nowhere_else(script, english, tmp_path):
+def test_blurring_keeps_the_gold_tag_in_a_pair_and_nowhere_else(run_study, english, tmp_path):
     gold = sentences(english, gold="tags")
     write_corpora({tmp_path / "gold.spacy": gold})
-    script("blur_tags", "gold.spacy", "blurred.spacy")
+    run_study("blur_tags", "gold.spacy", "blurred.spacy")
     docs = read_corpus(tmp_path / "blurred.spacy", english)
     sets = [mark.labels for doc in docs for mark in TASKS["tag"].marks(doc)]
-    assert all(t.tag_ in own for t, own in zip((t for doc in gold for t in doc), sets, strict=True))
-    assert sum(len(own) == 2 for own in sets) == round(len(sets) / 3)
+    assert all(
+        t.tag_ in tags for t, tags in zip((t for doc in gold for t in doc), sets, strict=True)
+    )
+    assert sum(len(tags) == 2 for tags in sets) == round(len(sets) / 3)
     assert not any(doc.has_annotation("TAG") for doc in docs)
