@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -149,16 +150,39 @@ def test_printed_commands_parse_and_scripts_exist(page):
     for line in re.findall(r"^(?:\$ )?(?:python -m )?spacy partial (.*)", text, re.M):
         name, *arguments = shlex.split(line, comments=True)
         COMMANDS[name].make_context(name, arguments)
-    scripts = re.findall(r"\b(?:benchmarks|scripts)/\w+\.py", text)
-    assert [script for script in scripts if not (ROOT / script).exists()] == []
+    assert missing_code(text) == []
+
+
+def missing_code(text):
+    paths = re.findall(r"\b(?:benchmarks|scripts|spacy_partial|studies|tests)/[\w/]+\.py", text)
+    studies = re.findall(r"-m studies\.([a-z_]+)", text)
+    paths += [f"studies/{name}.py" for name in studies if not (ROOT / "studies" / name).is_dir()]
+    return [path for path in paths if not (ROOT / path).exists()]
+
+
+def test_the_project_runs_code_that_exists():
+    assert missing_code((ROOT / "project.yml").read_text("utf-8")) == []
+
+
+def test_contributing_shows_the_tested_task_and_its_entry_point():
+    source = (ROOT / "tests/outside_task.py").read_text("utf-8")
+    assert blocks("CONTRIBUTING.md", "py") == [source]
+    points = tomllib.loads(blocks("CONTRIBUTING.md", "toml")[0])["project"]["entry-points"]
+    [(factory, target)] = points["spacy_factories"].items()
+    assert f'factory = "{factory}"' in source
+    assert f"class {target.removeprefix('outside_task:')}(Task)" in source
 
 
 @pytest.mark.parametrize(
-    ("page", "expected"),
-    [("docs/annotation.md", "reject VP on 'turned back'"), ("docs/python.md", "[2. 2.]")],
+    ("page", "number", "expected"),
+    [
+        ("docs/annotation.md", 0, "reject VP on 'turned back'"),
+        ("docs/python.md", 0, "[2. 2.]"),
+        ("docs/python.md", 1, "[[0.8 0.2]]"),
+    ],
 )
-def test_examples_in_the_manual(page, expected, capsys):
-    exec(blocks(page, "python")[0], {})
+def test_examples_in_the_manual(page, number, expected, capsys):
+    exec(blocks(page, "python")[number], {})
     assert expected in capsys.readouterr().out
 
 

@@ -73,7 +73,7 @@ def test_settings():
         owners[name.removeprefix("spacy_partial.")] = parameters(target)
     initialize = spacy.blank("xx").add_pipe("partial_chunker").initialize
     owners["initialize"] = set(inspect.signature(initialize).parameters) - {"get_examples", "nlp"}
-    assert pairs("Settings") == {(name, owner) for owner, own in owners.items() for name in own}
+    assert pairs("Settings") == {(name, owner) for owner, its in owners.items() for name in its}
 
 
 def test_extensions(monkeypatch):
@@ -88,6 +88,18 @@ def test_python_names():
     assert names("Python") == set(spacy_partial.__all__)
     [methods] = [row[1] for row in rows("Python") if row[0] == ["Annotation"]]
     assert set(methods) == {name for name in vars(spacy_partial.Annotation) if name[0] != "_"}
+
+
+def test_the_public_members_of_tasks_and_stages():
+    [members] = [row[1] for row in rows("Python") if row[0] == ["Task"]]
+    page = (ROOT / "docs/python.md").read_text("utf-8")
+    assert re.findall(r"^\| `Task\.(\w+)", page, re.M) == members
+    assert set(members) <= {*vars(spacy_partial.Task), *spacy_partial.Task.__annotations__}
+    constructors = dict(re.findall(r"^\| `(\w+Stage)\((.*?)\)`", page, re.M))
+    assert constructors.keys() == {"TagStage", "SpanStage"}
+    for name, shown in constructors.items():
+        signature = inspect.signature(getattr(spacy_partial, name))
+        assert list(signature.bind(*shown.split(", ")).arguments) == shown.split(", ")
 
 
 def test_the_limits_page_has_every_maximum():
