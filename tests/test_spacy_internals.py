@@ -1,14 +1,18 @@
 """Each test fails if spaCy or srsly changes what we rely on, or no longer needs the workaround."""
 
+import ast
 import zlib
+from pathlib import Path
 from random import Random
 
 import pytest
 import spacy
 import srsly
 from spacy.language import Language
-from spacy.tokens import Doc, DocBin, Span
+from spacy.tokens import Doc, DocBin, Span, SpanGroup, Token
+from thinc.api import Model
 
+import spacy_partial
 from spacy_partial import spacy_internals as internals
 
 
@@ -94,3 +98,39 @@ def test_the_parts_of_a_docbin_hold_what_spacy_reads(user_data, docs, tmp_path):
     parts = dict(internals.docbin_parts(path, vocab := spacy.Vocab(), 20, Random(0)))
     assert sorted(parts) == [0, 3, 6]
     assert contents(doc for k in sorted(parts) for doc in parts[k].get_docs(vocab)) == whole
+
+
+def test_no_other_module_touches_what_is_private_to_spacy():
+    """By name, so an attribute of ours may not share its name with a private one of theirs."""
+    nlp = spacy.blank("en")
+    theirs = [Doc, DocBin, Span, SpanGroup, Token, Model, nlp, nlp.vocab, nlp.tokenizer]
+    private = {name for each in theirs for name in dir(each) if name[0] == "_" != name[-1]}
+    assert not [
+        f"{path.name}:{node.lineno} {node.attr}"
+        for path in Path(spacy_partial.__file__).parent.rglob("*.py")
+        if path.name != "spacy_internals.py"
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Attribute)
+        and node.attr in private
+        and ast.unparse(node.value) != "self"
+    ]
+
+
+def weak_holders(source):
+    """The lines that make a weak container which lives as long as the module or a class."""
+
+    def outside_functions(node):
+        yield node
+        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+            for child in ast.iter_child_nodes(node):
+                yield from outside_functions(child)
+
+    calls = (node for node in outside_functions(ast.parse(source)) if isinstance(node, ast.Call))
+    return [call.lineno for call in calls if "Weak" in ast.unparse(call.func)]
+
+
+def test_no_module_holds_a_weak_dictionary():
+    planted = "a = WeakKeyDictionary()\nclass B:\n  b = weakref.WeakSet()\n  def c(): WeakSet()"
+    assert weak_holders(planted) == [1, 3]
+    paths = Path(spacy_partial.__file__).parent.rglob("*.py")
+    assert not [path.name for path in paths if weak_holders(path.read_text("utf-8"))]

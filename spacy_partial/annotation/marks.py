@@ -41,12 +41,14 @@ class Mark(NamedTuple):
         return [marked, (None, *self.link)] if self.link else [marked]
 
     def shifted(self, offset: int) -> "Mark":
+        """The same mark, `offset` characters later."""
         options = tuple(option.shifted(offset) for option in self.options)
         link = self.link and (self.link[0] + offset, self.link[1] + offset)
         start, end = self.start + offset, self.end + offset
         return self._replace(start=start, end=end, options=options, link=link)
 
     def describe(self, text: str) -> str:
+        """The mark in words, for a message. `text` is that of its Doc."""
         if self.options:
             return "either " + " or ".join(option.describe(text) for option in self.options)
         what = " ".join(filter(None, [self.kind, "|".join(self.labels)]))

@@ -1,5 +1,6 @@
 """What a config says about training, as a `Recipe` for `fit`, or run by spaCy's own loop."""
 
+import configparser
 import sys
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
+from spacy.schemas import ConfigSchemaTraining
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.training.initialize import init_nlp
@@ -22,6 +24,7 @@ from .route import with_given_tokens
 
 _REMEDY = "Make one with `spacy partial config`."
 _DOCS_TO_INITIALIZE = 10
+_CONFIG_ERRORS = (OSError, ValueError, ImportError, configparser.Error)
 
 
 def load_untrained(config: Path | Config) -> Language:
@@ -29,9 +32,12 @@ def load_untrained(config: Path | Config) -> Language:
     try:
         settings = load_config(config) if isinstance(config, Path) else config
         nlp = load_model_from_config(settings, auto_fill=True)
+        if isinstance(config, Path):  # spaCy would look at these only when it trains
+            training = nlp.config.interpolate()["training"]
+            registry.resolve(training, schema=ConfigSchemaTraining)  # type: ignore[arg-type]
     except InputError:
         raise
-    except (OSError, ValueError) as error:
+    except _CONFIG_ERRORS as error:
         raise _unusable(config, error) from None
     if not partial_pipes(nlp):
         raise InputError(f"{config} has no spacy_partial component. {_REMEDY}")

@@ -37,6 +37,7 @@ class Rule(NamedTuple):
     patterns: tuple[Pattern, ...]
 
     def shifted(self, offset: int) -> "Rule":
+        """The same rule, `offset` variables later."""
         moved = (Pattern(start + offset, sets) for start, sets in self.patterns)
         return Rule(self.required, tuple(moved))
 
@@ -95,6 +96,7 @@ class Allowed:
         return starts
 
     def rows(self, unit: int) -> slice:
+        """Where this unit's variables are."""
         return slice(self.starts[unit], self.starts[unit + 1])
 
     def variables(self, units: np.ndarray) -> np.ndarray:
@@ -104,6 +106,7 @@ class Allowed:
         return np.repeat(shifts, lengths) + np.arange(lengths.sum())
 
     def take(self, units: np.ndarray) -> "Allowed":
+        """These units, in this order."""
         rules = {new: self.rules[old] for new, old in enumerate(units) if old in self.rules}
         return self._subset(self.lengths[units], self.variables(units), rules)
 
@@ -129,9 +132,11 @@ class Allowed:
         return Allowed(self.lengths, mask, rules or {}, self.pairs)
 
     def unconstrained(self) -> "Allowed":
+        """The same units, with nothing said about them."""
         return self.with_mask(np.ones_like(self.mask))
 
     def unweighted(self) -> "Allowed":
+        """The same structures, without the log-weights."""
         return self if self.log_weights is None else replace(self, log_weights=None)
 
     def informative(self) -> np.ndarray:
@@ -145,6 +150,7 @@ class Allowed:
 
     @staticmethod
     def join(parts: Sequence["Allowed"]) -> "Allowed":
+        """The units of all the parts, end to end."""
         rules, n_units = {}, 0
         for part in parts:
             rules.update({n_units + unit: said for unit, said in part.rules.items()})

@@ -93,6 +93,7 @@ class Task:
 
     @classmethod
     def settings(cls) -> dict[str, inspect.Parameter]:
+        """The settings of its component, by name."""
         parameters = inspect.signature(cls).parameters.values()
         return {p.name: p for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD}
 

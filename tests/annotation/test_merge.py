@@ -13,8 +13,9 @@ def encode(annotation):
 
 
 def tags(annotation):
-    _, structure, encoded = encode(annotation)
-    possible = structure.possible(encoded.allowed)
+    problem = encode(annotation)
+    structure = problem.structure
+    possible = structure.possible(problem.evidence)
     return [{tag for tag, ok in zip(structure.labels, row) if ok} for row in possible]
 
 

@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 import spacy
-from annotator.folders import Site, make_folder
+from annotator.folders import Site, make_folder, shorten_training
 from annotator.harbour import LABELS, news, text_of, true_answer, true_marks
 from spacy.cli.train import train
 
@@ -14,7 +14,9 @@ from spacy_partial.annotation.questions import Question
 from spacy_partial.annotator.api import Conflict
 from spacy_partial.annotator.scores import estimate_gain
 from spacy_partial.formats import read_corpus
+from spacy_partial.pipeline.config import generate_config
 from spacy_partial.stages import Counts
+from spacy_partial.tasks import TASKS
 from spacy_partial.workflows.planning.pace import pace_for
 
 TEXT = "Ines Harlow sang, rowed and slept."
@@ -257,3 +259,17 @@ def test_more_questions_are_requested_once_when_one_answer_empties_the_queue(tmp
     site.call("complete", number=1, seen=[], marks=[])
     assert site.cards() == site.cards() == []
     assert site.messages == ["answers", "questions"]
+
+
+def test_a_model_that_listens_to_an_encoder_chooses_the_questions(tmp_path):
+    site = Site(make_folder(tmp_path, news(20), labels=LABELS))
+    (site.folder / "config.cfg").write_text(generate_config([TASKS["ner"]], "en", "cnn", ["words"]))
+    shorten_training(site.folder, 3)
+    site.trainer.work(["questions"])
+    for _ in range(4):
+        [card] = site.cards()
+        assert card["question"]["probability"] is None
+        site.call("answer", question=card["question"], **true_answer(card))
+    site.trainer.work(["training"])
+    assert site.trainer.nlp.pipe_names == ["tok2vec", "partial_entity_recognizer"]
+    assert any(card["question"]["probability"] for card in site.cards(10))

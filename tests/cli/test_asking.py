@@ -143,7 +143,7 @@ def test_what_is_refused(monkeypatch):
     ask = "ask a.jsonl -o q.jsonl --count 3 --task tag"
     assert "Give 0 or more" in run(f"{ask} --reading nan", 1)
     assert "are about spans" in run(f"{ask} --format label-studio -o q.json", 1)
-    monkeypatch.setattr("spacy_partial.pipeline.asking.command.MAX_CHARACTERS", 100)
+    monkeypatch.setattr("spacy_partial.workflows.asking.command.MAX_CHARACTERS", 100)
     assert "Divide the documents" in run(ask, 1)
     assert not Path("q.jsonl").exists()
 

@@ -27,7 +27,9 @@ def run(command, status=0):
 
 
 def check(*records, status=0, options=""):
-    Path("a.jsonl").write_text("\n".join(json.dumps({"text": TEXT, **own}) for own in records))
+    Path("a.jsonl").write_text(
+        "\n".join(json.dumps({"text": TEXT, **record}) for record in records)
+    )
     return run(f"check a.jsonl {options}", status)
 
 

@@ -28,8 +28,9 @@ def saved(*docs):
 
 def tags(docs):
     ner = TASKS["ner"]
-    _, structure, encoded = encode_corpus(ner.stages[0], docs, [ner.marks(doc) for doc in docs])
-    rows = structure.possible(encoded.allowed)
+    problem = encode_corpus(ner.stages[0], docs, [ner.marks(doc) for doc in docs])
+    structure = problem.structure
+    rows = structure.possible(problem.evidence)
     return [
         "|".join(sorted({t[2:] or t for t, ok in zip(structure.labels, r) if ok})) for r in rows
     ]

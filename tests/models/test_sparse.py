@@ -2,22 +2,22 @@ import numpy as np
 import pytest
 import spacy
 from scipy.optimize import minimize
+from toy_problems import FEATURES, lone_words, toy_problem
 
 from spacy_partial import Allowed, Chain, InputError, MarginalLikelihood, Scores
-from spacy_partial.cli.options import Features
-from spacy_partial.learning import Learner
+from spacy_partial.learning import Learner, Recipe, Schedule, fit
 from spacy_partial.models import SparseModel
+from spacy_partial.models.hashing import FeatureHasher
 from spacy_partial.models.table import WeightTable
-from spacy_partial.problems import Inputs
-from spacy_partial.stages import SpanStage
+from spacy_partial.problems import Inputs, Problem
 
 CHAIN = Chain(["A", "B", "C"])
 RATE = 0.25
 
 
-class Stage(SpanStage):
+class SharingChain(Chain):
     def __init__(self, parts):
-        super().__init__("toy", "toys", "TOY", {})
+        super().__init__(CHAIN.labels)
         self.parts = parts
 
     def label_parts(self, label):
@@ -30,20 +30,25 @@ def problem(seed=0, first_word=1):
     words = rng.integers(first_word, first_word + 3, (24, 1)).astype(np.uint64)
     mask = rng.random((24, 3)) < 0.2
     mask[np.arange(24), rng.integers(3, size=24)] = True
-    return Batch(Inputs("toy", words, np.arange(24) % 4 == 0), Allowed(np.full(6, 4), mask))
+    return toy_problem(CHAIN, words, Allowed(np.full(6, 4), mask))
 
 
 def learner_for(batch, parts=None, l2=0.0, rate=RATE):
     """With a row for each of the batch's features."""
     model = SparseModel(["lower[0]", "lower[-1]"], rate, 1000)
-    model.start_stage(Stage(parts or {}), CHAIN)
+    model.start_stage("toy", FEATURES, SharingChain(parts or {}))
     head = model.heads["toy"]
     head.table.add(head.features.keys(batch.inputs))
-    return Learner(CHAIN, model, MarginalLikelihood(l2), len(batch.allowed.mask)), head
+    return Learner(model, MarginalLikelihood(l2), len(batch)), head
+
+
+def fitted(learner, batch, epochs, dropout):
+    recipe = Recipe(learner.model, learner.objective, Schedule.of_epochs(epochs, 2, dropout))
+    return fit(batch, recipe, np.random.default_rng(0))
 
 
 def loss(learner, batch):
-    return learner.objective(CHAIN, learner.model.begin_update(batch.inputs)[0], batch.allowed)[0]
+    return learner.objective(CHAIN, learner.model.begin_update(batch)[0], batch.evidence)[0]
 
 
 def finite_differences(learner, batch, table, step=1e-2):
@@ -81,7 +86,7 @@ def test_a_step_follows_the_gradient_of_the_loss(parts, sharing):
 
 def test_only_touched_rows_change():
     first, second = problem(), problem(seed=1, first_word=10)
-    learner, head = learner_for(Batch.join([first, second]))
+    learner, head = learner_for(Problem.join([first, second]))
     learner.update(first, 0.0)
     learner.model.finish_update()
     before = head.table.weights.copy()
@@ -100,10 +105,10 @@ def test_l2_reaches_the_penalised_optimum():
     def penalised(flat):
         weights = flat.reshape(-1, 3)
         scores = Scores(weights[rows].sum(axis=1), weights[-3:])
-        return learner.objective(CHAIN, scores, batch.allowed)[0] + l2 / 2 * flat @ flat
+        return learner.objective(CHAIN, scores, batch.evidence)[0] + l2 / 2 * flat @ flat
 
     best = minimize(penalised, np.zeros(3 * (head.table.n_rows + 3)))
-    learner.fit(batch, 500, 2, 0.0, np.random.default_rng(0))
+    head = fitted(learner, batch, 500, 0.0).model.heads["toy"]
     learned = [table.state()["weights"] for table in (head.table, head.transitions)]
     assert np.concatenate(learned).ravel() == pytest.approx(best.x, abs=0.03)
 
@@ -119,14 +124,24 @@ def test_a_growing_table_keeps_its_rows_and_stops_at_max_rows():
     assert table.weights.ravel().tolist() == list(range(1, 501))
 
 
+def test_a_full_table_warns_once(caplog):
+    for max_rows, n_warnings in [(1000, 0), (5, 1)]:
+        model = SparseModel(["lower[0]", "lower[-1]"], RATE, max_rows)
+        model.start_stage("toy", FEATURES, CHAIN)
+        fitted(Learner(model, MarginalLikelihood()), problem(), 3, 0.0)
+        assert caplog.text.count("The weight table is full") == n_warnings
+    assert "with 5 features" in caplog.text
+    assert "Raise max_rows" in caplog.text
+
+
 def test_a_loaded_model_learns_on_as_the_original_does():
     batch = problem()
     learner, _ = learner_for(batch, l2=1.0)
-    learner.fit(batch, 2, 2, 0.1, np.random.default_rng(0))
+    learner = fitted(learner, batch, 2, 0.1)
     loaded, _ = learner_for(batch, l2=1.0)
     loaded.model.from_bytes(learner.model.to_bytes())
-    for each in (learner, loaded):
-        each.fit(problem(seed=1, first_word=2), 2, 2, 0.1, np.random.default_rng(0))
+    more = problem(seed=1, first_word=2)
+    learner, loaded = (fitted(each, more, 2, 0.1) for each in (learner, loaded))
     assert loss(loaded, batch) == pytest.approx(loss(learner, batch), rel=1e-3)
 
 
@@ -134,37 +149,37 @@ def test_saving_changes_no_score_and_leaves_out_rows_that_add_nothing(monkeypatc
     monkeypatch.setattr("spacy_partial.models.packing._ROWS_AT_ONCE", 70)
     rng, chain = np.random.default_rng(0), Chain("ABCDEFGHIJK")
     model, loaded = (SparseModel(["lower"], RATE, 1000) for _ in range(2))
-    model.start_stage(Stage({}), chain)
+    model.start_stage("toy", FEATURES, chain)
     head, words = model.heads["toy"], np.arange(1, 300, dtype=np.uint64)[:, None]
-    inputs = Inputs("toy", words, np.ones(len(words), dtype=bool))
-    head.table.add(head.features.keys(inputs))
+    batch = lone_words(chain, words)
+    head.table.add(head.features.keys(batch.inputs))
     weights = rng.normal(size=(300, 11)) * np.repeat([1e-5, 0.01, 1000], 100)[:, None]
     weights[100, :4] = np.array([-128, -127, 127, 128]) * head.grain
     head.table.weights[:300] = weights
     loaded.from_bytes(model.to_bytes())
     assert loaded.heads["toy"].table.n_rows == 200
-    assert np.array_equal(loaded.predict(inputs).labels, model.predict(inputs).labels)
-    assert model.predict(inputs).labels == pytest.approx(weights[1:], abs=head.grain)
+    assert np.array_equal(loaded.predict(batch).labels, model.predict(batch).labels)
+    assert model.predict(batch).labels == pytest.approx(weights[1:], abs=head.grain)
 
 
 def test_word_dropout_hides_all_that_gives_a_word_away_at_once():
     templates = ["lower", "lower[-1]+suffix4", "suffix3", "suffix2", "lower[1]"]
     model = SparseModel(templates, RATE, 1000, word_dropout=0.4)
-    model.start_stage(Stage({}), CHAIN)
+    model.start_stage("toy", FEATURES, CHAIN)
     head = model.heads["toy"]
-    inputs = Inputs("toy", np.ones((2000, 4), dtype=np.uint64), np.ones(2000, dtype=bool))
-    head.table.add(head.features.keys(inputs))
+    batch = lone_words(CHAIN, np.ones((2000, 4), dtype=np.uint64))
+    head.table.add(head.features.keys(batch.inputs))
     head.table.weights[:6, 0] = 2 ** np.arange(6)
-    sums, counts = np.unique(model.begin_update(inputs)[0].labels[:, 0], return_counts=True)
+    sums, counts = np.unique(model.begin_update(batch)[0].labels[:, 0], return_counts=True)
     assert sums.tolist() == [63 - 2 - 4 - 8, 63 - 2 - 4, 63]
     assert counts / 2000 == pytest.approx([0.2, 0.2, 0.6], abs=0.03)
-    assert set(model.predict(inputs).labels[:, 0]) == {63}
+    assert set(model.predict(batch).labels[:, 0]) == {63}
 
 
 def test_features_do_not_look_into_another_context():
     words = np.array([[1], [2], [3], [2], [1], [2]], dtype=np.uint64)
-    inputs = Inputs("toy", words, np.array([1, 1, 0, 1, 0, 0], dtype=bool))
-    keys = Features(["lower[-1]+lower[0]"]).keys(inputs)[:, -1]
+    inputs = Inputs(words, np.array([1, 1, 0, 1, 0, 0], dtype=bool))
+    keys = FeatureHasher(["lower[-1]+lower[0]"]).keys(inputs)[:, -1]
     assert keys[1] == keys[3] != keys[5]
 
 

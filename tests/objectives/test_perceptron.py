@@ -3,13 +3,12 @@ import pytest
 import spacy
 from enumeration import CASES, draw_scores, enumerate_unit, total_score
 from pipeline import toy
+from toy_problems import FEATURES, toy_problem
 
 from spacy_partial import Allowed, Chain, Contradiction, Scores
 from spacy_partial.learning import Learner
 from spacy_partial.models import SparseModel
 from spacy_partial.objectives import Perceptron
-from spacy_partial.problems import Inputs
-from spacy_partial.stages import SpanStage
 
 every_structure = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 both_kinds = pytest.mark.parametrize("local", [False, True], ids=["structured", "local"])
@@ -92,25 +91,25 @@ def naive_mean(history):
 def test_predictions_use_the_mean_of_all_steps_even_after_loading(local):
     rng, chain = np.random.default_rng(0), Chain(["A", "B", "C"])
     model, loaded = (SparseModel(["lower[0]", "lower[-1]"], 0.25, 1000) for _ in range(2))
-    model.start_stage(SpanStage("toy", "toys", "TOY", {}), chain)
-    learner, head, history = Learner(chain, model, Perceptron(local)), model.heads["toy"], []
+    model.start_stage("toy", FEATURES, chain)
+    learner, head, history = Learner(model, Perceptron(local)), model.heads["toy"], []
     for step in range(40):
         words = rng.integers(1, 3 + step, (4, 1)).astype(np.uint64)
-        inputs = Inputs("toy", words, np.arange(4) == 0)
         mask = np.eye(3, dtype=bool)[words.ravel() % 3]
-        learner.update(Batch(inputs, Allowed(np.array([4]), mask)), 0.0)
+        batch = toy_problem(chain, words, Allowed(np.array([4]), mask))
+        learner.update(batch, 0.0)
         model.finish_update()
-        model.predict(inputs)  # a mean that was cached here must not go stale
+        model.predict(batch)  # a mean that was cached here must not go stale
         history.append([t.weights[: t.n_rows].copy() for t in (head.table, head.transitions)])
     weights, transitions = map(naive_mean, zip(*history))
     assert not np.allclose(weights, history[-1][0])
     assert transitions.any() != local
-    rows = head.table.rows(head.features.keys(inputs))
+    rows = head.table.rows(head.features.keys(batch.inputs))
     weights = np.rint(weights / head.grain) * head.grain
     expected = (weights[rows] * (rows >= 0)[..., None]).sum(axis=1)
     for each in (model, loaded.from_bytes(model.to_bytes())):
-        np.testing.assert_allclose(each.predict(inputs).labels, expected, atol=1e-5)
-        np.testing.assert_allclose(each.predict(inputs).transitions, transitions, atol=1e-5)
+        np.testing.assert_allclose(each.predict(batch).labels, expected, atol=1e-5)
+        np.testing.assert_allclose(each.predict(batch).transitions, transitions, atol=1e-5)
 
 
 @both_kinds

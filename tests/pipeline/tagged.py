@@ -25,9 +25,9 @@ def sentences(nlp, count=40, seed=0, say=lambda word, tag: tag, gold=None):
         words = [rng.choice(WORDS[tag]) for tag in tags]
         labels, spaces = list(map(say, words, tags)), [True] * (len(words) - 1) + [False]
         doc = Doc(nlp.vocab, words, spaces, **({gold: labels} if gold else {}))
-        for token, own in zip(doc, labels):
-            if own and not gold:
-                Annotation(doc, "tag").tag(token, own)
+        for token, label in zip(doc, labels):
+            if label and not gold:
+                Annotation(doc, "tag").tag(token, label)
         docs.append(doc)
     return docs
 

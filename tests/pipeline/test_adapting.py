@@ -42,8 +42,8 @@ def adapt(base, docs, folder, task="tag", overrides=()):
 def accuracies(folder, docs):
     write_corpora({folder / "test.spacy": docs})
     results = {
-        own.comparison: own.counts
-        for own in review(str(folder / "model-last"), folder / "test.spacy")
+        report.comparison: report.counts
+        for report in review(str(folder / "model-last"), folder / "test.spacy")
     }
     return {key.name: counts.agreeing / counts.known for key, counts in results.items()}
 
@@ -104,6 +104,29 @@ def test_the_heavier_corpus_wins_a_dispute(ours, english, tmp_path, heavy, expec
     overrides = {"paths.old": str(tmp_path / "old.spacy"), f"corpora.train.{heavy}": 10.0}
     nlp = adapt(ours, sentences(english, say=with_birds), tmp_path, overrides=overrides)
     assert tags(nlp(BIRD)) == expected
+
+
+def learned_from(english, folder, **weights):
+    """The first corpus has the chunks of the stories. Only the second has the label TIME."""
+    late = english("Mary watched a dog yesterday .")
+    Annotation(late, "chunk").span(late[4], "TIME")
+    paths = {"path": folder / "a.spacy", "old_path": folder / "b.spacy"}
+    write_corpora(dict(zip(paths.values(), [toy.stories(english, ["chunk"], 20), [late] * 4])))
+    nlp = spacy.blank("en")
+    nlp.add_pipe("partial_chunker")
+    reader = spacy.registry.readers.get("spacy_partial.Corpus.v1")(**paths, **weights)
+    return toy.train(nlp, list(reader(nlp)), epochs=10)
+
+
+def test_only_the_ratio_of_the_weights_counts(english, tmp_path):
+    small, usual = (learned_from(english, tmp_path, weight=w, old_weight=w) for w in (0.01, 1.0))
+    assert toy.chunks(small(toy.TEXT)) == toy.CHUNKS
+    assert toy.outputs(small(toy.TEXT)) == toy.outputs(usual(toy.TEXT))
+
+
+def test_a_light_corpus_teaches_what_no_other_disputes(english, tmp_path):
+    nlp = learned_from(english, tmp_path, old_weight=0.02)
+    assert toy.chunks(nlp("Mary watched a dog yesterday ."))[-1] == ("yesterday", "TIME")
 
 
 def test_a_weight_scales_the_loss(ours, english, tmp_path):

@@ -11,6 +11,7 @@ from spacy.training import Example
 from spacy_partial import Annotation, Contradiction, InputError, Mark
 from spacy_partial.features.tokens import Tokens
 from spacy_partial.pipeline.examples.alignment import carry
+from spacy_partial.pipeline.route import with_inputs
 
 WITH_TAGS = {"model": {"templates": ["tag[0]"]}}
 
@@ -34,8 +35,8 @@ def test_a_probability_is_that_of_the_exact_edges_and_label(chunker):
     doc, pipe = chunker("a strange owl"), chunker.get_pipe("partial_chunker")
     stage, tokens = pipe.task.stages[0], Tokens([doc])
     tags = stage.structure(pipe.labels)
-    inputs = stage.inputs(tokens, stage.encode(tokens, [[]], tags), pipe.model.columns(stage))
-    labels, transitions = pipe.model.predict(inputs)
+    problem = with_inputs(stage.encode(tokens, [[]], tags), stage, tokens, pipe.model)
+    labels, transitions = pipe.model.predict(problem)
     weights = {
         (a, b, c): np.exp(labels[[0, 1, 2], [a, b, c]].sum() + transitions[[a, b], [b, c]].sum())
         for a, b, c in product(range(len(tags.labels)), repeat=3)
@@ -43,8 +44,10 @@ def test_a_probability_is_that_of_the_exact_edges_and_label(chunker):
     }
     expected = []
     for span in doc.spans["chunks"]:
-        own = tuple(tags.index[f"{p}-{span.label_}"] for p in ["U", "BL", "BIL"][len(span) - 1])
-        having = [weight for path, weight in weights.items() if path[span.start : span.end] == own]
+        columns = tuple(tags.index[f"{p}-{span.label_}"] for p in ["U", "BL", "BIL"][len(span) - 1])
+        having = [
+            weight for path, weight in weights.items() if path[span.start : span.end] == columns
+        ]
         expected.append(sum(having) / sum(weights.values()))
     assert expected
     assert list(doc.spans["chunks"].attrs["scores"]) == pytest.approx(expected, rel=1e-4)

@@ -144,3 +144,30 @@ def test_a_blank_pipeline_imports_no_heavy_library():
     modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "spacy_partial" in modules
     assert not modules & {"numba", "pulp", "scipy", "matplotlib"}
+
+
+def test_a_copy_of_a_model_has_its_weights_and_learns_apart(chunker):
+    nlp = pickle.loads(pickle.dumps(chunker))
+    pipe = nlp.get_pipe("partial_chunker")
+    original, pipe.model = pipe.model, pipe.model.copy()
+    saved = original.to_bytes()
+    assert pipe.model.to_bytes() == saved
+    assert toy.chunks(nlp(toy.TEXT)) == toy.CHUNKS
+    doc = nlp.make_doc("Gulls circled")
+    Annotation(doc, "chunk").span(doc[:], "ADVP")
+    nlp.update(toy.as_examples(nlp, [doc]))
+    assert original.to_bytes() == saved != pipe.model.to_bytes()
+
+
+@pytest.mark.parametrize("factory", ["partial_srl", "partial_entity_recognizer"])
+def test_english_word_classes_are_features_only_in_english(factory):
+    def columns(lang):
+        nlp = spacy.blank(lang)
+        pipe = nlp.add_pipe(factory)
+        doc = nlp.make_doc("a b")
+        pipe.initialize(lambda: toy.as_examples(nlp, [doc]), nlp=nlp, labels=["A"])
+        heads = pipe.model.heads.values()
+        return {name.rpartition(".")[2] for head in heads for name in head.features.columns}
+
+    assert "group" not in columns("fi")
+    assert "group" in columns("en")

@@ -1,6 +1,8 @@
 """Components that listen to a shared encoder."""
 
 import pickle
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -64,6 +66,17 @@ def test_odd_texts_and_pickling(nlp):
     found = [toy.chunks(doc) for doc in pickle.loads(pickle.dumps(nlp)).pipe(texts)]
     assert found[:3] == [[], toy.CHUNKS, []]
     assert toy.chunks(nlp("")) == []
+
+
+def test_threads_share_a_pipeline(nlp):
+    texts = [" ".join([toy.TEXT] * (1 + k % 3)) for k in range(24)]
+    expected, interval = [toy.outputs(nlp(text)) for text in texts[:3]], sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert list(map(toy.outputs, pool.map(nlp, texts))) == expected * 8
+    finally:
+        sys.setswitchinterval(interval)
 
 
 def test_a_disabled_encoder_is_an_error(nlp):

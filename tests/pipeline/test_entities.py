@@ -111,7 +111,7 @@ def test_an_untyped_list_only_suggests_a_span(english):
     doc, stage = english.make_doc("Ann met Bo"), TASKS["ner"].stages[0]
     marks = [[Mark("span", 0, 3, (), "list"), Mark("span", 8, 10)]]
     typed, untyped = (
-        stage.encode_gold(stage.tokens([doc]), marks, stage.structure(labels)).allowed.mask[:, 0]
+        stage.encode_gold(stage.tokens([doc]), marks, stage.structure(labels)).evidence.mask[:, 0]
         for labels in (["PERSON"], [])
     )
     assert typed.tolist() == [True, True, False]

@@ -101,13 +101,14 @@ def test_a_rejected_word_is_not_found(nlp):
 )
 def test_a_mark_says_this_and_nothing_else(nlp, mark, holds):
     doc, stage = nlp.make_doc("abcdefg"), TASK.stages[0]
-    _, structure, encoded = encode_corpus(stage, [doc], [[mark]])
+    problem = encode_corpus(stage, [doc], [[mark]])
+    structure = problem.structure
     for flags in product([False, True], repeat=6):
         cuts = {k + 1 for k in range(6) if flags[k]}
         opens, closes = [True, *flags], [*flags, True]
         tags = [f"{'ILBU'[2 * a + b]}-WORD" for a, b in zip(opens, closes)]
-        mask = encoded.allowed.mask & structure.allow([tags]).mask
-        allowed = encoded.allowed.with_mask(mask, encoded.allowed.rules)
+        mask = problem.evidence.mask & structure.allow([tags]).mask
+        allowed = problem.evidence.with_mask(mask, problem.evidence.rules)
         assert structure.feasible(allowed)[0] == holds(cuts)
 
 
@@ -127,12 +128,12 @@ def test_later_components_train_and_run_on_its_tokens(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     nlp = blank()
 
-    def tags(own):
-        return ["P" if word in "がを。" else "W" for word in own]
+    def tags(sentence):
+        return ["P" if word in "がを。" else "W" for word in sentence]
 
     docs = [
-        Doc(nlp.vocab, own, [False] * len(own), tags=tags(own))
-        for own in map(words, sentences(nlp))
+        Doc(nlp.vocab, sentence, [False] * len(sentence), tags=tags(sentence))
+        for sentence in map(words, sentences(nlp))
     ]
     write_corpora({Path("a.spacy"): docs})
     run("config a.cfg --task tag,segment --lang ja")
@@ -203,7 +204,7 @@ def test_sweep(nlp, learner):
     run(f"sweep {corpora} -o out --budgets 50 --repeats 1 --learner {learner}")
     runs = [json.loads(line) for line in Path("out/runs.jsonl").read_text().splitlines()]
     assert len(runs) == 2
-    assert all(own["task"] == "segment" and own["f"] > 0.6 for own in runs)
+    assert all(record["task"] == "segment" and record["f"] > 0.6 for record in runs)
 
 
 @pytest.mark.usefixtures("folder")

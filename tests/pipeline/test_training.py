@@ -58,10 +58,10 @@ def test_one_pipeline_learns_all_three_tasks(folder):
 
 def test_evaluating_later_agrees_with_training(folder):
     counts = {
-        own.comparison: own.counts
-        for own in review(str(folder / "model-best"), folder / "dev.spacy")
+        report.comparison: report.counts
+        for report in review(str(folder / "model-best"), folder / "dev.spacy")
     }
-    scores = {f"{comparison.name}_f": own.f for comparison, own in counts.items()}
+    scores = {f"{comparison.name}_f": count.f for comparison, count in counts.items()}
     recorded = spacy.load(folder / "model-best").meta["performance"]
     for key in ("chunk_f", "srl_f", "predicate_f", "temporal_f", "event_f"):
         assert scores[key] == pytest.approx(recorded[key])
@@ -77,13 +77,13 @@ def test_its_outputs_survive_two_processes_and_docbin(folder, english):
 
 def said_about_tokens(docs, stage, task):
     """Each variable's words and allowed labels."""
-    tokens, _, encoded = encode_corpus(stage, docs, [task.marks(doc) for doc in docs])
+    problem = encode_corpus(stage, docs, [task.marks(doc) for doc in docs])
     words = [token.text for doc in docs for token in doc]
-    assert len(words) == len(tokens)
-    assert not encoded.skipped
+    assert len(words) == len(problem.tokens)
+    assert not problem.skipped
     return [
         ([words[k] for k in rows], mask.tolist())
-        for rows, mask in zip(encoded.anchors, encoded.allowed.mask)
+        for rows, mask in zip(problem.anchors, problem.evidence.mask)
     ]
 
 
@@ -163,10 +163,15 @@ def test_a_useless_corpus_is_named(tmp_path):
         spacy.registry.readers.get("spacy_partial.Corpus.v1")(None)
 
 
-def test_pieces_keep_entities_whole_and_heads_within_them(english):
+@pytest.mark.parametrize(
+    "heads",
+    [[1, 1, 1, 5, 5, 6, 1, 6, 9, 6], [1, 1, 9, 1, 5, 8, 1, 6, 6, 1]],
+    ids=["one", "several"],
+)
+def test_pieces_keep_entities_whole_and_heads_within_them(english, heads):
     words = ["He", "left", ".", "St", ".", "Ives", "slept", ".", "Then", "rain"]
     ents = ["O", "O", "O", "B-LOC", "I-LOC", "I-LOC", "O", "O", "O", "O"]
-    heads, deps = [1, 1, 1, 5, 5, 6, 1, 6, 9, 6], ["x", "ROOT", *"xxxxxxxx"]
+    deps = ["x", "ROOT", *"xxxxxxxx"]
     doc = Doc(english.vocab, words=words, ents=ents, heads=heads, deps=deps)
     pieces = divide(doc, [TASKS["chunk"]], 2)
     expected = [doc[start:end].as_doc() for start, end in [(0, 3), (3, 8), (8, 10)]]

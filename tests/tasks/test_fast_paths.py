@@ -10,7 +10,7 @@ from pipeline import toy
 from spacy.tokens import DocBin
 
 from spacy_partial import InputError
-from spacy_partial.features import graphemes, lexicon
+from spacy_partial.features import graphemes, lexicon, words
 from spacy_partial.features.tokens import Tokens
 from spacy_partial.gc_tuning import collecting_rarely
 
@@ -29,7 +29,7 @@ def test_a_full_lexicon_is_replaced_while_older_tokens_keep_theirs(english, monk
 
 def test_findings_are_marks_and_write_as_marks_do(chunker):
     pipe, text = chunker.get_pipe("partial_chunker"), " Mary  greeted \n the baker ."
-    docs = [chunker.make_doc(own) for own in (toy.TEXT, "", text, text)]
+    docs = [chunker.make_doc(each) for each in (toy.TEXT, "", text, text)]
     found = pipe.predict(docs)
     marks = list(found[2])
     assert [text[mark.start : mark.end] for mark in marks] == ["Mary", "greeted", "the baker"]

@@ -7,6 +7,7 @@ from spacy_partial.cli import app
 from spacy_partial.formats import read_corpus, write_corpora
 from spacy_partial.stages.corpus import encode_corpus
 from spacy_partial.tasks import TASKS
+from spacy_partial.workflows.fill import fill
 
 FIXTURES = {"chunk": "chunker", "srl": "labeller", "temporal": "orderer"}
 
@@ -30,9 +31,9 @@ def decided_labels(docs, task):
     labels = []
     for stage in TASKS[task].stages:
         corpus = encode_corpus(stage, docs, [Annotation(doc, task).marks for doc in docs])
-        assert not corpus.encoded.skipped
+        assert not corpus.skipped
         assert corpus.decided().all()
-        chosen = corpus.structure.possible(corpus.encoded.allowed).argmax(axis=1)
+        chosen = corpus.structure.possible(corpus.evidence).argmax(axis=1)
         labels.append([corpus.structure.labels[label] for label in chosen])
     return labels
 
@@ -56,7 +57,7 @@ def test_unannotated_and_empty_documents(nlp, task):
     empty = nlp.make_doc("")
     fill(nlp, [empty, *docs])
     assert marks([empty], task) == [set()]
-    assert {mark.source for own in marks(docs, task) for mark in own} == {"model"}
+    assert {mark.source for by_doc in marks(docs, task) for mark in by_doc} == {"model"}
     assert decided_labels(docs, task) == decided_labels(gold, task)
 
 

@@ -5,7 +5,7 @@ from formats.helpers import NLP, TEXT
 from spacy_partial import Annotation
 from spacy_partial.annotation.kinds import COMPLETE
 from spacy_partial.errors import InputError
-from spacy_partial.workflows.splitting import UNANNOTATED, completeness, split_corpus
+from spacy_partial.workflows.splitting import PARTIAL, UNANNOTATED, completeness, split_corpus
 
 
 def chunked(text, level=COMPLETE):
@@ -37,7 +37,7 @@ def test_shares_are_of_annotated_documents_and_complete_ones_go_first():
     levels = [COMPLETE] * 3 + [PARTIAL] * 17 + [UNANNOTATED] * 20
     docs = [chunked(f"Crew {k}", level) for k, level in enumerate(levels)]
     sets = split(docs, 10, 20)
-    assert sorted(k for own in sets.values() for k in own) == list(range(40))
+    assert sorted(k for part in sets.values() for k in part) == list(range(40))
     assert [levels[k] for k in sets["dev"]] == [COMPLETE] * 2
     assert [levels[k] for k in sets["test"]] == [COMPLETE] + [PARTIAL] * 3
     assert sets == split(docs, 10, 20) != split(docs, 10, 20, seed=1)
@@ -45,8 +45,8 @@ def test_shares_are_of_annotated_documents_and_complete_ones_go_first():
 
 def test_equal_texts_stay_together_whatever_their_spaces():
     docs = [chunked(f"Crew {k}{end}") for end in (".", " .", ". ") for k in range(10)]
-    for own in split(docs, 20, 20).values():
-        assert len(own) == 3 * len({k % 10 for k in own})
+    for part in split(docs, 20, 20).values():
+        assert len(part) == 3 * len({k % 10 for k in part})
 
 
 @pytest.mark.parametrize(("dev", "test"), [(1, 1), (60, 10), (10, 80)])

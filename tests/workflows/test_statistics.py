@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from spacy_partial.workflows.sweep.statistics import Point, compare, estimate
+from spacy_partial.workflows.sweep.statistics import Estimate, Point, compare, estimate
 
 
 def records(scores):

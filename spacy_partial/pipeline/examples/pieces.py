@@ -67,5 +67,12 @@ def _as_doc(span: Span, array: np.ndarray) -> Doc:
     words, spaces = [token.text for token in span], [bool(token.whitespace_) for token in span]
     rows: Any = array[span.start : span.end].copy()
     heads = np.arange(len(rows)) + rows[:, 0].view(np.int64)
-    rows[(heads < 0) | (heads >= len(rows)), 0] = 0  # a token whose head was cut off is a root
+    roots: dict[int, int] = {}
+    # A token whose head was cut off hangs from its highest ancestor here, or else from a new root.
+    for k in np.flatnonzero((heads < 0) | (heads >= len(rows))).tolist():
+        ancestors = [token.i - span.start for token in span[k].ancestors]
+        inside = [ancestor for ancestor in ancestors if 0 <= ancestor < len(rows)]
+        heads[k] = inside[-1] if inside else roots.setdefault(ancestors[-1], k)
+        rows[k, 1] = span.vocab.strings.add("dep")
+    rows[:, 0] = (heads - np.arange(len(rows))).view(np.uint64)
     return Doc(span.vocab, words=words, spaces=spaces).from_array(_ATTRIBUTES, rows)

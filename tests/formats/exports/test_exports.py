@@ -26,8 +26,9 @@ def spans(doc):
 def tags(doc):
     """What each token may still be."""
     ner = TASKS["ner"]
-    _, structure, encoded = encode_corpus(ner.stages[0], [doc], [ner.marks(doc)])
-    rows = structure.possible(encoded.allowed)
+    problem = encode_corpus(ner.stages[0], [doc], [ner.marks(doc)])
+    structure = problem.structure
+    rows = structure.possible(problem.evidence)
     return [
         "|".join(sorted({t[2:] or t for t, ok in zip(structure.labels, r) if ok})) for r in rows
     ]

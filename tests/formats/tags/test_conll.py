@@ -166,8 +166,9 @@ def test_schemes_allow_the_spans_that_could_have_been_written_so(tmp_path, schem
     ]
     docs, _ = conll(tmp_path, "\n".join(rows(" ".join(tags)) for tags in written))
     marks = [CHUNK.marks(doc) for doc in docs]
-    _, structure, encoded = encode_corpus(CHUNK.stages[0], docs, marks)
-    possible = structure.possible(encoded.allowed).reshape(len(docs), length, -1)
+    problem = encode_corpus(CHUNK.stages[0], docs, marks)
+    structure = problem.structure
+    possible = structure.possible(problem.evidence).reshape(len(docs), length, -1)
     for tags, doc_marks, found in zip(written, marks, possible, strict=True):
         fitting = [s for s, full in candidates if all(a in ("_", b) for a, b in zip(tags, full))]
         expected = np.zeros_like(found)

@@ -1,6 +1,7 @@
 """Training on a corpus that is never whole in memory."""
 
 from collections import Counter
+from weakref import WeakSet
 
 import pytest
 import spacy
@@ -13,6 +14,7 @@ from spacy_partial.formats import write_corpora
 from spacy_partial.formats.native import blocks
 from spacy_partial.pipeline.config import generate_config
 from spacy_partial.pipeline.examples import gold, streaming
+from spacy_partial.pipeline.examples.corpus import Corpus
 from spacy_partial.tasks import TASKS
 
 reader = registry.readers.get("spacy_partial.Corpus.v1")
@@ -38,7 +40,7 @@ def docs(english):
 def folder(docs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stream")
     parts = {"all/a.spacy": docs[:130], "all/b.jsonl": docs[130:], "dev.spacy": docs[:5]}
-    write_corpora({folder / name: own for name, own in parts.items()})
+    write_corpora({folder / name: part for name, part in parts.items()})
     return folder
 
 
@@ -63,13 +65,23 @@ def test_spacy_train_streams_and_knows_the_whole_corpus(docs, folder, caplog):
     assert pipe.cfg["corpus_sizes"]["chunk"] == pytest.approx(sum(map(len, docs)), abs=1)
 
 
-def test_an_epoch_has_each_document_once_in_bounded_batches_and_memory(docs, folder, nlp, caplog):
+def test_an_epoch_has_each_document_once_in_bounded_batches_and_memory(
+    docs, folder, nlp, caplog, monkeypatch
+):
+    alive, examples = WeakSet(), Corpus.examples
+
+    def watched(*arguments):
+        for example in examples(*arguments):
+            alive.add(example.reference)
+            yield example
+
+    monkeypatch.setattr(Corpus, "examples", watched)
     read, epochs = reader(folder / "all", stream=True), []
     for _ in range(2):
-        alive_before, texts = len(gold._MEMOS), []
+        alive_before, texts = len(alive), []
         for batch in batcher(3)(read(nlp)):
             assert sum(len(example.reference) for example in batch) < 250
-            assert len(gold._MEMOS) - alive_before < 80
+            assert len(batch) <= len(alive) < alive_before + 80
             texts += [example.reference.text for example in batch]
         epochs.append(texts)
     assert epochs[0] != epochs[1]

@@ -21,10 +21,10 @@ def gold(task, annotation, labels=()):
     """The labels left to each variable, by the first words of its ends; and what was skipped."""
     stage, doc = task.stages[-1], annotation.doc
     structure = stage.structure(labels)
-    encoded = stage.encode_gold(Tokens([doc]), [annotation.marks], structure)
-    names = [f"{doc[int(row[0])]} {doc[int(row[2])]}" for row in encoded.anchors]
-    sets = [{x for x, ok in zip(structure.labels, row) if ok} for row in encoded.allowed.mask]
-    return dict(zip(names, sets)), encoded.skipped
+    problem = stage.encode_gold(Tokens([doc]), [annotation.marks], structure)
+    names = [f"{doc[int(row[0])]} {doc[int(row[2])]}" for row in problem.anchors]
+    sets = [{x for x, ok in zip(structure.labels, row) if ok} for row in problem.evidence.mask]
+    return dict(zip(names, sets)), problem.skipped
 
 
 def related(doc, *relations):
@@ -36,12 +36,12 @@ def related(doc, *relations):
 
 def counted(task, annotation, predicted, labels=()):
     """Each word has three letters and a space."""
-    kind = task.stages[-1].kind
+    kind = task.stages[-1].mark.name
     found = [
-        Mark(kind, 4 * own, 4 * own + 3, (label,), "model", link=(4 * other, 4 * other + 3))
-        for own, label, other in predicted
+        Mark(kind, 4 * source, 4 * source + 3, (label,), "model", link=(4 * other, 4 * other + 3))
+        for source, label, other in predicted
     ]
-    counts = task.comparisons[0].compare([annotation.doc], [annotation.marks], [found], labels)
+    counts = task.comparisons[0].counts([annotation.doc], [annotation.marks], [found], labels)
     return counts.right, counts.wrong, counts.gold
 
 
@@ -72,7 +72,7 @@ def test_a_repeated_unique_role_is_counted_and_the_rest_is_kept(doc, unique, rol
     said.role(doc[0], doc[2], role).role(doc[0], doc[3], role)
     sets, skipped = gold(RoleTask(unique), said, {*ROLE_LABELS, role})
     assert sets["bit ate"] == {"ARG0"}
-    assert [own.reason for own in skipped] == [REPEATED] * n_skipped
+    assert [skip.reason for skip in skipped] == [REPEATED] * n_skipped
 
 
 def test_two_roles_for_one_argument_are_a_contradiction(doc):
@@ -100,7 +100,7 @@ def test_a_vague_pair_gives_way_to_a_path(doc):
     path = [(0, "BEFORE", 1), (1, "BEFORE", 2), (2, "BEFORE", 3)]
     sets, skipped = gold(ORDER, related(doc, *path, (0, "VAGUE", 3)))
     assert sets["ate dug"] == {"BEFORE"}
-    assert [own.mark.labels for own in skipped] == [("VAGUE",)]
+    assert [skip.mark.labels for skip in skipped] == [("VAGUE",)]
 
 
 @pytest.mark.parametrize("length", [2, 3, 4])

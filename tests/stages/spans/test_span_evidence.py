@@ -5,6 +5,7 @@ from spacy.vocab import Vocab
 
 from spacy_partial.features.tokens import Tokens
 from spacy_partial.learning.span_evidence import weigh_evidence
+from spacy_partial.problems import Problem
 from spacy_partial.stages.spans.scoring import SpanScorer
 from spacy_partial.structures.sequence.span_tags import span_tags
 
@@ -13,13 +14,15 @@ SHORT = {"_": None, ".": "O", "notX": "O|B-Y|I-Y|L-Y|U-Y", "B": "B-X|U-X", "I": 
 
 
 def allow(sentences):
-    return TAGS.allow([[SHORT.get(tag, tag) for tag in own.split()] for own in sentences])
+    return TAGS.allow([[SHORT.get(tag, tag) for tag in sentence.split()] for sentence in sentences])
 
 
 def evidence(sentences):
     vocab = Vocab()
-    docs = [Doc(vocab, words=own.replace("_", "word").split()) for own in sentences]
-    return weigh_evidence(TAGS, allow(sentences), [Tokens(docs)])
+    docs = [Doc(vocab, words=sentence.replace("_", "word").split()) for sentence in sentences]
+    tokens = Tokens(docs)
+    anchors = np.arange(len(tokens))[:, None]
+    return weigh_evidence(Problem("chunk", TAGS, tokens, anchors, allow(sentences)))
 
 
 @pytest.mark.parametrize(

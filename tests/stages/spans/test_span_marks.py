@@ -90,7 +90,7 @@ def annotate(vocab, length, said):
     for kind, places in said:
         start, end, labels = places[0]
         if kind == "either":
-            annotation.either(*(Span(doc, s, e, "|".join(own)) for s, e, own in places))
+            annotation.either(*(Span(doc, s, e, "|".join(names)) for s, e, names in places))
         else:
             getattr(annotation, kind)(doc[start] if kind == "tag" else doc[start:end], labels)
     return annotation
@@ -119,7 +119,7 @@ def is_allowed(allowed, path):
 
 
 def allowed_structures(annotation):
-    length, allowed = len(annotation.doc), encode(annotation).allowed
+    length, allowed = len(annotation.doc), encode(annotation).evidence
     found = [spans for spans in structures(length) if is_allowed(allowed, path_of(spans, length))]
     assert np.exp(TAGS.log_count(allowed)[0]) == pytest.approx(len(found))
     return found
@@ -166,8 +166,12 @@ def test_scores_claim_only_what_the_marks_decide(english, seed):
         annotation = annotate(english.vocab, length, said)
         for spans in (rng.choice(expected), rng.choice(structures(length))):
             found = [Mark("span", 2 * s, 2 * e - 1, (label,), "model") for s, e, label in spans]
-            counts = STAGE.count([annotation.doc], [annotation.marks], [found], LABELS)
-            impossible = sum(all(span not in own for own in expected) for span in spans)
+            counts = STAGE.comparison("chunk").counts(
+                [annotation.doc], [annotation.marks], [found], LABELS
+            )
+            impossible = sum(
+                all(span not in spans_allowed for spans_allowed in expected) for span in spans
+            )
             assert counts.wrong <= impossible, (said, spans)
             assert counts.right <= min(counts.gold, len(spans) - impossible), (said, spans)
             if spans in expected:
@@ -197,7 +201,7 @@ def test_scores_claim_only_what_the_marks_decide(english, seed):
 def test_counts_on_partial_marks(english, said, predicted, right_wrong_gold):
     annotation = annotate(english.vocab, 5, said)
     found = [Mark("span", 2 * s, 2 * e - 1, (label,), "model") for s, e, label in predicted]
-    counts = STAGE.count([annotation.doc], [annotation.marks], [found], LABELS)
+    counts = STAGE.comparison("chunk").counts([annotation.doc], [annotation.marks], [found], LABELS)
     assert (counts.right, counts.wrong, counts.gold) == right_wrong_gold
 
 
@@ -241,5 +245,5 @@ def test_a_tag_covers_all_the_pieces_of_its_word(english):
 
 def test_a_span_across_a_sentence_boundary_joins_the_sentences(english):
     doc = Doc(english.vocab, list("abcdef"), sent_starts=[1, 0, 1, 0, 1, 0])
-    encoded = encode(Annotation(doc, "chunk").span(doc[1:3], "X"))
-    assert encoded.allowed.lengths.tolist() == [4, 2]
+    problem = encode(Annotation(doc, "chunk").span(doc[1:3], "X"))
+    assert problem.evidence.lengths.tolist() == [4, 2]

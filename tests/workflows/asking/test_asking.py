@@ -4,6 +4,7 @@ from spacy.tokens import Doc
 
 from spacy_partial import Annotation
 from spacy_partial.annotation.questions import Answer, marks_of
+from spacy_partial.tasks import TASKS
 from spacy_partial.workflows.asking.knowledge import is_open
 from spacy_partial.workflows.asking.pool import choose_questions
 
@@ -16,7 +17,7 @@ def words(doc, questions, kind=None):
     return sorted(doc.text[q.start : q.end] for q in questions if kind in (None, q.kind))
 
 
-@pytest.mark.parametrize("task", QUESTION_KINDS)
+@pytest.mark.parametrize("task", TASKS)
 def test_answering_comes_to_an_end_and_nothing_is_asked_twice(english, task):
     doc, seen = english("Mary greeted bakers"), []
     labels = [] if task == "temporal" else ["A", "B"]

@@ -6,9 +6,9 @@ from spacy_partial.workflows.asking.choosing import Offers, at_random, by_worth
 
 
 def offers(worth, group, tokens=20, twin=None):
-    own = np.arange(len(worth))
-    twin = own + 100 if twin is None else np.array(twin) + 100
-    return Offers(np.array(worth), np.array(group), np.full(len(own), tokens), own, twin)
+    numbers = np.arange(len(worth))
+    twin = numbers + 100 if twin is None else np.array(twin) + 100
+    return Offers(np.array(worth), np.array(group), np.full(len(numbers), tokens), numbers, twin)
 
 
 SCATTERED = offers([0.9, 0.1, 0.8, 0.6, 0.6, 0.6, 0.01], [0, 0, 1, 2, 2, 2, 2])

@@ -8,6 +8,7 @@ from spacy_partial import Annotation
 from spacy_partial.errors import InputError
 from spacy_partial.tasks import TASKS
 from spacy_partial.tasks.temporal import TemporalTask
+from spacy_partial.workflows.information import corpus as information_corpus
 from spacy_partial.workflows.information.curve import describe
 from spacy_partial.workflows.information.structures import structure_curve
 

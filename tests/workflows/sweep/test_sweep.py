@@ -53,8 +53,8 @@ def test_a_run_depends_on_its_place_and_the_seed_alone(sweep, no_plots, tmp_path
     for record in reversed(records(tmp_path / "out")):
         assert study.run(Run(*(record[field] for field in Run._fields))) == record
     first, other = (
-        [own.run(Run(5, repeat, "espa"))["f"] for repeat in range(4)]
-        for own in (study, dataclasses.replace(study, seed=1))
+        [each.run(Run(5, repeat, "espa"))["f"] for repeat in range(4)]
+        for each in (study, dataclasses.replace(study, seed=1))
     )
     assert len(set(first)) > 1
     assert first != other
@@ -139,7 +139,7 @@ def test_many_repeated_texts_are_refused_and_a_few_noted(
 
 def test_an_unreachable_scheduler(sweep, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("spacy_partial.experiments.sweep.workers._SECONDS_TO_CONNECT", 0.3)
+    monkeypatch.setattr("spacy_partial.workflows.sweep.workers._SECONDS_TO_CONNECT", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # ours, and not listening
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
