@@ -133,7 +133,7 @@ def test_answers_become_marks(folder, said):
 
 
 def test_plans_and_sweeps(folder, said):
-    assert "60 labels" in said["plan"]
+    assert "take all labels of each sentence (6.0 of 6.0" in said["plan"]
     runs = lines(folder / "sweep/runs.jsonl")
     assert [(run["task"], run["labels"]) for run in runs] == [
         ("language", count) for count in (12, 12, 240, 240)

@@ -21,6 +21,8 @@ NAMES = frozenset(MODULES)
 OTHER_TAG = re.compile(r"\b(kind|role|roles|attribute)$")
 # A format may say which tasks it can hold: here, in which of WebAnno's layers.
 HELD_BY_FORMATS = {"formats/exports/webanno_layers.py": "_USUAL_LAYERS"}
+# Not tasks, but what people write above a column of labels.
+HEADINGS = {"_LABEL_HEADINGS": []}
 COLLECTIONS = (ast.Tuple, ast.List, ast.Set)
 
 
@@ -101,7 +103,7 @@ def test_no_module_compares_the_name_of_another_modules_task():
         exempt = [table.lineno for table in local.get(HELD_BY_FORMATS.get(name), ())]
         faults += [
             f"{name}:{line} {sorted(found)}"
-            for line, found in comparisons(tree, shared | local)
+            for line, found in comparisons(tree, shared | local | HEADINGS)
             if line not in exempt and any(MODULES[each] != path for each in found)
         ]
     assert not faults

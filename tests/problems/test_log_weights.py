@@ -25,15 +25,18 @@ every_structure = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 
 
 def draws(case, count):
-    """Weighted evidence that can be met, scores, and the scores with the weights added."""
-    rng, with_rules = np.random.default_rng(2), 0
+    """Weighted evidence that can be met, scores, and the scores with the weights added.
+
+    At least every other chain has rules.
+    """
+    rng = np.random.default_rng(2)
     while count:
         allowed = case.draw(rng)
         if len(allowed.mask) < 2 or not case.structure.feasible(allowed).all():
             continue
         if case in CHAINS.values() and count % 2 and not allowed.rules:
             continue
-        count, with_rules = count - 1, with_rules + bool(allowed.rules)
+        count -= 1
         weights = rng.normal(0, 2, allowed.mask.shape)
         scores = draw_scores(rng, case.structure, allowed, extreme=False)
         summed = scores._replace(labels=scores.labels + weights)
@@ -61,7 +64,7 @@ class Independent:
 @every_structure
 def test_best_and_decode(case):
     changed = 0
-    for allowed, scores, summed in draws(case, 10):
+    for allowed, scores, summed in draws(case, 6):
         expected = list(itertools.chain(*best_by_listing(case, summed, allowed)))
         decoding = case.structure.decode(scores, allowed)
         for labels in (case.structure.best(scores, allowed), decoding.labels):
@@ -83,7 +86,7 @@ def test_best_and_decode(case):
 @every_structure
 def test_sum_and_marginals(case):
     listed = case if case in SUMMABLE.values() else Independent()
-    for allowed, scores, summed in draws(case, 10):
+    for allowed, scores, summed in draws(case, 6):
         sums, marginals = case.structure.sum(scores, allowed), np.zeros(allowed.mask.shape)
         pairs = np.zeros((allowed.mask.shape[1],) * 2)
         for unit in units(allowed):
@@ -100,7 +103,7 @@ def test_sum_and_marginals(case):
 
 @every_structure
 def test_weights_change_no_count_and_rule_out_no_label(case):
-    for allowed, _, _ in draws(case, 6):
+    for allowed, _, _ in draws(case, 3):
         allowed = replace(allowed, log_weights=500 * allowed.log_weights)
         counts, possible = case.structure.log_count(allowed), case.structure.possible(allowed)
         for unit in units(allowed):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from enumeration import CASES, distribution
-from thinc.api import fix_random_seed, noop
+from thinc.api import Model, fix_random_seed
 from toy_problems import FEATURES, toy_problem
 
 from spacy_partial import Allowed, InputError, MarginalLikelihood, Scores
@@ -42,8 +42,7 @@ def parameters(model):
 
 def model_for(problem):
     fix_random_seed(0)
-    encoder, rng = noop(), np.random.default_rng(1)
-    encoder.get_dim = lambda name: WIDTH
+    encoder, rng = Model("unused", None, dims={"nO": WIDTH}), np.random.default_rng(1)
     model = NeuralModel(encoder, 4, ["lower"], 0.1)
     features = replace(FEATURES, n_anchors=problem.inputs.vectors.rows.shape[1])
     model.start_stage("toy", features, problem.structure)

@@ -3,9 +3,14 @@ import pytest
 from formats.helpers import NLP, TEXT
 
 from spacy_partial import Annotation
-from spacy_partial.annotation.kinds import COMPLETE
 from spacy_partial.errors import InputError
-from spacy_partial.workflows.splitting import PARTIAL, UNANNOTATED, completeness, split_corpus
+from spacy_partial.workflows.splitting import (
+    COMPLETE,
+    PARTIAL,
+    UNANNOTATED,
+    completeness,
+    split_corpus,
+)
 
 
 def chunked(text, level=COMPLETE):

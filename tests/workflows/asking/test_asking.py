@@ -47,7 +47,7 @@ def test_a_model_asks_about_what_it_has_not_seen(chunker):
     assert (words(doc, [question]), question.proposal) == (["zorped"], question.labels[0])
     assert {"B-PRT", "B-NP", "O"} < set(question.labels)
     [other] = asked(doc, "chunk", 1, chunker, excluded=[question.position])
-    assert other.place != question.position
+    assert other.position != question.position
 
 
 def test_entities_are_proposed_whole_and_not_again_once_rejected():
@@ -63,7 +63,7 @@ def test_entities_are_proposed_whole_and_not_again_once_rejected():
     questions = asked(doc, "ner", nlp=nlp)
     assert words(doc, questions) == ["a small bird", "chased", "the old sailor"]
     Annotation(doc, "ner").add(marks_of(questions[0], Answer("no")))
-    assert questions[0].place not in [q.position for q in asked(doc, "ner", nlp=nlp)]
+    assert questions[0].position not in [q.position for q in asked(doc, "ner", nlp=nlp)]
 
 
 def test_predicates_come_first_and_then_arguments_with_their_roles(labeller):

@@ -115,9 +115,9 @@ def test_verdicts_add_up_to_the_counts(fixture, request):
     examples = toy.as_examples(nlp, toy.stories(nlp, [pipe.task.name], 20, known=0.7, links=links))
     for example in examples:
         example.predicted = nlp(example.predicted)
-    for comparison, *trial in pipe.trials(examples):
+    for comparison, *compared in pipe.pairings(examples):
         tally = Tally(comparison, lambda text: None, False)
-        tally.add(*trial)
+        tally.add(*compared)
         outcomes, counts = Counter(v.outcome for v in tally.verdicts), tally.counts
         assert counts.right == outcomes["right"] > 0
         assert counts.wrong == outcomes["wrong"]

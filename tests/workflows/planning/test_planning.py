@@ -6,10 +6,10 @@ import pytest
 from spacy_partial import InputError
 from spacy_partial.tasks import TASKS
 from spacy_partial.workflows.information.curve import Curve
+from spacy_partial.workflows.planning import workload as workloads
 from spacy_partial.workflows.planning.pace import Pace, pace_for
 from spacy_partial.workflows.planning.plan import stopping_point
 from spacy_partial.workflows.planning.workload import Workload, workload
-from spacy_partial.workflows.planning.workload import workload as workloads
 
 K = np.arange(11)
 
