@@ -24,6 +24,7 @@ release: $(INSTALLED)
 
 # A test holds the shipped configs equal to what `spacy partial config` writes.
 configs: $(INSTALLED)
+	$(BIN)/python scripts/index_tasks.py
 	$(BIN)/python -m spacy partial config configs/chunk.cfg --task chunk
 	$(BIN)/python -m spacy partial config configs/chunk-tags.cfg --task chunk --features words,tags
 	$(BIN)/python -m spacy partial config configs/ner.cfg --task ner

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .annotation import Annotation, Mark
     from .errors import InputError
     from .objectives import MarginalLikelihood, Perceptron
-    from .pipeline.factories import register_task
+    from .pipeline.registering import register_task
     from .stages import SpanStage, TagStage
     from .structures import Allowed, Chain, Contradiction, Pattern, Rule, Scores
     from .tasks import Task
@@ -40,7 +40,7 @@ __all__ = [
 
 _MODULES = (
     *("errors", "structures", "objectives", "annotation", "stages", "tasks"),
-    *("tasks.drawing", "tasks.outputs", "pipeline.factories"),
+    *("tasks.drawing", "tasks.outputs", "pipeline.factories", "pipeline.registering"),
 )
 
 

@@ -1,6 +1,7 @@
 """The tasks that are registered: ours, and those of other packages."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING
 
@@ -20,17 +21,17 @@ class TaskRegistry(Mapping[str, "Task"]):
     """
 
     def __init__(self) -> None:
-        self._tasks: dict[str, Task] = {}
+        self._loaders: dict[str, Callable[[], Task]] = {}
+        self._factories: dict[str, str] = {}
         self._searched = False
 
-    def add(self, task: "Task") -> None:
-        taken = self._tasks.get(task.name)
-        if taken and taken.factory != task.factory:
-            raise InputError(f"The task name {quote(task.name)} is taken. Choose another.")
-        self._tasks[task.name] = task
+    def add(self, name: str, factory: str, load: Callable[[], "Task"]) -> None:
+        if self._factories.setdefault(name, factory) != factory:
+            raise InputError(f"The task name {quote(name)} is taken. Choose another.")
+        self._loaders[name] = cache(load)
 
     def __getitem__(self, name: str) -> "Task":
-        return self._tasks.get(name) or self._all()[name]
+        return (self._loaders.get(name) or self._all()[name])()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._all())
@@ -38,12 +39,12 @@ class TaskRegistry(Mapping[str, "Task"]):
     def __len__(self) -> int:
         return len(self._all())
 
-    def _all(self) -> dict[str, "Task"]:
+    def _all(self) -> dict[str, Callable[[], "Task"]]:
         if not self._searched:
             for entry_point in entry_points(group="spacy_factories"):
                 entry_point.load()
             self._searched = True
-        return self._tasks
+        return self._loaders
 
 
 TASKS = TaskRegistry()

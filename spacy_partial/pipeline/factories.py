@@ -1,86 +1,26 @@
 """Everything that entry points register. Models and readers are imported when a config asks."""
 
-import inspect
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.training import Example
 from spacy.util import registry
 from thinc.api import Model
 
 from .. import defaults
-from ..registry import TASKS
-from ..tasks import Task
-from ..tasks.chunk import ChunkTask
-from ..tasks.entities import EntityTask
-from ..tasks.segment import SegmentTask
-from ..tasks.srl import RoleTask
-from ..tasks.tag import TagTask
-from ..tasks.temporal import TemporalTask
+from .registering import register_built_in_tasks
 
-TaskType = TypeVar("TaskType", bound=type[Task])
-
-_LEARNING = """
-
-`model` is the architecture that scores the labels, and `objective` is the loss.
-"""
-
-
-def register_task(task: TaskType) -> TaskType:
-    """A class decorator, which adds a `Task` to every command, and its component to spaCy."""
-    _register(task)
-    return task
-
-
-def _register(task: type[Task]) -> Callable[..., TrainablePipe]:
-    """Returns the component's factory, whose settings are those of the task."""
-
-    def factory(nlp: Language, name: str, model: Model, objective: Any, **settings: Any) -> Any:
-        from .pipe import PartialPipe
-
-        return PartialPipe(nlp.vocab, task(**settings), model, objective, name)
-
-    # spaCy checks a config against the signature, and `spacy package` requires the module.
-    signature, settings = inspect.signature(factory), task.settings()
-    parameters = [*list(signature.parameters.values())[:-1], *settings.values()]
-    factory.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    factory.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    factory.__name__, factory.__module__ = task.factory, task.__module__
-    factory.__doc__ = (inspect.getdoc(task) or "") + _LEARNING
-
-    unconfigured = task.unconfigured()
-    TASKS.add(unconfigured)
-    main = unconfigured.comparisons[0]
-    return Language.factory(
-        task.factory,
-        assigns=task.assigns,
-        retokenizes=task.retokenizes,
-        default_config={
-            "model": {
-                "@architectures": "spacy_partial.Sparse.v1",
-                "templates": ["words"],
-                "learn_rate": task.defaults.learn_rate,
-                "word_dropout": task.defaults.word_dropout,
-            },
-            "objective": {"@misc": task.defaults.objective, "l2": task.defaults.l2},
-            **{name: parameter.default for name, parameter in settings.items()},
-        },
-        default_score_weights={**(task.score_weights or {f"{main.name}_{main.measure}": 1.0})},
-        func=factory,
-    )
-
-
-make_chunker = _register(ChunkTask)
-make_entity_recognizer = _register(EntityTask)
-make_srl = _register(RoleTask)
-make_temporal = _register(TemporalTask)
-make_tagger = _register(TagTask)
-make_segmenter = _register(SegmentTask)
+_FACTORIES = register_built_in_tasks()
+make_chunker = _FACTORIES["chunk"]
+make_entity_recognizer = _FACTORIES["ner"]
+make_srl = _FACTORIES["srl"]
+make_temporal = _FACTORIES["temporal"]
+make_tagger = _FACTORIES["tag"]
+make_segmenter = _FACTORIES["segment"]
 
 
 @registry.architectures("spacy_partial.Sparse.v1")
