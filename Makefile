@@ -7,7 +7,9 @@ INSTALLED := .venv/.installed
 demo: $(INSTALLED)
 	$(BIN)/python -m spacy project run demo
 
+# Compiling first spares every command that a test starts, even where Python writes no bytecode.
 test: $(INSTALLED)
+	$(BIN)/python -m compileall -q spacy_partial
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
