@@ -8,6 +8,8 @@ import spacy
 from annotator.folders import Site, make_folder, shorten_training
 from annotator.harbour import LABELS, news, text_of, true_answer, true_marks
 from spacy.cli.train import train
+from spacy.util import load_config
+from thinc.api import Config
 
 from spacy_partial import Annotation, InputError, Mark
 from spacy_partial.annotation.questions import Question
@@ -263,7 +265,10 @@ def test_more_questions_are_requested_once_when_one_answer_empties_the_queue(tmp
 
 def test_a_model_that_listens_to_an_encoder_chooses_the_questions(tmp_path):
     site = Site(make_folder(tmp_path, news(20), labels=LABELS))
-    (site.folder / "config.cfg").write_text(generate_config([TASKS["ner"]], "en", "cnn", ["words"]))
+    text = generate_config([TASKS["ner"]], "en", "cnn", ["words"])
+    config = Config().from_str(text, interpolate=False)
+    config["corpora"] = load_config(site.folder / "config.cfg")["corpora"]  # it needs no dev set
+    config.to_disk(site.folder / "config.cfg", interpolate=False)
     shorten_training(site.folder, 3)
     site.trainer.work(["questions"])
     for _ in range(4):

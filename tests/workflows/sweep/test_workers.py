@@ -21,7 +21,7 @@ BUDGETS, REPEATS, N_RUNS = [2, 5], 6, 24
 PAUSING_SWEEP = """
 import sys
 from spacy_partial.cli import app
-from spacy_partial.experiments.records import Records
+from spacy_partial.workflows.sweep.records import Records
 
 add = Records.add
 def pause(self, *finished):
