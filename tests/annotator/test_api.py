@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 import spacy
-from annotator.folders import Site, make_folder, shorten_training
+from annotator.folders import Site, make_folder
 from annotator.harbour import LABELS, news, text_of, true_answer, true_marks
 from spacy.cli.train import train
 from spacy.util import load_config
@@ -268,8 +268,8 @@ def test_a_model_that_listens_to_an_encoder_chooses_the_questions(tmp_path):
     text = generate_config([TASKS["ner"]], "en", "cnn", ["words"])
     config = Config().from_str(text, interpolate=False)
     config["corpora"] = load_config(site.folder / "config.cfg")["corpora"]  # it needs no dev set
+    config["training"].update(max_steps=3, eval_frequency=3)
     config.to_disk(site.folder / "config.cfg", interpolate=False)
-    shorten_training(site.folder, 3)
     site.trainer.work(["questions"])
     for _ in range(4):
         [card] = site.cards()
