@@ -10,7 +10,9 @@ from spacy_partial.pipeline.registering import BUILT_IN_TASKS, declaration
 
 
 def index() -> str:
-    classes: dict[str, type[tasks.Task] | None] = {each["task"]: None for each in json.loads(BUILT_IN_TASKS.read_bytes())}
+    classes: dict[str, type[tasks.Task] | None] = {
+        each["task"]: None for each in json.loads(BUILT_IN_TASKS.read_bytes())
+    }
     for module in iter_modules(tasks.__path__, f"{tasks.__name__}."):
         for value in vars(import_module(module.name)).values():
             if isinstance(value, type) and issubclass(value, tasks.Task) and hasattr(value, "name"):

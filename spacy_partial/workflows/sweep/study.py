@@ -11,7 +11,7 @@ import numpy as np
 
 from ...errors import InputError, quote
 from ...learning import Learner, Recipe, Schedule, fit, self_train
-from ...objectives import Perceptron
+from ...objectives import MarginalLikelihood, Perceptron
 from ...problems import Problem
 from ...stages import Counts, Stage
 from ...structures import Allowed
@@ -42,15 +42,14 @@ def check_learner(learner: str) -> None:
 
 
 def short_recipe(recipe: Recipe, learner: str, pool: Problem) -> Recipe:
-    """The recipe's model, for a few epochs of small batches. SSPAN has the paper's perceptron."""
+    """The recipe's model under the learner's loss, for a few epochs of small batches."""
     batch_size = math.ceil(_VARIABLES_A_BATCH[learner] / pool.evidence.lengths.mean())
     if learner == "sspan":
         return Recipe(
             recipe.model, Perceptron(local=True), Schedule.of_epochs(_EPOCHS, batch_size, 0)
         )
-    return recipe._replace(
-        schedule=Schedule.of_epochs(_EPOCHS, batch_size, recipe.schedule.dropout)
-    )
+    schedule = Schedule.of_epochs(_EPOCHS, batch_size, recipe.schedule.dropout)
+    return Recipe(recipe.model, MarginalLikelihood(recipe.objective.l2), schedule)
 
 
 @dataclass
