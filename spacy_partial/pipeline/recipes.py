@@ -34,7 +34,7 @@ def load_untrained(config: Path | Config) -> Language:
         nlp = load_model_from_config(settings, auto_fill=True)
         if isinstance(config, Path):  # spaCy would look at these only when it trains
             training = nlp.config.interpolate()["training"]
-            registry.resolve(training, schema=ConfigSchemaTraining)  # type: ignore[arg-type]
+            registry.resolve(training, schema=ConfigSchemaTraining)
     except InputError:
         raise
     except _CONFIG_ERRORS as error:

@@ -17,6 +17,7 @@ from spacy_partial.annotator.api import Conflict
 from spacy_partial.annotator.scores import estimate_gain
 from spacy_partial.formats import read_corpus
 from spacy_partial.pipeline.config import generate_config
+from spacy_partial.pipeline.pipe import PartialPipe
 from spacy_partial.stages import Counts
 from spacy_partial.tasks import TASKS
 from spacy_partial.workflows.planning.pace import pace_for
@@ -263,7 +264,7 @@ def test_more_questions_are_requested_once_when_one_answer_empties_the_queue(tmp
     assert site.messages == ["answers", "questions"]
 
 
-def test_a_model_that_listens_to_an_encoder_chooses_the_questions(tmp_path):
+def test_a_model_that_listens_to_an_encoder_chooses_the_questions(tmp_path, monkeypatch):
     site = Site(make_folder(tmp_path, news(20), labels=LABELS))
     text = generate_config([TASKS["ner"]], "en", "cnn", ["words"])
     config = Config().from_str(text, interpolate=False)
@@ -273,8 +274,15 @@ def test_a_model_that_listens_to_an_encoder_chooses_the_questions(tmp_path):
     site.trainer.work(["questions"])
     for _ in range(4):
         [card] = site.cards()
-        assert card["question"]["probability"] is None
         site.call("answer", question=card["question"], **true_answer(card))
+    encoded, beliefs = [], PartialPipe.beliefs
+
+    def spy(pipe, docs, *others):
+        encoded.extend(doc.tensor.any() for doc in docs)
+        return beliefs(pipe, docs, *others)
+
+    monkeypatch.setattr(PartialPipe, "beliefs", spy)
     site.trainer.work(["training"])
     assert site.trainer.nlp.pipe_names == ["tok2vec", "partial_entity_recognizer"]
-    assert any(card["question"]["probability"] for card in site.cards(10))
+    assert set(encoded) == {True}
+    assert site.cards()
