@@ -1,6 +1,7 @@
 """Reading text, and writing files whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,6 +51,24 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Give a scratch path whose folder takes the place of `path` if the block succeeds."""
+    path = path.resolve()
+    new, old = (path.with_name(f".{path.name}.{age}") for age in ("new", "old"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for left_over in (new, old):
+        shutil.rmtree(left_over, ignore_errors=True)
+    try:
+        yield new
+        if path.exists():
+            path.rename(old)
+        new.rename(path)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(new, ignore_errors=True)
 
 
 def refuse_overwriting(inputs: Iterable[Path], output: Path) -> None:

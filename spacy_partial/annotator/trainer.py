@@ -1,6 +1,5 @@
 """The slow work: exporting, training, scoring and choosing. It only reads the store."""
 
-import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from itertools import chain, groupby, zip_longest
@@ -14,6 +13,7 @@ from spacy.vocab import Vocab
 from ..annotation import Annotation, Mark
 from ..annotation.questions import Question
 from ..errors import InputError
+from ..files import replacing_folder
 from ..formats.native.json_marks import mark_to_json
 from ..formats.terms.lists import Term
 from ..pipeline.components import partial_pipes
@@ -75,7 +75,8 @@ class Trainer:
         if not pipes:
             raise InputError(f"{CONFIG} has no {self.store.task} component. Delete it and restart.")
         self.nlp, self.pipe = nlp, pipes[0]
-        self._save(nlp)
+        with replacing_folder(self.folder / MODEL) as scratch:
+            nlp.to_disk(scratch)
         raw = (self.store.passage(n).as_doc(nlp.vocab, self.store.task) for n in self.held_out)
         predictions = {
             str(number): [
@@ -88,16 +89,6 @@ class Trainer:
             self.rounds.pop()
         self.rounds.append(Round(effort.answers, effort.seconds, predictions))
         self.send("round", self.rounds[-1])
-
-    def _save(self, nlp: Language) -> None:
-        model, new, old = (self.folder / name for name in (MODEL, f".{MODEL}.new", f".{MODEL}.old"))
-        for left_over in (new, old):
-            shutil.rmtree(left_over, ignore_errors=True)
-        nlp.to_disk(new)
-        if model.exists():
-            model.rename(old)
-        new.rename(model)
-        shutil.rmtree(old, ignore_errors=True)
 
     @cached_property
     def _pool(self) -> dict[int, Doc]:

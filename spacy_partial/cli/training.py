@@ -82,4 +82,18 @@ def self_train(
     say([f"Wrote {output / 'model-best'}, and the completed pool as {output / 'filled.spacy'}"])
 
 
-COMMANDS = [config, fill, self_train]
+def distill(
+    pipeline: Pipeline,
+    corpus: Annotated[
+        Path,
+        typer.Argument(help="Raw texts, with any marks that you have: .spacy, .jsonl or .txt."),
+    ],
+    output: options.FolderOutput,
+) -> None:
+    """Teach a fast, sparse pipeline what an accurate one finds in raw text."""
+    from ..workflows.distilling import distill
+
+    say(distill(pipeline, corpus, output))
+
+
+COMMANDS = [config, distill, fill, self_train]
