@@ -28,11 +28,14 @@ class Correction(NamedTuple):
     column: the one that holds the earlier label.
     attributes: the token attributes that it comes from.
     trusted: for a structure, each value of the column with the label that a new model gives it.
+    kept_as: for a structure and the hash of such a value, the label that lets it stand. None if
+        the earlier component found nothing there.
     """
 
     column: str
     attributes: tuple[str, ...]
     trusted: Callable[[Structure], Mapping[str, int]]
+    kept_as: Callable[[Structure, int], int | None]
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ from ..stages.skipped import SkippedMarks
 from ..structures import Scores
 from ..tasks import Task, no_annotation
 from ..tasks.outputs import define_extensions, register_extensions
+from .adapting import favouring_settled, keep_unnamed_labels, known_words, without_marked
 from .comparing import pairings
 from .examples.gold import TrainingData, by_weight
 from .names import has_name, marked_names, with_names
@@ -68,6 +69,7 @@ class PartialPipe(TrainablePipe):
         self.objective = objective
         self.cfg: dict[str, Any] = {"version": FORMAT_VERSION, "labels": {}, "corpus_sizes": {}}
         self.training_data = TrainingData(task)
+        self._n_earlier_strings = len(vocab.strings)  # before any corpus of ours adds to them
         self._reported: set[str] = set()
 
     @property
@@ -114,6 +116,8 @@ class PartialPipe(TrainablePipe):
         if any(meta.retokenizes for meta, _ in earlier):  # then we will not see these tokens
             examples = [Example(example.reference, example.reference) for example in examples]
         self.model.prepare([example.predicted for example in examples[:10]])
+        if self.task.stages[-1].features.correction:
+            self.cfg["settled"] = known_words(self.vocab, 0 if base else self._n_earlier_strings)
         if base:
             self._take_over(base_component(base, self.task.factory))
         references = [example.reference for example in examples]
@@ -124,6 +128,10 @@ class PartialPipe(TrainablePipe):
         given = labels if isinstance(labels, Mapping) else {self.task.stages[-1].name: labels or ()}
         self.model.rng = np.random.default_rng(np.random.randint(2**31))
         self.cfg["assumed"] = {}
+        if "settled" in self.cfg:
+            self.cfg["settled"] = without_marked(self.cfg["settled"], references, by_doc)
+        if base and (warning := keep_unnamed_labels(self.training_data, self.labels, marks)):
+            logger.warning("%s: %s", self.name, warning)
         added = self.task.prepare(references, by_doc, partial(labels_assigned, earlier))
         for stage in self.task.stages:
             known = {*self._labels(stage), *given.get(stage.name, ()), *stage.labels(marks)}
@@ -195,7 +203,7 @@ class PartialPipe(TrainablePipe):
     def predict(self, docs: Iterable[Doc]) -> list[Sequence[Mark]]:
         """What each Doc holds, given the marks on it."""
         docs = list(docs)
-        return self._find(docs, [self.task.constraints(doc) for doc in docs], self.task.stages)
+        return self.find(docs, [self.task.constraints(doc) for doc in docs], self.task.stages)
 
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Mark]]) -> list[Doc]:
         """Returns the Docs, which for a segmenter are new ones."""
@@ -218,15 +226,20 @@ class PartialPipe(TrainablePipe):
 
     def complete(self, docs: Sequence[Doc], given: Sequence[Sequence[Mark]]) -> list[Doc]:
         """Process the Docs under these marks, in place of their own."""
-        return self.set_annotations(docs, self._find(docs, given, self.task.stages))
+        return self.set_annotations(docs, self.find(docs, given, self.task.stages))
 
     def beliefs(
-        self, docs: Sequence[Doc], stage: Stage, marks: MarksByDoc
+        self, docs: Sequence[Doc], stage: Stage, marks: MarksByDoc, labels: Iterable[str] = ()
     ) -> tuple[Problem, Scores]:
-        """A stage's problem under these marks, and the model's scores for it."""
+        """A stage's problem under these marks, and the model's scores for it.
+
+        `labels` get a column, even if neither the model nor the marks have them.
+        """
         self._require_training()
         self._require_attributes(docs)
-        problem = self._problem(stage, stage.tokens(docs), marks, self.model.embed(docs, False))
+        problem = self._problem(
+            stage, stage.tokens(docs), marks, self.model.embed(docs, False), labels
+        )
         return problem, self._learner(stage).scores(problem)
 
     @collecting_rarely()
@@ -239,7 +252,7 @@ class PartialPipe(TrainablePipe):
 
     def pairings(self, examples: Iterable[Example]) -> Iterator[tuple]:
         """Each comparison with its Docs, gold, predictions and labels, a batch at a time."""
-        return pairings(self.training_data, examples, self._find, self._labels)
+        return pairings(self.training_data, examples, self.find, self._labels)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, float]:
         """The scores of the predicted Docs, on what the references decide."""
@@ -250,9 +263,10 @@ class PartialPipe(TrainablePipe):
                 scores[f"{comparison.name}_merit"] = counts.merit
         return scores
 
-    def _find(
+    def find(
         self, docs: Sequence[Doc], given: Sequence[Sequence[Mark]], stages: Sequence[Stage]
     ) -> list[Sequence[Mark]]:
+        """What these stages find under the given marks. The Docs stay as they are."""
         self._require_training()
         self._require_attributes(docs)
         found: list[Sequence[Mark]] = [[] for _ in docs]
@@ -275,7 +289,7 @@ class PartialPipe(TrainablePipe):
     def _take_over(self, other: "PartialPipe") -> None:
         other._require_training()
         self.model.take_over(other.model)
-        self.cfg.update({"names": other.cfg["names"]} if "names" in other.cfg else {})
+        self.cfg.update({key: other.cfg[key] for key in ("names", "settled") if key in other.cfg})
         for stage in self.task.stages:
             self._set_labels(stage, {*self._labels(stage), *other._labels(stage)})
 
@@ -303,12 +317,18 @@ class PartialPipe(TrainablePipe):
         return tokens, self.training_data.problem(stage, structure, examples, tokens, skipped)
 
     def _problem(
-        self, stage: Stage, tokens: Tokens, marks: MarksByDoc, embedding: Embedding | None
+        self,
+        stage: Stage,
+        tokens: Tokens,
+        marks: MarksByDoc,
+        embedding: Embedding | None,
+        labels: Iterable[str] = (),
     ) -> Problem:
         """Its structure also has the labels that only these marks name."""
-        labels = stage.labels(chain.from_iterable(marks)).union(self._labels(stage))
+        labels = stage.labels(chain.from_iterable(marks)).union(self._labels(stage), labels)
         problem = stage.encode(tokens, marks, stage.structure(labels))
         problem = with_inputs(problem, stage, tokens, self.model)
+        problem = favouring_settled(problem, stage, tokens, self.cfg.get("settled", ""))
         return embedding.attach(problem) if embedding else problem
 
     def _report(self, skipped: SkippedMarks) -> None:

@@ -32,6 +32,10 @@ def _as_on_tokens(structure: Structure) -> dict[str, int]:
     return {label.replace(BAR, "|"): column for label, column in structure.index.items()}
 
 
+def _kept_as(structure: Structure, earlier: int) -> int | None:
+    return {get_string_id(tag): k for tag, k in _as_on_tokens(structure).items()}.get(earlier)
+
+
 class _AttributeStage(TagStage):
     """Tags for `token.tag_` or `token.pos_`, which an earlier component may have set."""
 
@@ -40,7 +44,7 @@ class _AttributeStage(TagStage):
         earlier = [template.replace("@", attribute) for template in presets.EARLIER_TAGS]
         correcting = FeatureSet(
             {**presets.TAGS, "words": presets.TAGS["words"] + earlier},
-            correction=Correction(attribute, ("TAG", "POS"), _as_on_tokens),
+            correction=Correction(attribute, ("TAG", "POS"), _as_on_tokens, _kept_as),
         )
         super().__init__("tag", "tags", correcting if corrects else None)
 

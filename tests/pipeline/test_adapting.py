@@ -1,6 +1,8 @@
 """`config --base`, through `spacy train`."""
 
+import re
 import shutil
+from itertools import product
 
 import pytest
 import spacy
@@ -12,6 +14,7 @@ from spacy.util import load_model_from_config
 
 from spacy_partial import Annotation, InputError
 from spacy_partial.formats import write_corpora
+from spacy_partial.pipeline.adapting import FIRMNESS
 from spacy_partial.pipeline.config import generate_config
 from spacy_partial.pipeline.examples.corpus import Corpus
 from spacy_partial.tasks import TASKS
@@ -197,3 +200,48 @@ def test_bad_bases_are_refused(orderer, tmp_path):
     orderer.to_disk(tmp_path)
     with pytest.raises(InputError, match="Leave out --table"):
         generate_config([TASKS["temporal"]], "en", "sparse", ["words"], "matres", str(tmp_path))
+
+
+def test_a_word_that_the_base_knows_keeps_its_tag_unless_a_mark_is_about_it(tmp_path, monkeypatch):
+    def tagged(firmness):
+        monkeypatch.setattr("spacy_partial.pipeline.adapting.FIRMNESS", firmness)
+        return [tags(spacy.load(tmp_path)(f"see {name}"))[1] for name in ("Oslo", "Apex", "Zorba")]
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("attribute_ruler").add([[{}]], {"TAG": "NNP"})
+    nlp("see Oslo Apex")
+    pipe = nlp.add_pipe("partial_tagger", config={"earlier": "feature"})
+    docs = [nlp.make_doc(f"see {name}") for name in ("Acme", "Ajax", "Apex")]
+    for doc in docs:
+        Annotation(doc, "tag").tag(doc[0], "NNP").tag(doc[1], "NN")
+    examples = toy.as_examples(nlp, docs)
+    pipe.initialize(lambda: examples, nlp=nlp)
+    for _ in range(30):
+        nlp.update(examples, annotates=["attribute_ruler"])
+    nlp.to_disk(tmp_path)
+    assert tagged(FIRMNESS) == ["NNP", "NN", "NN"]
+    assert tagged(0.0) == ["NN", "NN", "NN"]
+
+
+def test_labels_that_a_complete_corpus_never_uses_are_kept(english, tmp_path, caplog):
+    def voyages(label):
+        docs = []
+        for ship, port in product(["Ada", "Bela", "Cora"], ["Velmor", "Ostrin", "Kelbay"]):
+            docs.append(doc := english.make_doc(f"The {ship} sailed to {port} today"))
+            Annotation(doc, "ner").span(doc[1 if label == "SHIP" else 4], label).complete()
+        return docs
+
+    factory = "partial_entity_recognizer"
+    toy.trained(factory, lambda nlp: voyages("PORT"), epochs=20).to_disk(tmp_path / "base")
+    nlp = adapt(tmp_path / "base", voyages("SHIP"), tmp_path, "ner")
+    assert re.search("never use the base's PORT.*--own-labels", caplog.text)
+    assert [entity.label_ for entity in nlp("The Ada sailed to Velmor today").ents] == [
+        "SHIP",
+        "PORT",
+    ]
+
+    write_corpora({tmp_path / "test.spacy": voyages("PORT")})
+    scores = {}
+    for report in review(str(tmp_path / "model-last"), tmp_path / "test.spacy"):
+        scores.update(report.scores())
+    assert scores["before_ents_label_PORT_r"] == scores["ents_label_PORT_r"] == 1

@@ -1,14 +1,15 @@
 """Inputs that are each complete for their own labels only."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import permutations
 from pathlib import Path
 
 from spacy.tokens import Doc
 
-from ...annotation import Annotation, Mark
+from ...annotation import Annotation
+from ...annotation.restricting import denies_all, restricted
 from ...errors import InputError, listing
 from ...registry import DEFAULT_TASK, get_task, span_tasks
 from ...tasks import TASKS, Task
@@ -32,7 +33,7 @@ class Input:
         for mark in (mark for docs in self.docs for doc in docs for mark in task.marks(doc)):
             if mark.kind != "reject":
                 counts.update(task.stages[0].labels([mark]))
-            denies |= _denies_all(mark)
+            denies |= denies_all(mark)
         if task is get_task(reading.task or DEFAULT_TASK):
             for pass_ in (p for file in self.entries for entry in file for p in entry.passes):
                 counts.update(x for s in pass_.spans if s.answer == ACCEPT for x in s.labels)
@@ -61,12 +62,6 @@ def compare_labels(inputs: Sequence[Input], reading: Reading) -> None:
                 reading.notes.say(f"Unmarked text in {each.path} speaks only for {shown}.")
 
 
-def _denies_all(mark: Mark) -> bool:
-    if mark.kind == "tag":
-        return "O" in mark.labels
-    return mark.traits.divisible and not mark.labels
-
-
 def _suggest(complete: list[tuple[Path, Counter[str]]], reading: Reading) -> None:
     for (path, ours), (other, theirs) in permutations(complete, 2):
         lacking = sorted(theirs.keys() - ours.keys())
@@ -82,19 +77,8 @@ def _suggest(complete: list[tuple[Path, Counter[str]]], reading: Reading) -> Non
 
 def _restrict(each: Input, task: Task, labels: tuple[str, ...], foreign: set[str]) -> None:
     for doc in (doc for docs in each.docs for doc in docs):
-        if any(map(_denies_all, task.marks(doc))):
+        if any(map(denies_all, task.marks(doc))):
             marks = task.take_marks(doc)
-            Annotation(doc, task.name).add(_restricted(marks, labels, foreign))
+            Annotation(doc, task.name).add(restricted(marks, labels, foreign))
     for pass_ in (p for file in each.entries for entry in file for p in entry.passes):
         pass_.labels, pass_.skipped = labels, pass_.skipped or not labels
-
-
-def _restricted(marks: list[Mark], labels: tuple[str, ...], foreign: set[str]) -> Iterator[Mark]:
-    for mark in marks:
-        if not _denies_all(mark):
-            yield mark
-        elif mark.kind == "tag" and len(mark.labels) > 1:
-            more = (f"{prefix}-{label}" for label in foreign for prefix in "BI")
-            yield mark._replace(labels=(*mark.labels, *more))
-        elif labels:
-            yield mark._replace(kind="outside" if mark.kind == "tag" else mark.kind, labels=labels)

@@ -12,6 +12,7 @@ from spacy.training import Example
 
 from ...annotation import Mark, describe_document
 from ...annotation.origin import copy_origin
+from ...annotation.restricting import restricted
 from ...errors import InputError, listing
 from ...features.tokens import Tokens
 from ...problems import Problem
@@ -45,6 +46,7 @@ class TrainingData:
         self.task = task
         self.corpora: dict[Any, Any] = {}
         self.sample: Sample | None = None
+        self._restriction: tuple[tuple[str, ...], set[str]] | None = None
         # spaCy copies the predicted Doc at every step, but shares the reference.
         self._by_reference: WeakKeyDictionary[Doc, dict[Any, Any]] = WeakKeyDictionary()
 
@@ -54,6 +56,11 @@ class TrainingData:
     def representative(self, examples: list[Example]) -> Sample:
         is_streamed = examples and STREAMED in examples[0].reference.user_data
         return self.sample if self.sample and is_streamed else Sample(examples)
+
+    def restrict(self, labels: tuple[str, ...], foreign: set[str]) -> None:
+        """From now on, train as if unmarked text spoke only for `labels`."""
+        self._restriction = labels, foreign
+        self._by_reference.clear()
 
     def marks(self, reference: Doc) -> Sequence[Mark]:
         known = self._known_of(reference)
@@ -97,6 +104,8 @@ class TrainingData:
         self, stage: Stage, structure: Structure, example: Example
     ) -> Sequence[Mark]:
         marks = carry(self.marks(example.reference), example.reference, example.predicted)
+        if self._restriction:
+            marks = list(restricted(marks, *self._restriction))
         copy_origin(example.reference, example.predicted)
         if unknown := stage.labels(marks).difference(structure.classes):
             raise InputError(

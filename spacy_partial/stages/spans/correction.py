@@ -32,6 +32,13 @@ def _earlier_tags(tokens: Tokens) -> np.ndarray:
     return values
 
 
+def _kept_as(structure: Structure, earlier: int) -> int | None:
+    """An entity with a label that is none of ours passes through where we say O."""
+    if earlier == get_string_id("O"):
+        return None
+    return {get_string_id(tag): k for tag, k in structure.index.items()}.get(earlier, 0)
+
+
 class CorrectingEntityStage(SpanStage):
     """It learns the labels that the marks name. Entities with other labels pass through it, so
     they cannot be forgotten.
@@ -43,7 +50,7 @@ class CorrectingEntityStage(SpanStage):
         features = FeatureSet(
             {**presets.ENTITIES, "words": words},
             measures={_COLUMN: _earlier_tags},
-            correction=Correction(_COLUMN, ("ENT_IOB", "ENT_TYPE"), self._trusted),
+            correction=Correction(_COLUMN, ("ENT_IOB", "ENT_TYPE"), self._trusted, _kept_as),
         )
         super().__init__(name, "entities", "ENTITY", features)
         self._disputed: set[str] = set()

@@ -44,7 +44,7 @@ def review(pipeline: str, corpus: Path, terms: Sequence[Term] = ()) -> list[Repo
     scorers = {p.name: p for p in pipes if p.task.stages[0].features.correction}
     scorers.update({pipe.name: pipe for pipe in partial_pipes(earlier)})
     before = _reports(earlier, list(scorers.values()), corpus)
-    return _renamed(before, "before_{}", "{}, before adapting") + reports + listed
+    return _renamed(before, "before_{}", "{}, before adapting", by_label=True) + reports + listed
 
 
 def _reports(nlp: Language, pipes: list[PartialPipe], corpus: Path) -> list[Report]:
