@@ -96,7 +96,7 @@ def _untrained_student(teacher: Language, tasks: Sequence[Task]) -> Language:
         config["components"][pipe.task.factory].update({name: settings[name] for name in names})
     config["nlp"]["tokenizer"] = teacher.config["nlp"]["tokenizer"]
     student = load_untrained(config)
-    student.tokenizer.from_bytes(teacher.tokenizer.to_bytes(), exclude=["vocab"])  # type: ignore[attr-defined]
+    student.tokenizer.from_bytes(teacher.tokenizer.to_bytes(), exclude=["vocab"])  # type: ignore[union-attr]
     return student
 
 
