@@ -47,4 +47,4 @@ def study(english, corpora):
 @pytest.fixture
 def no_plots(monkeypatch):
     """Drawing takes longer than a toy sweep."""
-    monkeypatch.setattr("spacy_partial.workflows.sweep.report._plot", lambda curves: b"")
+    monkeypatch.setattr("spacy_partial.workflows.sweep.grid._plot", lambda curves: b"")

@@ -20,7 +20,7 @@ NAMES = frozenset(MODULES)
 # "tag" is also a kind of mark, a kind of question, a token's attribute and a column's role.
 OTHER_TAG = re.compile(r"\b(kind|role|roles|attribute)$")
 # A format may say which tasks it can hold: here, in which of WebAnno's layers.
-HELD_BY_FORMATS = {"formats/exports/webanno_layers.py": "_USUAL_LAYERS"}
+HELD_BY_FORMATS = {"formats/exports/webanno.py": "_USUAL_LAYERS"}
 # Not tasks, but what people write above a column of labels.
 HEADINGS = {"_LABEL_HEADINGS": []}
 COLLECTIONS = (ast.Tuple, ast.List, ast.Set)

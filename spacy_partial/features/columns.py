@@ -6,6 +6,7 @@ A stage gives each as a function of its variables, which is called only if a tem
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,10 +17,6 @@ from .tokens import Tokens, is_attribute
 
 NOWHERE = -1  # a position that a variable does not have
 _DISTANCES = np.array([1, 2, 3, 4, 5, 7, 10, 15, 25])
-
-
-def _opens_passage(problem: Problem) -> np.ndarray:
-    return problem.tokens.opens_passage
 
 
 class Correction(NamedTuple):
@@ -53,7 +50,7 @@ class FeatureSet:
     positions: Mapping[str, Callable[[Any], np.ndarray]] | None = None
     measures: Mapping[str, Callable[[Any], np.ndarray]] = field(default_factory=dict)
     variables: Callable[[Tokens, Problem], Any] | None = None
-    opens_context: Callable[[Problem], np.ndarray] = _opens_passage
+    opens_context: Callable[[Problem], np.ndarray] = attrgetter("tokens.opens_passage")
     n_anchors: int = 1
     correction: Correction | None = None
 

@@ -1,11 +1,11 @@
 """What every reader is given, and helpers that they share."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import spacy
 from spacy.language import Language
@@ -19,6 +19,7 @@ from ..files import read_text
 from ..registry import get_task
 
 MAX_CHARACTERS = 10_000_000  # in one document
+T = TypeVar("T")
 
 
 class Row(NamedTuple):
@@ -80,6 +81,20 @@ class Reading:
     def lines(self, path: Path) -> list[tuple[int, str]]:
         return list(enumerate(read_text(path, self.encoding).split("\n"), start=1))
 
+    def text_for(self, path: Path, wanted: str) -> Path:
+        """The second input, for a file that holds labels and no words."""
+        if self.text is None:
+            raise InputError(f"{path} has labels but no text. Add --text with {wanted}.")
+        if not self.text.exists():
+            raise InputError(f"--text {self.text} does not exist. Name {wanted}.")
+        return self.text
+
+    def load_once(self, load: Callable[[Path, "Reading"], T], path: Path) -> T:
+        """Hundreds of label files may share one text."""
+        if (load, path) not in self.loaded:
+            self.loaded[load, path] = load(path, self)
+        return self.loaded[load, path]
+
     def tokenize(self, text: str) -> Doc:
         check_length(len(text))
         return self.nlp.tokenizer(text)
@@ -96,6 +111,13 @@ def check_length(n_characters: int) -> None:
             f"This document has {n_characters:,} characters, and the limit is "
             f"{MAX_CHARACTERS:,}. Divide it."
         )
+
+
+def trimmed(start: int, end: int, text: str) -> tuple[int, int]:
+    """The same stretch with no whitespace at its edges."""
+    covered = text[start:end]
+    start += len(covered) - len(covered.lstrip())
+    return start, start + len(covered.strip())
 
 
 def located(path: Path, line: int) -> AbstractContextManager[None]:

@@ -16,6 +16,7 @@ from ..errors import InputError, listing, quote
 from ..files import read_text
 from .base import MAX_CHARACTERS, Notes, Row
 
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 WORKBOOKS = (".xlsx", ".xlsm")
 MAX_BYTES = 500_000_000  # of a file, and of a workbook unpacked
 MAX_CELLS = 50_000_000  # of a sheet, with the empty ones before a row's last
@@ -28,6 +29,28 @@ _SAMPLE = 1_000  # rows that decide the separator
 
 
 Alike = Callable[[list[Row], list[Row]], bool]
+
+
+def tab_cells(line: str) -> list[str]:
+    cells = [cell.strip(" ") for cell in line.split("\t")]
+    # A spreadsheet quotes a cell that needs it, or all of them. Other quotes are the text's.
+    all_quoted = len(cells) > 1 and all(_QUOTED.fullmatch(cell) for cell in cells if cell)
+    return [_unquoted(cell, all_quoted) for cell in cells] if '"' in line else cells
+
+
+def _unquoted(cell: str, always: bool) -> str:
+    quoted = _QUOTED.fullmatch(cell)
+    if quoted and (always or '"' in quoted[1] or "," in quoted[1]):
+        return quoted[1].replace('""', '"')
+    return cell
+
+
+def csv_cells(line: str, separator: str) -> list[str]:
+    """Unstripped. A line that the csv module refuses is one cell."""
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return [line]
 
 
 class _Sheet(NamedTuple):
@@ -54,12 +77,12 @@ def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] =
     else:
         separator = _separator(text, header)
     try:
-        return _filled(_quoted_rows(text, separator))
+        return _tidied(_quoted_rows(text, separator))
     except InputError as error:
         if separator not in ("\t", _NO_SEPARATOR):
             raise InputError(f"{path}:{error}") from None
     # Such files are often written with no quoting, and then a quotation mark is text.
-    return _filled(_plain_rows(text, separator))
+    return _tidied(_plain_rows(text, separator))
 
 
 def read_sheets(
@@ -74,23 +97,22 @@ def read_sheets(
 
 def header_row(rows: list[Row], names: Collection[str]) -> int | None:
     """The index of the header that has one of these lower-case names. A title has one cell."""
-    found = [k for k, row in enumerate(rows[:HEADER_WITHIN]) if _names_one(row, names)]
+    heads = enumerate(rows[:HEADER_WITHIN])
+    found = [k for k, row in heads if any(cell.strip().lower() in names for cell in row.cells)]
     return min(found, key=lambda k: len(rows[k].cells) == 1, default=None)
 
 
-def _names_one(row: Row, names: Collection[str]) -> bool:
-    return any(cell.strip().lower() in names for cell in row.cells)
+def _tidied(rows: Iterator[Row]) -> list[Row]:
+    tidied = (Row(line, filled([cell.strip() for cell in cells])) for line, cells in rows)
+    return [row for row in tidied if row.cells]
 
 
-def _filled(rows: Iterator[Row]) -> list[Row]:
-    return [row for row in map(_stripped, rows) if row.cells]
-
-
-def _stripped(row: Row) -> Row:
-    cells = [cell.strip() for cell in row.cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return Row(row.line, cells)
+def filled(cells: list[str]) -> list[str]:
+    """Without the empty cells at the end."""
+    end = len(cells)
+    while end and not cells[end - 1]:
+        end -= 1
+    return cells[:end]
 
 
 def _plain_rows(text: str, separator: str) -> Iterator[Row]:
@@ -184,7 +206,7 @@ def _sheets(path: Path) -> list[_Sheet]:
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs write wrong ones
-                rows = _filled(_sheet_rows(path, sheet.iter_rows(values_only=True)))
+                rows = _tidied(_sheet_rows(path, sheet.iter_rows(values_only=True)))
                 sheets.append(_Sheet(sheet.title, sheet.sheet_state == "visible", rows))
     except (InputError, PermissionError):
         raise

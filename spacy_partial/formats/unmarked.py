@@ -3,9 +3,8 @@
 from spacy.tokens import Doc
 
 from ..annotation import Annotation, Mark
-from ..registry import get_task
 from ..stages.links.anchors import anchors_of
-from ..tasks import Task
+from ..tasks import Task, get_task
 
 UNMARKED = ("unknown", "outside", "submitted")
 

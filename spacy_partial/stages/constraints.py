@@ -1,5 +1,6 @@
 """From what each mark says about variables to an allowed set, with clashes settled or named."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -38,9 +39,8 @@ class Constraint(NamedTuple):
         return self.start + len(self.label_sets)
 
 
-Excuse = Callable[
-    [list[Constraint]], dict[Constraint, str]
-]  # the constraints to leave out, and why
+# Of a clash, the constraints to leave out, and why
+Excuse = Callable[[list[Constraint]], dict[Constraint, str]]
 
 
 def narrow(free: Allowed, constraints: Sequence[Constraint], offset: int = 0) -> Allowed:
@@ -51,7 +51,7 @@ def narrow(free: Allowed, constraints: Sequence[Constraint], offset: int = 0) ->
         for variable, labels in enumerate(label_sets, start - offset):
             said[variable] = said[variable] & labels if variable in said else labels
         if rule:
-            unit = int(np.searchsorted(free.starts, start - offset, side="right")) - 1
+            unit = bisect_right(free.starts, start - offset) - 1
             rules[unit] += (rule.shifted(-offset - int(free.starts[unit])),)
     distinct = {labels: row for row, labels in enumerate(set(said.values()))}
     table = np.zeros((len(distinct), free.mask.shape[1]), dtype=bool)
@@ -84,9 +84,7 @@ def constrain(
         return allowed, []
     by_unit = defaultdict(list)
     for constraint in sorted(constraints, key=lambda constraint: constraint.start):
-        by_unit[int(np.searchsorted(free.starts, constraint.start, side="right")) - 1].append(
-            constraint
-        )
+        by_unit[bisect_right(free.starts, constraint.start) - 1].append(constraint)
 
     dropped: dict[Constraint, str] = {}
     for unit in broken:
@@ -96,9 +94,7 @@ def constrain(
             [in_unit[k : k + 2 * _BLOCK] for k in range(0, len(in_unit), _BLOCK)] if reach else []
         )
         for block in [*blocks, in_unit]:
-            while not feasible(
-                block := [constraint for constraint in block if constraint not in dropped]
-            ):
+            while not feasible(block := [c for c in block if c not in dropped]):
                 dropped.update(_settle(_smallest_clash(block, [], feasible), docs, excuse))
     kept = [constraint for constraint in constraints if constraint not in dropped]
     skipped = dict.fromkeys(Skipped(c.doc, c.mark, reason) for c, reason in dropped.items())
@@ -143,11 +139,8 @@ def _settle(
     ranks = [SOURCES.index(constraint.mark.source) for constraint in clash]
     if min(ranks) < max(ranks):
         return {clash[ranks.index(max(ranks))]: OVERRIDDEN}
-    if (
-        excuse
-        and len({constraint.start for constraint in clash}) > 1
-        and (excused := excuse(clash))
-    ):
+    spans_variables = len({constraint.start for constraint in clash}) > 1
+    if excuse and spans_variables and (excused := excuse(clash)):
         return excused
     doc, marks = docs[clash[0].doc], list(dict.fromkeys(constraint.mark for constraint in clash))
     described = listing((mark.describe(doc.text) for mark in marks), separator=" and ")

@@ -19,9 +19,8 @@ from ..problems import Problem, Skipped
 from ..structures import Allowed, Assignment, Chain, Decoding, Structure
 from .base import Comparison, MarksByDoc, Stage
 from .constraints import MISALIGNED, Constraint, constrain
-from .counts import Counts, Verdict
+from .counts import Counts, Verdict, count_links, label_scorer, label_sets, link_verdicts
 from .findings import findings_by_doc
-from .label_scoring import count_links, label_scorer, label_sets, link_verdicts
 
 MAX_TAGS = 2_000
 MAX_TAGS_WITH_TRANSITIONS = 150  # they cost time in proportion to the square of the number

@@ -229,10 +229,9 @@ class Structure(ABC):
     def possible(self, allowed: Allowed) -> np.ndarray:
         """bool (n_variables, n_labels): the labels that some allowed structure uses."""
 
+    @abstractmethod
     def decode(self, scores: Scores, allowed: Allowed) -> Decoding:
-        labels = self.best(scores, allowed)
-        marginals = self.sum(scores, allowed).marginals.labels
-        return Decoding(labels, marginals[np.arange(len(labels)), labels])
+        """`best`, with a probability for each label."""
 
     def log_count(self, allowed: Allowed) -> np.ndarray:
         """(n_units,): the natural logarithm of the number of allowed structures."""

@@ -14,15 +14,8 @@ from thinc.api import Config
 from ..annotation import Mark
 from ..annotation.origin import origin_of
 from ..errors import InputError, counted
-from ..formats import corpus_pipeline, read_corpus
+from ..formats import corpus_pipeline, read_corpus, summary
 from ..formats.contradictions import contradictions
-from ..formats.summary import (
-    check_and_describe,
-    describe_marks,
-    describe_size,
-    describe_stage,
-    doubt_as_gold,
-)
 from ..pipeline.components import partial_pipes
 from ..pipeline.config import generate_config
 from ..pipeline.examples.alignment import carry
@@ -49,25 +42,25 @@ def check(corpus: Path, task_name: str | None, lang: str, table_name: str | None
     tasks = [get_task(task_name)] if task_name else tasks_held(docs)
     if not any(task.marks(doc) for task in tasks for doc in docs):
         words = "" if task_name else " If its tokens are the gold, give --task segment."
-        lines = [describe_size(docs)] if task_name else check_and_describe(docs)
+        lines = [summary.describe_size(docs)] if task_name else summary.check_and_describe(docs)
         return Findings(lines, [f"{no_annotation(corpus, task_name)}{words}"])
     if table_name and not any("table" in task.settings() for task in tasks):
         raise InputError(f"--table is for temporal relations, and {corpus} has none. Leave it out.")
-    lines, faults = [describe_size(docs)], []
+    lines, faults = [summary.describe_size(docs)], []
     for task in tasks:
         its_table = table_name if "table" in task.settings() else None
         config = Config().from_str(
             generate_config([task], lang, "sparse", ["words"], its_table), interpolate=False
         )
         marks = [task.marks(doc) for doc in docs]
-        lines += ["", describe_marks(task, marks)]
+        lines += ["", summary.describe_marks(task, marks)]
         if n_bare := marks.count([]):
             lines.append(f"Documents with no mark: {n_bare:,}.")
         try:
             found = _check_task(corpus, config)
         except InputError as error:  # such as too many labels
             found = Findings([], [str(error)])
-        doubt = doubt_as_gold(Counter(mark.source for mark in chain.from_iterable(marks)))
+        doubt = summary.doubt_as_gold(Counter(mark.source for mark in chain.from_iterable(marks)))
         lines += [*found.lines, *filter(None, [doubt])]
         faults += found.faults
     return Findings(lines, faults)
@@ -91,7 +84,7 @@ def _check_task(corpus: Path, config: Config) -> Findings:
         encoded = [list(encode_in_batches(stage, docs, marks)) for stage in task.stages]
     lines, skipped = [], SkippedMarks(in_full=True)
     for stage, batches in zip(task.stages, encoded):
-        lines += describe_stage(task, stage, marks, batches, skipped)
+        lines += summary.describe_stage(task, stage, marks, batches, skipped)
         problems = [problem for _, problem in batches]
         lines += _by_label(stage, marks, problems)
         lines.append(f"What training assumes: {_assumption(task, stage, Problem.join(problems))}")

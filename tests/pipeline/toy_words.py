@@ -4,7 +4,7 @@ import random
 from itertools import pairwise
 
 from spacy_partial.formats import Reading, blank_pipeline
-from spacy_partial.formats.words.docs import segmented_doc
+from spacy_partial.formats.words.segmented import segmented_doc
 
 from .toy import as_examples, train
 

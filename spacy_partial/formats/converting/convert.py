@@ -17,13 +17,12 @@ from .. import exports
 from ..base import Reading
 from ..contradictions import remove_contradictions
 from ..corpus import check_corpus_name, write_corpora
-from ..exports import Entry
+from ..exports.passes import Entry
 from ..summary import check_and_describe
 from ..unmarked import UNMARKED, apply_unmarked
-from .inputs import File, find_files
 from .merging import merged
 from .own_labels import Input, compare_labels
-from .registry import FORMATS, OPTIONS
+from .registry import FORMATS, OPTIONS, File, find_files
 
 Item = TypeVar("Item", Doc, Entry)
 

@@ -9,8 +9,7 @@ from ...annotation import set_origin
 from ...annotation.origin import META, origin_of
 from ...annotation.storage import group_name
 from ...errors import listing
-from ...registry import get_task
-from ...tasks import TASKS
+from ...tasks import TASKS, get_task
 from ..base import Notes
 
 # By the name that messages use. The first attribute says whether a Doc has the layer.

@@ -14,7 +14,7 @@ from ...errors import InputError, listing
 from ...registry import DEFAULT_TASK, get_task, span_tasks
 from ...tasks import TASKS, Task
 from ..base import Reading
-from ..exports import ACCEPT, Entry
+from ..exports.passes import ACCEPT, Entry
 
 _EXPECTED = 5  # mentions of a label that an input should have had, for its lack to be no chance
 

@@ -1,17 +1,23 @@
-"""The formats that `convert` reads, and what each can hold."""
+"""The formats that `convert` reads, what each can hold, and which of them each input is in."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from spacy.tokens import Doc
 
+from ...errors import InputError, listing, quote
+from ...files import files_in
 from ...registry import span_tasks
 from ...tasks import TASKS
+from .. import raw
 from ..base import Reading
-from ..exports import CHOICES, Entry, brat, doccano, label_studio, prodigy, webanno
+from ..exports import CHOICES, brat, doccano, label_studio, prodigy, webanno
+from ..exports.passes import Entry
+from ..json_records import tool_of
 from ..native import docbin, jsonl
-from ..raw import table, text
 from ..roles import propbank, props, up
 from ..sheets import WORKBOOKS
 from ..tags import conll, slashed
@@ -29,23 +35,23 @@ Reader = Callable[[Path, Reading], Iterable[Doc | Entry]]
 class Format(NamedTuple):
     """suffixes: those that name this format alone. shared: others that it reads in a folder.
 
-    unmarked: what the format means by unmarked text, in words.
-    handles: the values of --unmarked that its reader applies itself.
     holds: the tasks that it can hold, or a function that lists them. By default, any.
-    divided: a folder's files are parts of one corpus, and not passes over the same texts.
+    unmarked: what the format means by unmarked text, in words.
+    handles: the values of --unmarked that need no more than its reader does.
     options: which of `OPTIONS` it uses.
+    divided: a folder's files are parts of one corpus, and not passes over the same texts.
     read_by_extension: the reader when no --format was given, if it is stricter.
     """
 
     read: Reader
     suffixes: tuple[str, ...]
     shared: tuple[str, ...]
-    unmarked: str
-    handles: tuple[str, ...] = ()
-    read_in_folder: Reader | None = None
     holds: tuple[str, ...] | Callable[[], Iterable[str]] = TASKS.keys
-    divided: bool = False
+    unmarked: str = "unknown"
+    handles: tuple[str, ...] = UNMARKED
     options: tuple[str, ...] = ()
+    divided: bool = False
+    read_in_folder: Reader | None = None
     read_by_extension: Reader | None = None
 
     @property
@@ -53,96 +59,148 @@ class Format(NamedTuple):
         return tuple(self.holds() if callable(self.holds) else self.holds)
 
 
-def _export(
-    parse: Reader, suffixes: tuple[str, ...], shared: tuple[str, ...], *options: str
-) -> Format:
-    return Format(
-        parse, suffixes, shared, "unknown", UNMARKED, holds=span_tasks, options=(*CHOICES, *options)
-    )
+_NO_ROLES = "no predicate or argument"
+_NOT_OUTSIDE = ("unknown", "submitted")
+_TABLES = (".txt", ".tsv", ".csv")
+_export = partial(Format, holds=span_tasks, options=tuple(CHOICES))
 
 
 FORMATS = {
     "conll": Format(
         conll.read,
         (".conll", ".iob", ".iob2", ".bio"),
-        (".txt", ".tsv", ".csv"),
+        _TABLES,
+        ("chunk", "ner", "tag"),
         "O is outside, and _ is unknown",
-        UNMARKED,
-        holds=("chunk", "ner", "tag"),
         options=("columns",),
     ),
     "conllu": Format(
         conllu.read,
         (".conllu",),
         (".conll", ".txt"),
-        "unknown",
-        ("unknown",),
-        holds=("tag", "segment"),
+        ("tag", "segment"),
         options=("column",),
-        read_by_extension=conllu.read_by_extension,
+        read_by_extension=partial(conllu.read, refuse_roles=True),
     ),
-    "slashed": Format(slashed.read, (), (".pos", ".txt"), "unknown", ("unknown",), holds=("tag",)),
-    "segmented": Format(
-        segmented.read, (), (".txt", ".seg", ".utf8"), "unknown", ("unknown",), holds=("segment",)
+    "slashed": Format(slashed.read, (), (".pos", ".txt"), ("tag",)),
+    "segmented": Format(segmented.read, (), (".txt", ".seg", ".utf8"), ("segment",)),
+    "kytea": Format(kytea.read, (), (".txt", ".part"), ("segment",)),
+    "jsonl": Format(jsonl.read, (".jsonl",), (".json",), handles=_NOT_OUTSIDE),
+    "spacy": Format(
+        docbin.read,
+        (".spacy",),
+        (),
+        unmarked="outside in ordinary gold, unknown among marks",
+        handles=(),
     ),
-    "kytea": Format(kytea.read, (), (".txt", ".part"), "unknown", ("unknown",), holds=("segment",)),
-    "jsonl": Format(jsonl.read, (".jsonl",), (".json",), "unknown", ("unknown", "submitted")),
-    "spacy": Format(docbin.read, (".spacy",), (), "outside in ordinary gold, unknown among marks"),
-    "text": Format(text.read, (), (".txt",), "unknown", ("unknown", "submitted"), text.read_whole),
-    "up": Format(up.read, (), (".conllu",), "no predicate or argument", UNMARKED, holds=("srl",)),
+    "text": Format(
+        raw.read_lines, (), (".txt",), handles=_NOT_OUTSIDE, read_in_folder=raw.read_whole
+    ),
+    "up": Format(up.read, (), (".conllu",), ("srl",), _NO_ROLES),
     "props": Format(
         props.read,
         (".props", ".gold_skel"),
         (".gold_conll", ".v4_gold_conll", ".v4_gold_skel", ".conll", ".conll05"),
-        "no predicate or argument",
-        UNMARKED,
-        props.read_in_folder,
-        holds=("srl",),
-        divided=True,
+        ("srl",),
+        _NO_ROLES,
         options=("text",),
+        divided=True,
+        read_in_folder=props.read_in_folder,
     ),
     "propbank": Format(
-        propbank.read,
-        (),
-        (".txt", ".prop"),
-        "no predicate or argument",
-        UNMARKED,
-        holds=("srl",),
-        options=("text",),
+        propbank.read, (), (".txt", ".prop"), ("srl",), _NO_ROLES, options=("text",)
     ),
     "timeml": Format(
-        timeml.read,
-        (".tml",),
-        (".xml",),
-        "no event; unlinked pairs are unknown",
-        UNMARKED,
-        holds=("temporal",),
+        timeml.read, (".tml",), (".xml",), ("temporal",), "no event; unlinked pairs are unknown"
     ),
     "matres": Format(
         matres.read,
         (),
-        (".txt", ".tsv", ".csv"),
+        _TABLES,
+        ("temporal",),
         "no event; unlisted pairs are unknown",
-        UNMARKED,
-        holds=("temporal",),
         options=("text",),
     ),
     "table": Format(
-        table.read,
-        WORKBOOKS,
-        (".csv", ".tsv"),
-        "unknown",
-        ("unknown", "submitted"),
-        options=("column",),
+        raw.read_table, WORKBOOKS, (".csv", ".tsv"), handles=_NOT_OUTSIDE, options=("column",)
     ),
     "prodigy": _export(prodigy.parse, (), JSON_FILES),
     "doccano": _export(doccano.parse, (), JSON_FILES),
     # Answers to our questions may be about any task.
-    "label-studio": _export(label_studio.parse, (), JSON_FILES, "column")._replace(
-        holds=TASKS.keys
-    ),
+    "label-studio": Format(label_studio.parse, (), JSON_FILES, options=(*CHOICES, "column")),
     "brat": _export(brat.parse, (".ann",), (".txt",)),
-    "webanno": _export(webanno.parse, (), (".tsv",), "column")._replace(
-        read_in_folder=webanno.parse_in_folder
+    "webanno": _export(
+        webanno.parse,
+        (),
+        (".tsv",),
+        options=(*CHOICES, "column"),
+        read_in_folder=partial(webanno.parse, in_folder=True),
     ),
 }
+
+
+class File(NamedTuple):
+    """input: the index of the input that it is, or lies in."""
+
+    path: Path
+    format: str
+    in_folder: bool
+    input: int
+
+
+def find_files(
+    inputs: Sequence[Path], format_name: str | None, reading: Reading, otherwise: Mapping[str, str]
+) -> list[File]:
+    format_name = format_name and format_name.lower()
+    if format_name and format_name not in FORMATS:
+        raise InputError(f"Unknown format {quote(format_name)}. Choose from: {', '.join(FORMATS)}.")
+    by_extension = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
+    if format_name:
+        extensions = FORMATS[format_name].suffixes + FORMATS[format_name].shared
+        by_extension = dict.fromkeys(extensions, format_name)
+    for path in inputs:
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Check the path.")
+    listed = list(map(files_in, inputs))
+    # brat's reader opens the text beside each .ann file.
+    standoff = (f for f in chain(*listed) if by_extension.get(f.suffix.lower()) == "brat")
+    texts = {brat.beside(file, ".txt") for file in standoff if file.suffix.lower() == ".ann"}
+    files = []
+    for number, (path, paths) in enumerate(zip(inputs, listed)):
+        found = []
+        for file in (file for file in paths if file not in texts):
+            name = by_extension.get(file.suffix.lower(), None if path.is_dir() else format_name)
+            if not format_name:
+                name = _recognised(file, reading) or name or otherwise.get(file.suffix.lower())
+            elif file == path and file.suffix.lower() == ".spacy":
+                name = "spacy"  # so that a corpus can be merged with files that need --format
+            elif name and FORMATS[name].shared == JSON_FILES:
+                tool = tool_of(file, reading.encoding)
+                what = f"Files that look like --format {tool}, and may be misread"
+                reading.notes.count(what, str(file), tool not in (None, name))
+            if name:
+                found.append(File(file, name, path.is_dir(), number))
+            else:
+                reading.notes.count("Files skipped for their extension", str(file))
+        if not found and texts.isdisjoint(paths):
+            if format_name:
+                raise InputError(f"{path} holds no {listing(by_extension)} file. Name the files.")
+            raise InputError(
+                f"No extension tells the format of {path}. Add --format with one of: "
+                f"{', '.join(FORMATS)}."
+            )
+        files += found
+    return files
+
+
+def _recognised(path: Path, reading: Reading) -> str | None:
+    """The format of a tool's export, whose extension does not tell."""
+    name = None
+    if path.suffix.lower() in JSON_FILES:
+        name = tool_of(path, reading.encoding)
+    elif path.suffix.lower() == ".tsv":
+        with path.open("rb") as file:
+            name = "webanno" if webanno.SIGNATURE.encode() in file.read(100) else None
+    if name:
+        reading.notes.count(f"Files recognised as --format {name}", str(path))
+    return name

@@ -13,21 +13,7 @@ from ..base import Reading, at, check_length
 from .agreement import OVERLAPS, agreed_marks, drop_reversals
 from .edges import ALIGN, aligned_document, token_grid
 from .offsets import OFFSETS, place_spans
-from .passes import ACCEPT, ANSWERS, IGNORE, REJECT, Entry, Marked, Pass, tool_labels
-
-__all__ = [
-    "ACCEPT",
-    "ANSWERS",
-    "CHOICES",
-    "IGNORE",
-    "REJECT",
-    "Entry",
-    "Marked",
-    "Pass",
-    "checked",
-    "document",
-    "tool_labels",
-]
+from .passes import Entry
 
 CHOICES = {"align": ALIGN, "overlaps": OVERLAPS, "offsets": OFFSETS}
 

@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from spacy.util import filter_spans
+
 from ...annotation import Mark
 from ...annotation.marks import either
 from ...problems import Grid
 from ..base import Reading
-from ..overlaps import longest_apart
 from .passes import ACCEPT, IGNORE, REJECT, Entry, Marked, Pass
 
 OVERLAPS = ("longest", "either")
@@ -41,14 +42,12 @@ def agreed_marks(entry: Entry, grid: Grid, reading: Reading) -> list[Mark]:
     unsure = [span for pass_ in entry.passes for span in pass_.spans if span.answer == IGNORE]
     if reading.overlaps == "either":
         claims = [group[0] if len(group) == 1 else either(group) for group in _overlapping(spans)]
-        for _ in {option for claim in claims for option in claim.options}:
-            reading.notes.count("Overlapping spans that became alternatives", where)
+        options = {option for claim in claims for option in claim.options}
+        reading.notes.count("Overlapping spans that became alternatives", where, len(options))
     else:
-        by_extent = {(span.start, span.end): span for span in spans}
-        claims = [by_extent[extent] for extent in longest_apart(by_extent)]
-        for _ in range(len(spans) - len(claims)):
-            what = "Spans left out, since they overlap a longer one (see --overlaps)"
-            reading.notes.count(what, where)
+        claims = filter_spans(spans)  # type: ignore[arg-type, assignment]
+        what = "Spans left out, since they overlap a longer one (see --overlaps)"
+        reading.notes.count(what, where, len(spans) - len(claims))
 
     complete = [pass_ for pass_ in entry.passes if pass_.is_complete(reading.unmarked)]
     covers = [(p.labels, _cover(_claimed(p), length)) for p in complete] if claims else []

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...errors import InputError, quote
 from ...files import read_text
 from ..base import Reading
-from . import Entry, Marked, Pass, tool_labels
+from .passes import Entry, Marked, Pass, tool_labels
 
 _PIECE = r"\d{1,15} +\d{1,15}"
 _SPAN = re.compile(rf"T\S*\s+(\S+)\s+({_PIECE}(?: *; *{_PIECE})*)(?:[\t ](.*))?")

@@ -8,7 +8,7 @@ from typing import Any
 from ...errors import InputError, listing, quote
 from ..base import Reading, at
 from ..json_records import DOCCANO_KEYS, expect, listed, plain_meta, records
-from . import Entry, Marked, Pass, tool_labels
+from .passes import Entry, Marked, Pass, tool_labels
 
 _LEFT_OUT = {"relations": "Relations", "cats": "Labels of whole texts", "Comments": "Comments"}
 

@@ -11,7 +11,7 @@ from ...errors import InputError, listing, quote
 from ..base import Reading, at
 from ..json_records import QUESTION, expect, listed, plain_meta, records
 from ..native.questions import Answers
-from . import Entry, Marked, Pass, tool_labels
+from .passes import Entry, Marked, Pass, tool_labels
 
 Json = dict[str, Any]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError, quote
-from ..base import Reading
+from ..base import Reading, trimmed
 from .passes import IGNORE, Entry, Marked, Pass
 
 OFFSETS = ("characters", "utf-16")
@@ -101,7 +101,7 @@ def _best(countings: list[_Counting], text: str, spans: list[Marked]) -> list[_C
 def _fit(span: Marked, pieces: list[tuple[int, int]] | None, text: str) -> int:
     if pieces is None or not _agrees(span, pieces, text):
         return -100
-    start, end = _trimmed(pieces[0][0], pieces[-1][1], text)
+    start, end = trimmed(pieces[0][0], pieces[-1][1], text)
     if start == end:
         return 0
     clean = sum(not (k and text[k - 1 : k + 1].isalnum() and k < len(text)) for k in (start, end))
@@ -114,12 +114,6 @@ def _agrees(span: Marked, pieces: list[tuple[int, int]], text: str) -> bool:
         return True
     covered = " ".join(text[start:end] for start, end in pieces).split()
     return covered in (span.text.split(), span.text.replace("\\n", " ").replace("\\r", " ").split())
-
-
-def _trimmed(start: int, end: int, text: str) -> tuple[int, int]:
-    covered = text[start:end]
-    start += len(covered) - len(covered.lstrip())
-    return start, start + len(covered.strip())
 
 
 def _checked(
@@ -140,7 +134,7 @@ def _checked(
         count("Discontinuous spans left out, whose words are unknown", pass_.where)
         return [Marked(start, end, answer=IGNORE) for start, end in pieces if start < end]
     whole = pieces[0][0], max(end for _, end in pieces)
-    start, end = _trimmed(*whole, text)
+    start, end = trimmed(*whole, text)
     if start == end:
         count("Spans left out, since they are empty or all whitespace", pass_.where)
         return []

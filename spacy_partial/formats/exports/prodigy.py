@@ -7,7 +7,7 @@ from typing import Any
 from ...errors import InputError, quote
 from ..base import Reading, at
 from ..json_records import expect, listed, plain_meta, records
-from . import ACCEPT, ANSWERS, IGNORE, REJECT, Entry, Marked, Pass, tool_labels
+from .passes import ACCEPT, ANSWERS, IGNORE, REJECT, Entry, Marked, Pass, tool_labels
 
 _MANUAL_VIEWS = ("ner_manual", "spans_manual", "pos_manual", "relations", "blocks")
 _SUGGESTED = ("score", "pattern", "source")  # keys of a span that a model or a pattern made

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import InputError, quote
+from ...errors import InputError, listing, quote
+from ...registry import DEFAULT_TASK
 from ..base import Reading, at, check_length
-from . import Entry, Marked, Pass, tool_labels
-from .webanno_layers import Layer, label_columns, read_layers
+from .passes import Entry, Marked, Pass, tool_labels
 
 SIGNATURE = "#FORMAT=WebAnno TSV 3"
 
@@ -18,6 +18,34 @@ _STACKED = re.compile(r"(?:\\.|[^|])+")
 _NUMBERED = re.compile(r"((?:\\.|[^\\])*?)\[(\d+)\]")
 _ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnr])")
 _CONTROLS = {"t": "\t", "n": "\n", "r": "\r"}
+_LAYER = re.compile(r"#T_(SP|CH|RL)=(.*)")
+_BUILT_IN = "de.tudarmstadt.ukp.dkpro.core.api."
+_USUAL_LAYERS = {"ner": "NamedEntity", "chunk": "Chunk"}
+_USUAL_FEATURES = ("value", "chunkvalue", "label", "type", "entity", "tag", "category")
+_IDENTIFIER = re.compile(r"(?i:identifier|identity|(.*_)?id)|.*[a-z]I[dD]")
+
+
+class Layer(NamedTuple):
+    """kind: SP for spans, CH for chains, RL for relations. first: its first column of a row."""
+
+    kind: str
+    name: str
+    features: list[str]
+    first: int
+    built_in: bool
+
+    @property
+    def end(self) -> int:
+        return self.first + max(len(self.features), 1)
+
+    def labelling(self) -> list[str]:
+        """The features that may be labels. A slot takes two columns, and is none."""
+        before = ["", *self.features]
+        return [
+            name
+            for previous, name in zip(before, self.features)
+            if not name.startswith("ROLE_") and not previous.startswith("ROLE_")
+        ]
 
 
 class _Unit(NamedTuple):
@@ -38,9 +66,9 @@ def parse(path: Path, reading: Reading, in_folder: bool = False) -> Iterator[Ent
             f"{path} begins with {quote(first)}, and not with {SIGNATURE}. Export the document as "
             "WebAnno TSV v3."
         )
-    layers = read_layers(lines)
+    layers = _read_layers(lines)
     text, units, sentences = _document(lines, layers[-1].end if layers else 3, path, reading)
-    columns, spans = label_columns(layers, path, reading, in_folder), []
+    columns, spans = _label_columns(layers, path, reading, in_folder), []
     for column, layer in columns.items():
         spans += _spans(units, column, layer, text)
     for layer in layers:
@@ -55,10 +83,6 @@ def parse(path: Path, reading: Reading, in_folder: bool = False) -> Iterator[Ent
             reading.notes.count(f"{what} of the layer {layer.name} left out", str(path), n_left_out)
     pass_ = Pass(str(path), spans, submitted=bool(spans))
     yield Entry(text, [pass_], {"file": path.name}, sentences=sentences)
-
-
-def parse_in_folder(path: Path, reading: Reading) -> Iterator[Entry]:
-    return parse(path, reading, in_folder=True)
 
 
 def _unescaped(value: str) -> str:
@@ -153,7 +177,8 @@ def _spans(units: list[_Unit], column: int, layer: Layer, text: str) -> list[Mar
         elif not items and unit.cells[column].strip() == "_":
             # Some writers give a feature with no value as _, so the layer's others show the span.
             others = (unit.cells[layer.first + layer.features.index(f)] for f in layer.labelling())
-            items = [re.sub(r".*?(\[\d+\])?$", r"*\1", i, count=1) for i in _longest(others)]
+            fullest = max(map(_stacked, others), key=len, default=[])
+            items = [re.sub(r".*?(\[\d+\])?$", r"*\1", item, count=1) for item in fullest]
         for position, item in enumerate(items):
             numbered = _NUMBERED.fullmatch(item)
             key = numbered[2] if numbered else (unit.line, position)
@@ -171,11 +196,69 @@ def _spans(units: list[_Unit], column: int, layer: Layer, text: str) -> list[Mar
     return spans
 
 
-def _longest(cells: Iterator[str]) -> list[str]:
-    return max(map(_stacked, cells), key=len, default=[])
-
-
 def _narrows(part: _Unit, token: _Unit) -> bool:
     """If a sub-token has nothing that its token lacks, it is there to give those spans' edges."""
     pairs = zip(part.cells[3:], token.cells[3:])
     return all(set(_stacked(ours)) <= set(_stacked(theirs)) for ours, theirs in pairs)
+
+
+def _read_layers(lines: list[tuple[int, str]]) -> list[Layer]:
+    layers: list[Layer] = []
+    for _, line in lines:
+        if declared := _LAYER.match(line):
+            name, *features = declared[2].strip().rstrip("|").split("|")
+            first = layers[-1].end if layers else 3
+            short = name.rpartition(".")[2]
+            layers.append(Layer(declared[1], short, features, first, name.startswith(_BUILT_IN)))
+    return layers
+
+
+def _label_columns(
+    layers: list[Layer], path: Path, reading: Reading, in_folder: bool
+) -> dict[int, Layer]:
+    """The columns to read. A layer with no feature has its own name as the label."""
+    spans = [layer for layer in layers if layer.kind == "SP"]
+    names = {
+        f"{layer.name}.{feature}".rstrip("."): (layer, feature)
+        for layer in spans
+        for feature in layer.labelling() or [""]
+    }
+    if reading.column:
+        chosen = []
+        for wanted in map(str.strip, reading.column.lower().split(",")):
+            found = [(layer, _usual(layer)) for layer in spans if layer.name.lower() == wanted]
+            found += [
+                pair for name, pair in names.items() if wanted in (name.lower(), pair[1].lower())
+            ]
+            if not found and not in_folder:
+                raise InputError(
+                    f"{path} has no layer or feature {quote(wanted)}. Give --column one of: "
+                    f"{listing(names, 30) or 'it has none'}."
+                )
+            if not found:  # a file declares only the layers that it uses
+                reading.notes.count(f"Files without the layer {quote(wanted)}", str(path))
+            chosen += found[:1]
+    else:
+        usual_name = _USUAL_LAYERS.get(reading.task or DEFAULT_TASK)
+        usual = [layer for layer in spans if layer.name == usual_name]
+        custom = [layer for layer in spans if not layer.built_in]
+        bare = not any(layer.labelling() for layer in custom)
+        chosen = [(layer, _usual(layer)) for layer in usual or (custom if bare else custom[:1])]
+        if chosen and len(names) > len(chosen):
+            taken = [name for name, pair in names.items() if pair in chosen]
+            reading.notes.say(
+                f"WebAnno's labels are taken from {listing(taken)}. --column chooses among: "
+                f"{listing(names, 30)}."
+            )
+    return {
+        layer.first + (layer.features.index(feature) if feature else 0): layer
+        for layer, feature in chosen
+    }
+
+
+def _usual(layer: Layer) -> str:
+    def rank(feature: str) -> tuple[int, bool]:
+        usual = (*_USUAL_FEATURES, feature.lower()).index(feature.lower())
+        return usual, bool(_IDENTIFIER.fullmatch(feature))
+
+    return min(layer.labelling(), key=rank, default="")

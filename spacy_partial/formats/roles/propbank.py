@@ -1,21 +1,34 @@
-"""PropBank I: pointers into Penn Treebank trees."""
+"""PropBank I: pointers into Penn Treebank trees, in a folder or a zip file. NLTK parses both."""
 
 import re
+import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 
-from ...errors import InputError, quote
-from ..base import Reading, located
-from ..separate_text import load_once, text_path
+from ...errors import InputError, listing, quote
+from ...files import files_in, read_text
+from ..base import Reading, from_file, located
 from .frames import MORE_OF_PREDICATE, Argument, Frame, role_labels, with_frames
-from .treebank import EMPTY, TREES, Parse, file_name, load_sources, parse_trees, tree_doc
 
+_NO_TREE = "Predicates whose tree is absent, skipped"
 _RELATIVE_TAGS = {"WDT", "WP", "WP$", "WRB"}
+_TREES = "the treebank, as a .zip file or a folder of .mrg files"
+_EMPTY = "-NONE-"
+_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
+
+
+class Parse(NamedTuple):
+    """before: for each terminal and the end, the number of real words that precede it."""
+
+    tree: Any
+    terminals: list[tuple[str, str]]
+    before: list[int]
 
 
 class _Mention(NamedTuple):
@@ -33,8 +46,8 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
             "The propbank format needs NLTK. Run: pip install 'spacy_partial[propbank]'"
         ) from None
 
-    text = text_path(path, reading, TREES)
-    sources = load_once(load_sources, text, reading)
+    text = reading.text_for(path, _TREES)
+    sources = reading.load_once(_load_sources, text)
     files: dict[str, dict[int, list[tuple[int, Any]]]] = defaultdict(lambda: defaultdict(list))
     lines = reading.lines(path)
     if not any(line.strip() for _, line in lines):
@@ -43,9 +56,9 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
         cells = line.split()
         if not cells or cells[0].startswith("#"):
             continue
-        name = file_name(cells[0])
+        name = _file_name(cells[0])
         if name not in sources and name.endswith(".mrg") and len(cells) > 6:
-            reading.notes.count("Predicates whose tree is absent, skipped", f"{path}:{number}")
+            reading.notes.count(_NO_TREE, f"{path}:{number}")
             continue
         try:
             instance = PropbankInstance.parse(line)
@@ -61,17 +74,15 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
     if not files:
         raise InputError(f"No line of {path} names a file of {text}. Give --text its trees.")
     for name, sentences in files.items():
-        parses = parse_trees(*sources[name])
+        parses = _parse_trees(*sources[name])
         for at, instances in sentences.items():
             first = instances[0][0]
             if at >= len(parses):
-                for number, _ in instances:
-                    where = f"{path}:{number}"
-                    reading.notes.count("Predicates whose tree is absent, skipped", where)
+                reading.notes.count(_NO_TREE, f"{path}:{first}", len(instances))
                 continue
             frames = [_frame(each, parses[at], path, number, reading) for number, each in instances]
-            doc = tree_doc(parses[at], reading)
-            yield with_frames(doc, frames, path, first, f"{Path(name).stem}-{at}", reading)
+            doc = with_frames(_tree_doc(parses[at], reading), frames, reading)
+            yield from_file(doc, path, first, {"id": f"{Path(name).stem}-{at}"})
 
 
 def _frame(instance: Any, parse: Parse, path: Path, line: int, reading: Reading) -> Frame:
@@ -81,7 +92,7 @@ def _frame(instance: Any, parse: Parse, path: Path, line: int, reading: Reading)
             raise _not_in_tree(f"word {instance.wordnum}")
         at = parse.before[instance.wordnum]
         verb = {token for each in _mentions(instance.predicate, parse) for token in each.tokens}
-        if at not in verb or parse.terminals[instance.wordnum][1] == EMPTY:
+        if at not in verb or parse.terminals[instance.wordnum][1] == _EMPTY:
             raise _not_in_tree(f"word {instance.wordnum} under {instance.predicate}-rel")
         parts = [
             part
@@ -89,8 +100,7 @@ def _frame(instance: Any, parse: Parse, path: Path, line: int, reading: Reading)
             for part in _parts(_mentions(pointer, parse), label, where, reading)
         ]
     runs = _runs(verb)
-    for _ in runs[1:]:
-        reading.notes.count(MORE_OF_PREDICATE, where)
+    reading.notes.count(MORE_OF_PREDICATE, where, len(runs) - 1)
     start, end = next(run for run in runs if run[0] <= at < run[1])
 
     # A pointer may name a phrase that holds the verb or another argument. The inner one wins.
@@ -101,7 +111,7 @@ def _frame(instance: Any, parse: Parse, path: Path, line: int, reading: Reading)
         for i, run in enumerate(_runs(tokens - taken)):
             arguments.append(Argument(*run, _prefixed("C-", labels) if i else labels))
         taken = taken | tokens
-    return Frame(line, start, end, instance.roleset, arguments)
+    return Frame(where, start, end, instance.roleset, arguments)
 
 
 def _not_in_tree(what: str) -> InputError:
@@ -171,3 +181,74 @@ def _runs(tokens: set[int]) -> list[tuple[int, int]]:
     groups = groupby(enumerate(sorted(tokens)), lambda pair: pair[1] - pair[0])
     runs = [[token for _, token in group] for _, group in groups]
     return [(run[0], run[-1] + 1) for run in runs]
+
+
+def _file_name(path: str) -> str:
+    """Folders are ignored, since every copy of the treebank arranges them differently."""
+    return path.replace("\\", "/").rpartition("/")[2].lower()
+
+
+def _load_sources(text: Path, reading: Reading) -> dict[str, tuple[str, str]]:
+    """For each file name, where it is and what it holds."""
+    if text.suffix.lower() == ".zip" and text.is_file():
+        found = list(_unzipped(text, reading))
+    else:
+        found = [(str(file), read_text(file, reading.encoding)) for file in files_in(text, ".mrg")]
+    if not found:
+        raise InputError(f"--text {text} holds no .mrg file. Name {_TREES}.")
+    sources: dict[str, tuple[str, str]] = {}
+    for place, trees in found:
+        other, known = sources.setdefault(_file_name(place), (place, trees))
+        if known != trees:
+            raise InputError(f"{listing([other, place])} share a name and differ. Remove one.")
+    return sources
+
+
+def _unzipped(path: Path, reading: Reading) -> Iterator[tuple[str, str]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for name in archive.namelist():
+                if name.lower().endswith(".mrg") and not _file_name(name).startswith("."):
+                    member: Any = zipfile.Path(archive, name)
+                    yield str(member), read_text(member, reading.encoding)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        raise InputError(f"{path} cannot be unzipped ({error}). Name {_TREES}.") from None
+
+
+def _parse_trees(place: str, text: str) -> list[Parse]:
+    from nltk import Tree
+
+    parses = []
+    for start, end in _tree_extents(text):
+        try:
+            tree = Tree.fromstring(text[start:end], remove_empty_top_bracketing=True)
+            if any(len(node) != 1 for node in tree.subtrees(lambda node: str in map(type, node))):
+                raise ValueError
+        except ValueError:
+            line = text.count("\n", 0, start) + 1
+            raise InputError(
+                f"{place}:{line}: {quote(text[start:end])} is no tree. Balance its brackets, and "
+                "give each word a tag, as in (NN dog)."
+            ) from None
+        terminals = tree.pos()
+        before = list(accumulate((tag != _EMPTY for _, tag in terminals), initial=0))
+        parses.append(Parse(tree, terminals, before))
+    return parses
+
+
+def _tree_extents(text: str) -> Iterator[tuple[int, int]]:
+    """Each outermost pair of brackets, and whatever is left unbalanced."""
+    depth = start = 0
+    for bracket in re.finditer("[()]", text):
+        start = start if depth else bracket.start()
+        depth += 1 if bracket[0] == "(" else -1
+        if depth <= 0:
+            yield start, bracket.end()
+    if depth:
+        yield start, len(text)
+
+
+def _tree_doc(parse: Parse, reading: Reading) -> Doc:
+    real = [(word, tag) for word, tag in parse.terminals if tag != _EMPTY]
+    words = [_BRACKETS.get(word) or re.sub(r"\\([/*])", r"\1", word) for word, _ in real]
+    return reading.sentence(words, tags=[tag for _, tag in real])

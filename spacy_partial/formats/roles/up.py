@@ -7,7 +7,7 @@ from pathlib import Path
 from spacy.tokens import Doc
 
 from ...errors import InputError, quote
-from ..base import Reading, located
+from ..base import Reading, from_file, located
 from ..ud.sentences import EMPTY, Sentence, conllu_doc, has_flag, read_conllu
 from .frames import MORE_OF_PREDICATE, Argument, Frame, role_labels, with_frames
 
@@ -31,7 +31,7 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
         doc = conllu_doc(sentence, reading, has_misc=not flagged)
         frames = list(_frames(sentence, flagged, reading)) if annotated else []
         name = sentence.settings.get("sent_id", str(number))
-        yield with_frames(doc, frames, path, line, name, reading, annotated)
+        yield from_file(with_frames(doc, frames, reading, annotated), path, line, {"id": name})
 
 
 def _frames(sentence: Sentence, flagged: bool, reading: Reading) -> Iterator[Frame]:
@@ -85,4 +85,4 @@ def _frame(
                     f"{quote(cell)}, in column {column + 1}, is no role. Write one such as ARG0, "
                     "a set such as ARG0|ARG1, ? for an unknown role, or _ for none."
                 )
-    return Frame(rows[at].line, start, end, roleset, arguments)
+    return Frame(f"{path}:{rows[at].line}", start, end, roleset, arguments)

@@ -9,29 +9,12 @@ from typing import NamedTuple
 
 from ...errors import InputError, quote
 from ..base import Reading
-from ..cells import csv_cells, tab_cells
+from ..sheets import csv_cells, filled, tab_cells
 
 _WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
-_LABEL_HEADINGS = {
-    "label",
-    "labels",
-    "tag",
-    "tags",
-    "chunk",
-    "chunks",
-    "chunk_tag",
-    "bio",
-    "iob",
-    "ner",
-    "ner_tag",
-    "ner_tags",
-    "chunk_tags",
-    "pos",
-    "pos_tag",
-    "pos_tags",
-    "upos",
-    "xpos",
-}
+_LABEL_HEADINGS = {"bio", "iob", "ner", "pos", "upos", "xpos"}.union(
+    *((name, f"{name}s") for name in ("label", "tag", "chunk", "chunk_tag", "ner_tag", "pos_tag"))
+)
 _ROLES = ("word", "tag", "label", "_")
 _ROWS_SAMPLED = 500
 _TITLE_ROWS = 5
@@ -56,7 +39,7 @@ def read_sentences(
     path: Path, reading: Reading, scheme: Callable[[str], bool] | None
 ) -> list[Sentence]:
     """`scheme` tells a label from other text. With None, labels are tags, and may be anything."""
-    is_label = scheme or _anything
+    is_label = scheme or (lambda cell: True)
     lines = reading.lines(path)
     given = _given_roles(reading.columns, tags_are_labels=not scheme)
     label_at = given.index("label") if given else -1
@@ -107,17 +90,14 @@ def read_sentences(
             tag = "" if tag_at is None else cells[tag_at]
             sentences[-1].rows.append(Row(number, cells[word_at], tag, cells[label_at]))
             continuing = True
+    rows = [row for sentence in sentences for row in sentence.rows]
     if len(roles) > 2:
         reading.notes.say(f"Columns: {', '.join(roles)}. Change that with --columns.")
         if not given:
-            _refuse_numbers_as_words(path, sentences, len(roles))
+            _refuse_numbers_as_words(path, rows, len(roles))
     _refuse_double_spacing(path, sentences)
-    _refuse_title_as_token(path, sentences)
+    _refuse_title_as_token(path, rows)
     return sentences
-
-
-def _anything(cell: str) -> bool:
-    return True
 
 
 def _is_likely_tag(used: set[str], cell: str) -> bool:
@@ -149,18 +129,12 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip(" \t") for cell in csv_cells(line, separator)]
 
 
-def _filled(cells: list[str]) -> list[str]:
-    while cells and not cells[-1]:
-        cells = cells[:-1]
-    return cells
-
-
 def _separator(lines: list[str], label_at: int, is_label: Callable[[str], bool]) -> str:
     """The separator under which most rows have a label. Tabs win a tie."""
     sample = [line for line in lines if line.strip()][:_ROWS_SAMPLED]
 
     def labelled_rows(separator: str) -> int:
-        rows = [_filled(_cells(line, separator)) for line in sample]
+        rows = [filled(_cells(line, separator)) for line in sample]
         rows = [row for row in rows if len(row) > max(label_at, 1) and is_label(row[label_at])]
         # "dog, NN" splits at its space too, but then the words all end in the separator.
         stuck = sum(len(row[0]) > 1 and row[0].endswith((",", ";")) for row in rows)
@@ -171,7 +145,7 @@ def _separator(lines: list[str], label_at: int, is_label: Callable[[str], bool])
 
 def _usual_roles(table: list[tuple[int, list[str]]], is_label: Callable[[str], bool]) -> list[str]:
     """The word first, the label last, and a part of speech second if there is room."""
-    rows = [row for _, cells in table if len(row := _filled(cells)) > 1]
+    rows = [row for _, cells in table if len(row := filled(cells)) > 1]
     labelled = [row for row in rows if is_label(row[-1])]
     widths = Counter(map(len, labelled or rows))
     width = widths.most_common(1)[0][0] if widths else 2
@@ -186,7 +160,7 @@ def _after_header(
         if is_token(cells) and cells[0].upper() != "-DOCSTART-":
             break
         named = len(cells) > max(word_at, 1) and cells[word_at].lower() in _WORD_HEADINGS
-        if named and _filled(cells)[-1].lower() in _LABEL_HEADINGS:
+        if named and filled(cells)[-1].lower() in _LABEL_HEADINGS:
             return number
     return 0
 
@@ -194,13 +168,13 @@ def _after_header(
 def _starts_with_token(line: str, cells: list[str], is_token: Callable[[list[str]], bool]) -> bool:
     """Whether a line that begins with # is a token, such as a hashtag, and not a comment."""
     if cells[0] != "#" and " " not in cells[0] and not _COMMENT.match(line):
-        return len(_filled(cells)) > 1 or is_token(cells)
+        return len(filled(cells)) > 1 or is_token(cells)
     return is_token(cells) and not _COMMENT.match(line)
 
 
 def _refuse_unnamed_columns(path: Path, table: list[tuple[int, list[str]]], width: int) -> None:
     """Lemmas and chunks would pass for tags."""
-    number, cells = next(row for row in table if len(_filled(row[1])) == width)
+    number, cells = next(row for row in table if len(filled(row[1])) == width)
     raise InputError(
         f"{path}:{number}: {quote(' '.join(cells))} has {width} columns, and any could hold the "
         f"tags. Name them, as in --columns word,tag{',_' * (width - 2)}. For CoNLL-U, use --format "
@@ -208,8 +182,7 @@ def _refuse_unnamed_columns(path: Path, table: list[tuple[int, list[str]]], widt
     )
 
 
-def _refuse_numbers_as_words(path: Path, sentences: list[Sentence], width: int) -> None:
-    rows = [row for sentence in sentences for row in sentence.rows]
+def _refuse_numbers_as_words(path: Path, rows: list[Row], width: int) -> None:
     if len(rows) > 2 and all(row.word.isdigit() for row in rows):
         example = ",".join(["_", "word", *["_"] * (width - 3), "label"])
         raise InputError(
@@ -218,9 +191,8 @@ def _refuse_numbers_as_words(path: Path, sentences: list[Sentence], width: int) 
         )
 
 
-def _refuse_title_as_token(path: Path, sentences: list[Sentence]) -> None:
+def _refuse_title_as_token(path: Path, rows: list[Row]) -> None:
     """A spreadsheet saves a title as a word with an empty label."""
-    rows = [row for sentence in sentences for row in sentence.rows]
     empty = [row for row in rows if not row.label]
     if 0 < len(empty) <= min(_TITLE_ROWS, len(rows) - 1) and empty == rows[: len(empty)]:
         raise InputError(

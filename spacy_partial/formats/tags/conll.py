@@ -1,4 +1,7 @@
-"""CoNLL columns with BIO, IOB1, BILUO or BIOES tags, any of which may be unknown or a set."""
+"""CoNLL columns with span tags (BIO, IOB1, BILUO or BIOES) or those of any tag set.
+
+Any tag may be unknown, or a set.
+"""
 
 import re
 from collections import Counter
@@ -13,8 +16,8 @@ from ...annotation import Annotation, Mark
 from ...errors import InputError, quote
 from ...registry import get_task
 from ..base import Reading, check_length, from_file, located
-from . import conll_tags
-from .columns import Row, Sentence, read_sentences
+from .columns import Row, Sentence, double_spaced, read_sentences
+from .tagging import Tagged, tagged_docs
 
 Tags = tuple[str, ...]  # the tags that a token may have; empty if it is unknown
 
@@ -23,6 +26,7 @@ _TAG = re.compile(r"(?i)(O)|([BILUESM])(?:[-_](\S.*))?")
 _SPELLINGS = {"E": "L", "S": "U", "M": "I"}
 _ENDING = {"B": "U", "I": "L"}
 _FEWEST_SPANS = 20  # for the lack of any O, and of any stray I-, to be no chance
+_ROWS_TO_COMPARE = 200
 
 
 @lru_cache(maxsize=4096)
@@ -42,7 +46,7 @@ def _parse(cell: str) -> Tags | None:
 
 def read(path: Path, reading: Reading) -> Iterator[Doc]:
     has_spans = not reading.task or get_task(reading.task).finds_spans
-    return (_read_chunks if has_spans else conll_tags.read)(path, reading)
+    return (_read_chunks if has_spans else _read_tags)(path, reading)
 
 
 def _read_chunks(path: Path, reading: Reading) -> Iterator[Doc]:
@@ -244,3 +248,40 @@ def _span_end(tags: list[Tags], start: int) -> int | None:
         return end + 1
     closed = end == len(tags) or (tags[end] and all(tag[0] in "OBU" for tag in tags[end]))
     return end if closed else None
+
+
+def _read_tags(path: Path, reading: Reading) -> Iterator[Doc]:
+    sentences = [sentence.rows for sentence in read_sentences(path, reading, None)]
+    rows = [row for sentence in sentences for row in sentence]
+    if not reading.columns:
+        _refuse_swapped_columns(rows, path)
+    _refuse_prose(rows, path)
+    if len(sentences) > 2 and len(sentences) == len(rows):
+        raise double_spaced(path, rows[0])
+    tokens = [[Tagged(row.line, row.word, row.label) for row in each] for each in sentences]
+    return tagged_docs(tokens, path, reading)
+
+
+def _refuse_swapped_columns(rows: list[Row], path: Path) -> None:
+    """Tags are fewer than words, and more often in capitals."""
+    words, labels = {row.word for row in rows}, {row.label for row in rows}
+    capitals = sum(row.word.isupper() and not row.label.isupper() for row in rows)
+    if 2 * capitals > len(rows) or (len(rows) >= _ROWS_TO_COMPARE and len(labels) > len(words)):
+        raise InputError(
+            f"{path}:{rows[0].line}: the first column, as in {quote(rows[0].word)}, looks like "
+            "tags. Give the order, with --columns tag,word or --columns word,tag."
+        )
+
+
+def _refuse_prose(rows: list[Row], path: Path) -> None:
+    """Any two words make a row, so a title or a footer shows only by its unlikely tag."""
+    odd = [row for row in rows if any(" " in member.strip() for member in row.label.split("|"))]
+    lower = [row for row in rows if row.label != row.label.upper()]
+    if len(rows) > 3 and all(row in (rows[0], rows[-1]) for row in lower):
+        odd += lower
+    if odd:
+        raise InputError(
+            f"{path}:{odd[0].line}: {quote(odd[0].label)}, on the word {quote(odd[0].word)}, does "
+            "not look like the file's tags. If this is a title, header or note, remove it; if it "
+            "is a token, spell its tag like the others."
+        )

@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-from ...annotation import Mark
-from ...annotation.marks import label_set
+from ...annotation import label_set
 from ...errors import InputError, listing, quote
 from ...files import files_in
 from ..base import Reading, located
-from ..cells import csv_cells
-from ..separate_text import load_once, text_path
-from .timeml_document import Document, Offsets, read_document, report_missing, with_relations
+from ..sheets import csv_cells
+from .timeml import Document, Offsets, Relations, read_document
 
 _POINT_LABELS = {label: label for label in ("BEFORE", "AFTER", "EQUAL", "VAGUE")}
 _LETTERS = {
@@ -44,8 +42,8 @@ class _Row(NamedTuple):
 
 
 def read(path: Path, reading: Reading) -> Iterator[Doc]:
-    folder = text_path(path, reading, "the folder of its TimeML (.tml) files")
-    files = load_once(_index, folder, reading)
+    folder = reading.text_for(path, "the folder of its TimeML (.tml) files")
+    files = reading.load_once(_index, folder)
     by_document: dict[str, list[_Row]] = defaultdict(list)
     for row in _rows(path, reading):
         by_document[row.document.lower().removesuffix(".tml")].append(row)
@@ -135,7 +133,7 @@ def _labels(cell: str, known: dict[str, str]) -> tuple[str, ...]:
 
 def _doc(document: Document, rows: list[_Row], path: Path, reading: Reading) -> Doc:
     events: list[Offsets] = []
-    relations: dict[Mark, None] = {}
+    relations = Relations(document, reading)
     for row in rows:
         where = f"{path}:{row.line}"
         eids = [document.instances.get(name, "") for name in row.ids] if row.verbs else row.ids
@@ -144,20 +142,14 @@ def _doc(document: Document, rows: list[_Row], path: Path, reading: Reading) -> 
             _check_verbs(row, pair, document)
         events += filter(None, pair)
         if source and target:
-            relation = Mark("relation", *source, row.labels, link=target)
-            if source == target:
-                reading.notes.count("Links between instances of one event, left out", where)
-            elif relation in relations:
-                reading.notes.count("Repeated links, read once", where)
-            else:
-                relations[relation] = None
+            relations.add(source, target, row.labels, where)
         elif row.verbs:
-            report_missing(row.ids[1 if source else 0], document, where, reading)
+            relations.report_missing(row.ids[1 if source else 0], where)
         elif any(name.startswith("t") for name in row.ids):
             reading.notes.count("Links to times, left out", where)
         else:
             reading.notes.count("Links to an event that the TimeML text lacks, skipped", where)
-    return with_relations(document, events, relations, path, rows[0].line, reading)
+    return relations.doc(events, path, rows[0].line)
 
 
 def _check_verbs(row: _Row, pair: list[Offsets | None], document: Document) -> None:

@@ -1,23 +1,21 @@
-"""TimeML: events, and the temporal links between them."""
+"""TimeML: a text, its events and the temporal links between them. MATRES builds on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
+from xml.sax import SAXParseException
+from xml.sax.handler import ContentHandler
+from xml.sax.xmlreader import AttributesImpl, Locator
 
 from spacy.tokens import Doc
 
-from ...annotation import Mark
-from ...annotation.marks import label_set
+from ...annotation import Annotation, Mark, label_set
 from ...errors import InputError, quote
-from ..base import Reading, located
-from .timeml_document import (
-    Document,
-    Element,
-    attribute,
-    read_document,
-    report_missing,
-    with_relations,
-)
+from ...files import read_text
+from ..base import Reading, from_file, located, trimmed
 
+Offsets = tuple[int, int]
 _TYPES = {
     "BEFORE": ("BEFORE", "IBEFORE"),
     "AFTER": ("AFTER", "IAFTER"),
@@ -29,9 +27,153 @@ _TYPES = {
 _LABELS = {name: label for label, names in _TYPES.items() for name in names}
 
 
+@dataclass
+class Element:
+    """Names are in one case. `start` and `end` count the characters of all the file's text."""
+
+    name: str
+    attributes: dict[str, str]
+    line: int
+    start: int
+    end: int = 0
+
+
+class Document(NamedTuple):
+    """events: by eid, with None for one that is not in the text. instances: eiid to eid."""
+
+    path: Path
+    text: str
+    events: dict[str, Offsets | None]
+    instances: dict[str, str]
+    elements: list[Element]
+
+
+@dataclass
+class _Collector(ContentHandler):
+    locator: Locator
+    elements: list[Element] = field(default_factory=list)
+    opened: list[Element] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)
+    length: int = 0
+
+    def startElement(self, name: str, attrs: AttributesImpl) -> None:
+        attributes = {key.lower(): value.strip() for key, value in attrs.items()}
+        line = self.locator.getLineNumber() or 1
+        self.opened.append(Element(name.split(":")[-1].upper(), attributes, line, self.length))
+        self.elements.append(self.opened[-1])
+
+    def endElement(self, name: str) -> None:
+        self.opened.pop().end = self.length
+
+    def characters(self, content: str) -> None:
+        self.pieces.append(content)
+        self.length += len(content)
+
+    def skippedEntity(self, name: str) -> None:
+        raise InputError(f"The entity &{name}; is unknown. Write the character itself.")
+
+
+def _parse(path: Path, reading: Reading) -> _Collector:
+    from defusedxml import DefusedXmlException
+    from defusedxml.expatreader import create_parser
+
+    # Old files name a DTD. The parser never fetches it, so that needs no refusal.
+    parser = create_parser(forbid_external=False)
+    collector = _Collector(parser)
+    parser.setContentHandler(collector)
+    xml = read_text(path, reading.encoding)
+    try:
+        parser.feed(xml)
+        parser.close()
+    except SAXParseException as error:
+        line, column = error.getLineNumber() or 1, error.getColumnNumber() or 0
+        near = xml.split("\n")[line - 1][max(column - 20, 0) : column + 30]
+        raise InputError(
+            f"{path}:{line}: this is not well-formed XML ({error.getMessage()}), near "
+            f"{quote(near)}. Close every tag, write & as &amp; and < as &lt;, and put nothing "
+            "before <?xml."
+        ) from None
+    except DefusedXmlException as error:
+        raise InputError(
+            f"{path}:{parser.getLineNumber()}: this XML defines the entity "
+            f"{quote(getattr(error, 'name', ''))}, which is unsafe to expand. Remove the "
+            "definition, and write its text in place."
+        ) from None
+    except InputError as error:
+        raise InputError(f"{path}:{parser.getLineNumber()}: {error}") from None
+    return collector
+
+
+def read_document(path: Path, reading: Reading) -> Document:
+    parsed = _parse(path, reading)
+    elements, whole = parsed.elements, "".join(parsed.pieces)
+    bodies = [element for element in elements if element.name == "TEXT"]
+    if len(bodies) > 1:
+        raise InputError(f"{path}:{bodies[1].line}: a second <TEXT>. Give one document a file.")
+    if not bodies and elements[0].name != "TIMEML":
+        raise InputError(f"{path} has no <TimeML> or <TEXT> element. Give a TimeML file.")
+    body = (bodies or elements)[0]
+    first, last = trimmed(body.start, body.end, whole)
+    if first >= last:
+        raise InputError(f"{path}:{body.line}: <{body.name}> is empty. Put the text inside it.")
+    document = Document(path, whole[first:last], {}, {}, elements)
+    for element in elements:
+        with located(path, element.line):
+            if element.name == "EVENT":
+                start, end = trimmed(element.start, element.end, whole)
+                inside = first <= start < end <= last
+                if (eid := _attribute(element, "eid")) in document.events:
+                    raise InputError(f"The eid {quote(eid)} names two events. Change one.")
+                document.events[eid] = (start - first, end - first) if inside else None
+                if "eiid" in element.attributes:  # later TimeML has no MAKEINSTANCE
+                    document.instances.setdefault(element.attributes["eiid"], eid)
+            elif element.name == "MAKEINSTANCE":
+                eid, eiid = _attribute(element, "eventID"), _attribute(element, "eiid")
+                if document.instances.setdefault(eiid, eid) != eid:
+                    raise InputError(f"The eiid {quote(eiid)} names two events. Change one.")
+    return document
+
+
+def _attribute(element: Element, name: str) -> str:
+    if not element.attributes.get(name.lower()):
+        raise InputError(f"This <{element.name}> has no {name}. Add it.")
+    return element.attributes[name.lower()]
+
+
+class Relations:
+    """Gathers the links of one document, and notes those that it leaves out."""
+
+    def __init__(self, document: Document, reading: Reading) -> None:
+        self.document, self._reading = document, reading
+        self._marks: dict[Mark, None] = {}
+
+    def add(self, source: Offsets, target: Offsets, labels: tuple[str, ...], where: str) -> None:
+        relation = Mark("relation", *source, labels, link=target)
+        if source == target:
+            self._reading.notes.count("Links between instances of one event, left out", where)
+        elif relation in self._marks:
+            self._reading.notes.count("Repeated links, read once", where)
+        else:
+            self._marks[relation] = None
+
+    def report_missing(self, name: str, where: str) -> None:
+        self._reading.notes.say(f"{where}: {self.document.path.name} has no event {quote(name)}.")
+        self._reading.notes.count("Links to a missing event, skipped", where)
+
+    def doc(self, events: Iterable[Offsets], path: Path, line: int) -> Doc:
+        document, unmarked = self.document, self._reading.unmarked
+        with located(document.path, 1):
+            doc = self._reading.tokenize(document.text)
+        marks = [Mark("event", *event) for event in sorted(set(events))]
+        if unmarked != "unknown" and (marks or unmarked != "submitted"):
+            marks.append(Mark("complete", 0, len(document.text)))
+        Annotation(doc, "temporal").add([*marks, *self._marks])
+        return from_file(doc, path, line, {"id": document.path.stem})
+
+
 def read(path: Path, reading: Reading) -> Iterator[Doc]:
     document = read_document(path, reading)
-    relations: dict[Mark, None] = {}
+    relations = Relations(document, reading)
     for element in document.elements:
         where = f"{path}:{element.line}"
         if element.name == "EVENT" and not document.events[element.attributes["eid"]]:
@@ -40,33 +182,24 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
             reading.notes.count(f"{element.name}s, left out", where)
         elif element.name == "TLINK":
             with located(path, element.line):
-                relation = _relation(element, document, where, reading)
-            if relation in relations:
-                reading.notes.count("Repeated links, read once", where)
-            elif relation:
-                relations[relation] = None
-    events = filter(None, document.events.values())
-    yield with_relations(document, events, relations, path, 1, reading)
+                _add_link(element, relations, where, reading)
+    yield relations.doc(filter(None, document.events.values()), path, 1)
 
 
-def _relation(link: Element, document: Document, where: str, reading: Reading) -> Mark | None:
+def _add_link(link: Element, relations: Relations, where: str, reading: Reading) -> None:
     if link.attributes.get("timeid") or link.attributes.get("relatedtotime"):
         reading.notes.count("Links to times, left out", where)
-        return None
-    names = [attribute(link, "eventInstanceID"), attribute(link, "relatedToEventInstance")]
-    labels = _labels(attribute(link, "relType"))
-    for name in names:
-        if document.instances.get(name) not in document.events:
-            report_missing(name, document, where, reading)
-            return None
+        return
+    names = [_attribute(link, "eventInstanceID"), _attribute(link, "relatedToEventInstance")]
+    labels, document = _labels(_attribute(link, "relType")), relations.document
+    if missing := [name for name in names if document.instances.get(name) not in document.events]:
+        relations.report_missing(missing[0], where)
+        return
     source, target = (document.events[document.instances[name]] for name in names)
-    if not source or not target:
-        reading.notes.count("Links to events outside TEXT, left out", where)
-    elif source == target:
-        reading.notes.count("Links between instances of one event, left out", where)
+    if source and target:
+        relations.add(source, target, labels, where)
     else:
-        return Mark("relation", *source, labels, link=target)
-    return None
+        reading.notes.count("Links to events outside TEXT, left out", where)
 
 
 def _labels(value: str) -> tuple[str, ...]:

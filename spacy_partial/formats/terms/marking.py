@@ -125,8 +125,7 @@ def mark_terms(
 def _note(notes: Notes, what: str, doc: Doc, extents: set[tuple[int, int]]) -> None:
     if extents:
         where = f"{origin_of(doc)}, {quote(doc.text[slice(*min(extents))])}"
-        for _ in extents:
-            notes.count(what, where)
+        notes.count(what, where, len(extents))
 
 
 def _is_settled(mark: Mark) -> bool:

@@ -12,10 +12,10 @@ from spacy.errors import MatchPatternError
 from spacy.language import Language
 from spacy.matcher import Matcher, PhraseMatcher
 from spacy.tokens import Doc
+from spacy.util import filter_spans
 from spacy.vocab import Vocab
 
 from ...errors import InputError, quote
-from ..overlaps import longest_apart
 from .lists import Term
 
 _SHORT = 4  # capitals up to this length keep their case: NO is a gas, and no is not
@@ -23,6 +23,7 @@ _SHORT = 4  # capitals up to this length keep their case: NO is a gas, and no is
 # Thai to Myanmar, Khmer, kana, Han and Hangul: words there have no spaces, or take endings.
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 _PIECE = re.compile(rf"[^\W\d_{_UNSPACED}]+|\d+|\S")
+_ANNOTATION = ("TAG", "POS", "LEMMA", "MORPH", "DEP")
 _PLAIN = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u2010\u2012\u2013\u2212", "'''\"\"----")
 
 
@@ -45,13 +46,10 @@ def is_unspaced(text: str) -> bool:
     return bool(re.search(f"[{_UNSPACED}]", text))
 
 
-def keeps_case(text: str) -> bool:
-    return text.isupper() and sum(map(str.isalpha, text)) <= _SHORT
-
-
 def spelling(text: str) -> tuple[str, ...]:
     """Equal for two terms that match alike."""
-    return pieces(text) if keeps_case(text) else tuple(map(_folded, pieces(text)))
+    keeps_case = text.isupper() and sum(map(str.isalpha, text)) <= _SHORT
+    return pieces(text) if keeps_case else tuple(map(_folded, pieces(text)))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -78,7 +76,8 @@ class TermMatcher:
                 forms.add(spelling(" ".join(token.text for token in nlp.make_doc(term.text))))
             for form in forms:
                 self._by_spelling[form].append(term)
-        self._reads_annotation = _reads_annotation(term.pattern for term in self._by_key.values())
+        tokens = (token for term in self._by_key.values() for token in term.pattern)
+        self._reads_annotation = any(key.upper() in _ANNOTATION for each in tokens for key in each)
         folded = {tuple(map(_folded, form)) for form in self._by_spelling}
         self._phrases.add("term", [Doc(self._vocab, words=list(form)) for form in folded if form])
 
@@ -165,11 +164,6 @@ def _pieces_by_token(doc: Doc) -> Iterator[tuple[int, int, tuple[str, ...]]]:
         yield first, last, ("".join(run),)
 
 
-def _reads_annotation(patterns: Iterable[Sequence[dict[str, Any]]]) -> bool:
-    keys = {key.upper() for pattern in patterns for token in pattern for key in token}
-    return not keys.isdisjoint(["TAG", "POS", "LEMMA", "MORPH", "DEP"])
-
-
 def _match(start: int, end: int, terms: Sequence[Term]) -> Match:
     labels = {label for term in terms for label in term.labels}
     return Match(start, end, tuple(sorted(labels)), tuple(terms))
@@ -184,4 +178,4 @@ def longest(matches: Iterable[Match]) -> list[Match]:
             terms = (*other.terms, *(term for term in match.terms if term not in other.terms))
             match = match._replace(labels=labels, terms=terms)
         by_place[match.start, match.end] = match
-    return [by_place[place] for place in longest_apart(by_place)]
+    return filter_spans(by_place.values())  # type: ignore[arg-type, return-value]

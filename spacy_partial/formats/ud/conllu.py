@@ -3,46 +3,55 @@
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
+from unicodedata import normalize
 
 from spacy.parts_of_speech import IDS
 from spacy.tokens import Doc
 
 from ...annotation.marks import BAR
-from ...annotation.origin import META
 from ...errors import InputError, quote
 from ...registry import get_task
 from ..base import Reading, Row, from_file, located
 from ..tags.tagging import UNKNOWN, Labels, Tagged, labels_of, with_tags
-from ..words.docs import pieces, segmented_doc
-from .sentences import Sentence, conllu_doc, read_conllu, role_row, word_heads
-from .surface import Written, align, written_words
+from ..words.segmented import Extent, pieces, segmented_doc
+from .sentences import (
+    Sentence,
+    conllu_doc,
+    multiword_ranges,
+    read_conllu,
+    role_row,
+    word_heads,
+    word_spaces,
+)
 
 _UPOS, _XPOS, _HEAD, _DEP = 3, 4, 6, 7
 _COLUMNS = {"upos": _UPOS, "xpos": _XPOS}
 
 
-def read(path: Path, reading: Reading) -> Iterator[Doc]:
-    sentences = list(read_conllu(path, reading))
-    if row := role_row(sentences):
-        reading.notes.count(
-            "Files whose roles or further columns are left out", f"{path}:{row.line}"
-        )
-    return _docs(sentences, path, reading)
+class Written(NamedTuple):
+    """`words` has the indices of the words that `row` stands for: several for "zum" or "du"."""
+
+    row: Row
+    words: range
+
+    @property
+    def form(self) -> str:
+        return self.row.cells[1]
 
 
-def read_by_extension(path: Path, reading: Reading) -> Iterator[Doc]:
+def read(path: Path, reading: Reading, refuse_roles: bool = False) -> Iterator[Doc]:
     """Universal Propositions has the same extension, and its roles would be lost."""
     sentences = list(read_conllu(path, reading))
     if row := role_row(sentences):
-        raise InputError(
-            f"{path}:{row.line}: the row of {quote(row.cells[1])} has more than CoNLL-U holds, as "
-            "in Universal Propositions. Add --format up for the roles, or --format conllu to "
-            "leave them out."
-        )
-    return _docs(sentences, path, reading)
-
-
-def _docs(sentences: list[Sentence], path: Path, reading: Reading) -> Iterator[Doc]:
+        where = f"{path}:{row.line}"
+        if refuse_roles:
+            raise InputError(
+                f"{where}: the row of {quote(row.cells[1])} has more than CoNLL-U holds, as in "
+                "Universal Propositions. Add --format up for the roles, or --format conllu to "
+                "leave them out."
+            )
+        reading.notes.count("Files whose roles or further columns are left out", where)
     if not (reading.task and get_task(reading.task).retokenizes):
         docs = _tagged(sentences, path, reading)
     elif reading.column:
@@ -50,15 +59,13 @@ def _docs(sentences: list[Sentence], path: Path, reading: Reading) -> Iterator[D
     else:
         docs = [_segmented(sentence, reading) for sentence in sentences]
     for sentence, doc in zip(sentences, docs):
-        from_file(doc, path, sentence.words[0].line)
-        if "sent_id" in sentence.settings:
-            doc.user_data[META]["id"] = sentence.settings["sent_id"]
-        yield doc
+        meta = {"id": sentence.settings["sent_id"]} if "sent_id" in sentence.settings else {}
+        yield from_file(doc, path, sentence.words[0].line, meta)
 
 
 def _segmented(sentence: Sentence, reading: Reading) -> Doc:
-    written = written_words(sentence)
-    text, extents = align(sentence, written, reading)
+    written = _written_words(sentence)
+    text, extents = _align(sentence, written, reading)
     parts = [pieces(text, extent) for extent in extents]
     for word, word_parts in zip(written, parts):
         where = f"{sentence.path}:{word.row.line}"
@@ -103,8 +110,8 @@ def _xpos_has_sets(rows: list[Row], path: Path, reading: Reading) -> bool:
 
 
 def _tagged_doc(sentence: Sentence, column: int, xpos_has_sets: bool, reading: Reading) -> Doc:
-    path, written = sentence.path, written_words(sentence)
-    text, extents = align(sentence, written, reading)
+    path, written = sentence.path, _written_words(sentence)
+    text, extents = _align(sentence, written, reading)
     gaps = [text[end:start] for (_, end), (start, _) in pairwise(extents)]
     if any(gap not in ("", " ") for gap in gaps):
         where = f"{path}:{written[0].row.line}"
@@ -156,3 +163,48 @@ def _token_rows(sentence: Sentence, written: list[Written], reading: Reading) ->
         cells[_HEAD] = numbers.get(cells[_HEAD], cells[_HEAD])
         rows.append(Row(word.row.line, cells))
     return rows
+
+
+def _written_words(sentence: Sentence) -> list[Written]:
+    written = {i: Written(row, range(i, i + 1)) for i, row in enumerate(sentence.words)}
+    for row, words, spelled in multiword_ranges(sentence):
+        if not spelled:
+            for i in words[1:]:
+                del written[i]
+            written[words[0]] = Written(row, words)
+    return list(written.values())
+
+
+def _align(
+    sentence: Sentence, written: list[Written], reading: Reading
+) -> tuple[str, list[Extent]]:
+    """The sentence's text, and where each word lies in it. Whitespace need not agree."""
+    text = sentence.settings.get("text", "")
+    if not text:
+        where = f"{sentence.path}:{sentence.words[0].line}"
+        reading.notes.count("Sentences with no # text, whose spaces follow SpaceAfter", where)
+        spaces = word_spaces(sentence)
+        text = "".join(word.form + " " * spaces[word.words[-1]] for word in written)
+    offsets = [k for k, character in enumerate(text) if not character.isspace()]
+    solid = "".join(text.split())
+    remedy = "Make the words spell the # text line, or remove that line."
+    extents, at = [], 0
+    for word in written:
+        form = "".join(word.form.split())
+        if not solid.startswith(form, at):
+            rest = f"goes on with {quote(text[offsets[at] :], 30)}" if solid[at:] else "has ended"
+            if normalize("NFKD", solid[at:]).startswith(normalize("NFKD", form)):
+                rest += ", in another Unicode form (of accents, or of width)"
+            raise InputError(
+                f"{sentence.path}:{word.row.line}: the word {quote(word.form)} is not in its text, "
+                f"which {rest}. {remedy}"
+            )
+        extents.append((offsets[at], offsets[at + len(form) - 1] + 1))
+        at += len(form)
+    if solid[at:]:
+        raise InputError(
+            f"{sentence.path}:{written[-1].row.line}: the words end here, but their text goes on "
+            f"with {quote(text[offsets[at] :], 30)}. {remedy} Leave empty lines between sentences "
+            "only."
+        )
+    return text, extents

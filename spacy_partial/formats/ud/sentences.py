@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 
 from ...errors import InputError, quote
 from ..base import Reading, Row
-from ..cells import tab_cells
+from ..sheets import tab_cells
 
 _ID = re.compile(r"[0-9]{1,9}(?:[-.][0-9]{1,9})?")
 _SETTING = re.compile(r"#\s*([\w-]+)(?:\s*([=:])\s*|\s+)(.*)")

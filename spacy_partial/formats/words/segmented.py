@@ -1,20 +1,23 @@
 """A sentence a line, with whitespace between the words of a language that writes none."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
 
 from spacy.tokens import Doc
 
+from ...annotation import Annotation, Mark
 from ...errors import InputError, quote
-from ..base import Reading, from_file, located
-from .docs import segmented_doc
+from ..base import Reading, check_length, from_file, located
 
 _TAGGED = re.compile(r".+/[^/\d].*")
 _KYTEA = re.compile(r"(?=.*\w[|-]\w)(?:[^|\- ][|\- ]){2,}[^|\- ]")
 _CONLLU = re.compile(r"\d+\t(?:[^\t]+\t){8}")
 _NO_WORDS = re.compile(r"#\s.*|[,;]+|sep=.")
+Extent = tuple[int, int]
+
+_PIECE = re.compile(r"\S+")
 
 
 def read(path: Path, reading: Reading) -> Iterator[Doc]:
@@ -55,3 +58,24 @@ def _check_format(lines: list[tuple[int, str]], path: Path, reading: Reading) ->
             f"{path}: no line has whitespace, so each is read as a sentence of one word. Give a "
             "sentence a line, with spaces between its words."
         )
+
+
+def pieces(text: str, extent: Extent) -> list[Extent]:
+    """The parts of a word between its whitespace, at which a segmenter always divides."""
+    return [piece.span() for piece in _PIECE.finditer(text, *extent)]
+
+
+def segmented_doc(text: str, extents: Sequence[Extent], reading: Reading) -> Doc:
+    """Only whitespace lies between the extents. Beyond one space it is a token, as in spaCy."""
+    check_length(len(text))
+    words, spaces = [], []
+    for (start, end), following in zip(extents, [*(start for start, _ in extents[1:]), len(text)]):
+        gap = text[end:following]
+        words.append(text[start:end])
+        spaces.append(gap.startswith(" "))
+        if rest := gap.removeprefix(" "):
+            words.append(rest)
+            spaces.append(False)
+    doc = reading.sentence(words, spaces=spaces)
+    Annotation(doc, "segment").add(Mark("word", *extent) for extent in extents)
+    return doc

@@ -20,12 +20,10 @@ from ...problems import Grid, Problem, Skipped
 from ...structures import TABLES, Allowed, CompositionTable, Decoding, Order, Structure
 from ..base import MarksByDoc
 from ..constraints import MISALIGNED, Constraint, constrain
-from ..counts import Counts
-from ..label_scoring import label_scorer, label_sets
+from ..counts import Counts, label_scorer, label_sets
 from .anchors import anchors_of
-from .positions import Link, link_of, placeable
 from .scoring import LinkPairing, denied_anchors
-from .stage import LinkStage
+from .stage import Link, LinkStage, link_of, placeable
 
 MAX_PARTNERS = 15  # later events that an event is paired with, so that pairs grow linearly
 UNPROVEN = "unproven"  # the kind of a finding which says that the solver ran out of time
@@ -41,14 +39,8 @@ def _order(table: CompositionTable, time_limit: float) -> Order:
 @lru_cache(maxsize=32)
 def _free_table(labels: tuple[str, ...]) -> CompositionTable:
     """For labels whose table only a config knows. Nothing follows from anything."""
-    return CompositionTable.from_dict(
-        {
-            "inverse": {
-                label: label + REVERSED for label in labels if not label.endswith(REVERSED)
-            },
-            "compose": {},
-        }
-    )
+    inverse = {label: label + REVERSED for label in labels if not label.endswith(REVERSED)}
+    return CompositionTable.from_dict({"inverse": inverse, "compose": {}})
 
 
 class _Variables(NamedTuple):

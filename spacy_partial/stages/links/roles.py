@@ -20,11 +20,10 @@ from ...problems import Problem, Skipped
 from ...structures import Allowed, Assignment, Structure
 from ..base import MarksByDoc
 from ..constraints import MISALIGNED, Constraint, constrain
-from ..label_scoring import label_sets
+from ..counts import label_sets
 from .arguments import marks_by_predicate
-from .positions import Link, link_of, placeable
 from .scoring import LinkPairing, denied, denied_anchors
-from .stage import LinkStage
+from .stage import Link, LinkStage, link_of, placeable
 
 REPEATED = "repeat a role that a predicate can have once, so that the role counts as unknown"
 
@@ -57,6 +56,10 @@ def _is_unique(label: str, unique: str | tuple[str, ...]) -> bool:
     if unique == "core":
         return bool(_CORE.fullmatch(label))
     return label != _SOME_ROLE and (unique == "all" or label in unique)
+
+
+def _repeated(clash: list[Constraint]) -> dict[Constraint, str]:
+    return dict.fromkeys(clash, REPEATED)
 
 
 class _Variables(NamedTuple):
@@ -178,13 +181,7 @@ class RoleStage(LinkStage):
                     anchors += list(np.array(links) + tokens.offsets[doc])
                     lengths.append(len(links))
         free = Allowed(np.array(lengths), np.ones((len(anchors), len(every_role)), dtype=bool))
-        allowed, left_out = constrain(
-            structure,
-            free,
-            constraints,
-            tokens.docs,
-            excuse=lambda clash: dict.fromkeys(clash, REPEATED),
-        )
+        allowed, left_out = constrain(structure, free, constraints, tokens.docs, excuse=_repeated)
         rows = np.array(anchors, dtype=np.int64).reshape(-1, 4)
         return Problem(self.name, structure, tokens, rows, allowed, skipped=skipped + left_out)
 

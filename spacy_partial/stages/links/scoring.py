@@ -9,10 +9,9 @@ import numpy as np
 from ...annotation import Mark
 from ...problems import Grid
 from ..base import Comparison, Stage
-from ..counts import Counts, Verdict
-from ..label_scoring import count_links, link_verdicts
+from ..counts import Counts, Verdict, count_links, link_verdicts
 from .anchors import anchors_of
-from .positions import Link
+from .stage import Link
 
 
 class LinkPairing(NamedTuple):

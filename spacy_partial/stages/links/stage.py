@@ -1,18 +1,57 @@
 """Labels on links between two stretches of text: what roles and relations share."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ...annotation import Mark
 from ...annotation.questions import QuestionKind, as_written
 from ...features.tokens import Tokens
-from ...problems import Problem
+from ...problems import Grid, Problem
 from ...structures import Decoding
 from ..askable import Askable, each_variable
 from ..base import MarksByDoc, Stage
-from ..counts import Counts
-from ..label_scoring import label_scorer
+from ..counts import Counts, label_scorer
+
+
+class Link(NamedTuple):
+    """The first and last tokens of a mark, and of what it links to. Also a variable's anchors."""
+
+    first: int
+    last: int
+    linked_first: int
+    linked_last: int
+
+    def reversed(self) -> "Link":
+        return Link(*self[2:], *self[:2])
+
+
+def link_of(mark: Mark, grid: Grid) -> Link | None:
+    """A linked mark on the tokens that it touches; None if either end is only whitespace."""
+    marked, linked = grid.touched(mark.start, mark.end), grid.touched(*mark.link or (0, 0))
+    return Link(marked[0], marked[-1], linked[0], linked[-1]) if marked and linked else None
+
+
+def placeable(marks: Sequence[Mark], grid: Grid) -> tuple[list[Mark], list[Mark]]:
+    """The marks that can be used on these tokens, and the linked ones that cannot.
+
+    A mark grows to the tokens that it touches, unless two separate stretches would become one.
+    """
+    by_tokens = defaultdict(set)
+    for mark in marks:
+        for end in (mark[1:3], mark.link) if mark.link else ():
+            by_tokens[grid.touched(*end)].add(end)
+    merged = {
+        end
+        for tokens, ends in by_tokens.items()
+        for end in ends
+        if not tokens or max(start for start, _ in ends) >= min(stop for _, stop in ends)
+    }
+    lost = [m for m in marks if m.link and not merged.isdisjoint((m[1:3], m.link))]
+    unusable = set(lost)
+    return [mark for mark in marks if mark not in unusable], lost
 
 
 class LinkStage(Stage):
@@ -23,12 +62,8 @@ class LinkStage(Stage):
 
     def decode(self, tokens: Tokens, problem: Problem, decoding: Decoding) -> list[list[Mark]]:
         labels = [(problem.structure.labels[label],) for label in decoding.labels.tolist()]
-        marks = [
-            mark._replace(source="model", probability=min(probability, 1.0))
-            for mark, probability in zip(
-                self._marks(problem, labels), decoding.probabilities.tolist()
-            )
-        ]
+        found = zip(self._marks(problem, labels), np.minimum(decoding.probabilities, 1.0).tolist())
+        marks = [mark._replace(source="model", probability=p) for mark, p in found]
         return problem.by_doc(np.arange(len(marks)), marks)
 
     def masked(self, problem: Problem, mask: np.ndarray, gold: MarksByDoc) -> list[list[Mark]]:

@@ -35,10 +35,10 @@ def ranking_trial(n_items: int, rng: np.random.Generator) -> np.ndarray:
 
 def count_rankings(n_items: int, pairs: np.ndarray) -> np.ndarray:
     """The linear extensions of the first 0, 1, 2, ... `pairs`, each an item and one after it."""
-    from . import ranking_kernels
+    from . import counting_kernels
 
     counts = np.empty(len(pairs) + 1, dtype=np.int64)
     ways, queue = np.zeros((2, 1 << n_items), dtype=np.int64)
     ahead = np.zeros(n_items, dtype=np.int64)
-    ranking_kernels.count_after_each(np.ascontiguousarray(pairs), ahead, ways, queue, counts)
+    counting_kernels.count_after_each(np.ascontiguousarray(pairs), ahead, ways, queue, counts)
     return counts

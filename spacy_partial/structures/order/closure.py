@@ -1,5 +1,8 @@
 """What the labels of some pairs of one document imply for all the others."""
 
+import heapq
+from collections import defaultdict
+
 import numpy as np
 
 from ...errors import InputError
@@ -56,13 +59,9 @@ class Closure:
         planes = np.zeros((n_events, n_labels, (n_events + 63) // 64), dtype=np.int64)
         # Each change takes a label from a pair. Only the rows in use are ever backed by memory.
         self._trail = np.empty((n_events * n_events // 2 * n_labels, 5), dtype=np.uint16)
-        self._state = (self._excluded, planes, self._trail, table.inverse_sets, table.supports)
-        outcome = closure_kernels.narrow(self._state, 0, pairs, sets)
+        self.state = (self._excluded, planes, self._trail, table.inverse_sets, table.supports)
+        outcome = closure_kernels.narrow(self.state, 0, pairs, sets)
         self.consistent, self._size = outcome >= 0, abs(outcome)
-
-    def matrix(self) -> np.ndarray:
-        """The set of labels from each event to each other."""
-        return self._every ^ self._excluded
 
     def mask(self) -> np.ndarray:
         """bool (n_pairs, n_labels): the labels left, which after a contradiction are none."""
@@ -91,6 +90,38 @@ class Closure:
         choices = np.tile(self.table.bits, (len(undecided), 1))
         return self._search(undecided, choices, count_all=True)[0]
 
+    def timeline(self, events: np.ndarray, n_events: int) -> list[int]:
+        """Sort topologically, lowest number first. `events` are those that are numbered here."""
+        table, sets = self.table, self._every ^ self._excluded
+        earlier = sum(1 << table.labels.index(label) for label in table.earlier)
+        equal = 0 if table.equal is None else 1 << table.labels.index(table.equal)
+        ahead = sets | earlier == earlier
+        # Equal events have the same relations, so the first of them stands for all.
+        leaders, alike = np.arange(n_events), (sets == equal) | np.eye(len(events), dtype=bool)
+        if len(events):
+            leaders[events] = events[alike.argmax(axis=1)]
+        ahead[leaders[events] != events] = False
+        groups = defaultdict(list)
+        for event, leader in enumerate(leaders.tolist()):
+            groups[leader].append(event)
+
+        index = {event: k for k, event in enumerate(events.tolist())}
+        waiting = ahead.sum(axis=0)
+        ready = [leader for leader in groups if leader not in index or not waiting[index[leader]]]
+        line: list[int] = []
+        while groups:
+            # Nothing is ready only if a user's table lets its "earlier" labels form a cycle.
+            leader = heapq.heappop(ready) if ready else min(groups)
+            if leader not in groups:
+                continue
+            line += groups.pop(leader)
+            if leader in index:
+                following = ahead[index[leader]]
+                waiting -= following
+                for event in events[following & (waiting == 0)].tolist():
+                    heapq.heappush(ready, event)
+        return line
+
     def _search(
         self, order: np.ndarray, choices: np.ndarray, count_all: bool
     ) -> tuple[int, np.ndarray]:
@@ -99,7 +130,7 @@ class Closure:
         tried, sizes = np.full(len(order), -1), np.empty(len(order) + 1, dtype=np.int64)
         if not self.consistent:
             return 0, tried
-        problem = (self._state, self._size, self.pairs[order], np.ascontiguousarray(choices))
+        problem = (self.state, self._size, self.pairs[order], np.ascontiguousarray(choices))
         found = closure_kernels.search(*problem, SEARCH_BUDGET, count_all, tried, sizes)
         if found < 0:
             raise SearchTooLong

@@ -19,7 +19,6 @@ from ..base import (
 from .closure import SEARCH_BUDGET, Closure, SearchTooLong, checked_pairs
 from .composition import TABLES, CompositionTable
 from .decoding import cautious_choices, decode_document
-from .timeline import sort_events
 
 MAX_UNDECIDED = 24  # pairs with several labels left, in a unit for which `possible` is exact
 
@@ -169,7 +168,7 @@ class Order(Structure):
             raise Contradiction(
                 f"The relations among the events {blamed} contradict each other. Correct one."
             )
-        return sort_events(closure, events, n_events)
+        return closure.timeline(events, n_events)
 
     def _documents(self, allowed: Allowed) -> Iterator[tuple[int, np.ndarray]]:
         """Each unit that has pairs, with its events renumbered to leave no gaps."""

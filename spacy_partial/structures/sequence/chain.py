@@ -24,7 +24,7 @@ _NO_PATH = np.zeros(0, dtype=np.int64)
 
 
 class _Sweep(NamedTuple):
-    """One unit, passed over in log space. `problem` is how every lattice kernel's call begins."""
+    """One unit, passed over in log space. `problem` is every lattice kernel's first argument."""
 
     problem: tuple[np.ndarray, ...]
     total: float
@@ -155,9 +155,7 @@ class Chain(Structure):
             swept = self._sweep(values, transitions, allowed, unit, maximise=True)
             totals[unit] = swept.total
             if swept.total > -np.inf:
-                lattice_kernels.follow_best(
-                    *swept.problem, swept.backward, path[allowed.rows(unit)]
-                )
+                lattice_kernels.follow_best(swept.problem, swept.backward, path[allowed.rows(unit)])
         return path, totals
 
     def _scaled_sum(
@@ -205,7 +203,7 @@ class Chain(Structure):
         problem = (emissions, from_start, *lattice)
         forward, backward = np.full((2, lattice.offsets[-1]), -np.inf)
         through, pairs = np.full(emissions.shape, -np.inf), np.zeros(from_start.shape)
-        lattice_kernels.sweep(*problem, maximise, forward, backward, through, pairs)
+        lattice_kernels.sweep(problem, maximise, forward, backward, through, pairs)
         return _Sweep(problem, backward[0], forward, backward, through, pairs)
 
     def _run_weights(self, swept: _Sweep, path: np.ndarray) -> np.ndarray:
@@ -213,7 +211,7 @@ class Chain(Structure):
 
         weights = np.empty(len(path))
         lattice_kernels.run_weights(
-            *swept.problem, swept.forward, swept.backward, path, self.opens, weights
+            swept.problem, swept.forward, swept.backward, path, self.opens, weights
         )
         return weights
 

@@ -11,6 +11,9 @@ from ...kernels.compiled import kernel
 
 SOURCE, TARGET, SOURCE_LABEL, TARGET_LABEL = range(4)
 
+# emissions, transitions, edges, bounds and offsets
+Unit = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
 
 @kernel
 def _collect(values: np.ndarray, into: np.ndarray, out: np.ndarray, maximise: bool) -> None:
@@ -30,11 +33,7 @@ def _collect(values: np.ndarray, into: np.ndarray, out: np.ndarray, maximise: bo
 
 @kernel
 def sweep(
-    emissions: np.ndarray,
-    transitions: np.ndarray,
-    edges: np.ndarray,
-    bounds: np.ndarray,
-    offsets: np.ndarray,
+    unit: Unit,
     maximise: bool,
     forward: np.ndarray,
     backward: np.ndarray,
@@ -46,6 +45,7 @@ def sweep(
     All three hold -inf. `backward[0]` becomes the weight of all paths. When summing, `pairs`
     gains the expected transition counts.
     """
+    emissions, transitions, edges, bounds, offsets = unit
     values = np.empty(len(edges))
     for state in range(offsets[-2], offsets[-1]):
         backward[state] = 0.0
@@ -75,16 +75,9 @@ def sweep(
 
 
 @kernel
-def follow_best(
-    emissions: np.ndarray,
-    transitions: np.ndarray,
-    edges: np.ndarray,
-    bounds: np.ndarray,
-    offsets: np.ndarray,
-    backward: np.ndarray,
-    path: np.ndarray,
-) -> None:
+def follow_best(unit: Unit, backward: np.ndarray, path: np.ndarray) -> None:
     """Fill `path` from the backward weights of a maximising sweep."""
+    emissions, transitions, edges, bounds, offsets = unit
     state = 0
     for t in range(len(emissions)):
         top, choice = -np.inf, bounds[t, 0]
@@ -100,11 +93,7 @@ def follow_best(
 
 @kernel
 def run_weights(
-    emissions: np.ndarray,
-    transitions: np.ndarray,
-    edges: np.ndarray,
-    bounds: np.ndarray,
-    offsets: np.ndarray,
+    unit: Unit,
     forward: np.ndarray,
     backward: np.ndarray,
     path: np.ndarray,
@@ -112,6 +101,7 @@ def run_weights(
     out: np.ndarray,
 ) -> None:
     """`out[t]`: the log-weight of the paths that agree with `path` from its run's start to t."""
+    emissions, transitions, edges, bounds, offsets = unit
     run = np.full(len(forward), -np.inf)
     for t in range(len(emissions)):
         before = forward if t == 0 or opens[path[t]] else run

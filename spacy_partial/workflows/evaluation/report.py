@@ -8,8 +8,7 @@ from ...formats.summary import doubt_as_gold
 from ...learning.span_evidence import LEAST_SCATTERED, MOSTLY_WHOLE
 from ...stages import Comparison, Counts
 from ...tables import table
-from .breakdown import Estimate, Group, by_group
-from .tally import SEVERAL, Tally
+from .tally import SEVERAL, Estimate, Group, Tally, by_group
 
 _ERRORS_SHOWN = 6
 _NAMES = {"p": "precision", "r": "recall", "f": "F1", "acc": "accuracy"}

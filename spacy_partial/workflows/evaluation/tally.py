@@ -1,4 +1,4 @@
-"""Gathering all that one comparison finds in a corpus."""
+"""Gathering all that one comparison finds in a corpus, and scoring groups of it with intervals."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -18,6 +18,10 @@ from ...stages.skipped import in_context
 
 ENOUGH_DOCUMENTS = 30  # to resample them. With fewer, sentences are resampled
 SEVERAL = "several"  # the group of a missed mark that has a label set
+RESAMPLES = 1_000
+LEAST_UNITS = 5  # to resample
+_MOST_UNITS = 2_000  # more are pooled, which leaves the spread of their sum as it is
+_OUTCOMES = {"right": 0, "wrong": 1, "missed": 2, "unjudged": 3}
 
 
 class Mistake(NamedTuple):
@@ -67,11 +71,8 @@ class Tally:
         openers = np.flatnonzero(tokens.opens_passage)
         starts = tokens.owners(openers) * stride + tokens.starts[openers]
         positions = docs * stride + [(v.link or (v.start,))[0] for v in self.verdicts]
-        return (
-            np.maximum(np.searchsorted(starts, positions, "right") - 1, 0),
-            len(starts),
-            "sentences",
-        )
+        sentences = np.maximum(np.searchsorted(starts, positions, "right") - 1, 0)
+        return sentences, len(starts), "sentences"
 
     def labels(self) -> list[str]:
         return [v.labels[0] if len(v.labels) == 1 else SEVERAL for v in self.verdicts]
@@ -144,3 +145,58 @@ def _describe(mistake: Sequence[Verdict], text: str, stage: Stage) -> str:
         sides[side].append(label if one_stretch else f"{label} {quoted(verdict)}".strip())
     claims = [f"{side} {listing(said, 4)}".strip() for side, said in sides.items()]
     return f"{quoted(mistake[0])}: {', '.join(claims)}" if one_stretch else "; ".join(claims)
+
+
+class Estimate(NamedTuple):
+    """The interval holds 95% of the resampled scores. There is none for very few units."""
+
+    value: float
+    interval: tuple[float, float] | None
+
+
+class Group(NamedTuple):
+    """`gold` counts what had to be found. `scores` has those of p, r and f that are defined."""
+
+    gold: int
+    scores: dict[str, Estimate]
+
+
+def by_group(
+    groups: Sequence[str], outcomes: Sequence[str], units: np.ndarray, n_units: int
+) -> dict[str, Group]:
+    """Each verdict has a group, an outcome and a unit. Units are resampled whole, and seeded."""
+    numbers = {name: k for k, name in enumerate(sorted(set(groups)))}
+    n_units = min(n_units, _MOST_UNITS)
+    counts = np.zeros((n_units, len(numbers), len(_OUTCOMES)))
+    cells = [numbers[group] for group in groups], [_OUTCOMES[outcome] for outcome in outcomes]
+    np.add.at(counts, (units % _MOST_UNITS, *np.array(cells, dtype=np.int64)), 1)
+    totals = counts.sum(axis=0)
+    values, resampled = _scores(totals), None
+    if n_units >= LEAST_UNITS:
+        draws = np.random.default_rng(0).multinomial(n_units, [1 / n_units] * n_units, RESAMPLES)
+        resampled = _scores(np.tensordot(draws.astype(float), counts, 1))
+
+    def estimate(key: str, k: int) -> Estimate:
+        if resampled is None:
+            return Estimate(float(values[key][k]), None)
+        # A resample that lacks a rare label says nothing about it.
+        low, high = np.nanquantile(resampled[key][:, k], [0.025, 0.975]).tolist()
+        return Estimate(float(values[key][k]), (low, high))
+
+    return {
+        name: Group(
+            int(totals[k, 0] + totals[k, 2]),
+            {key: estimate(key, k) for key in values if not np.isnan(values[key][k])},
+        )
+        for name, k in numbers.items()
+    }
+
+
+def _scores(counts: np.ndarray) -> dict[str, np.ndarray]:
+    right, wrong, missed, _ = np.moveaxis(counts, -1, 0)
+    with np.errstate(invalid="ignore"):
+        return {
+            "p": right / (right + wrong),
+            "r": right / (right + missed),
+            "f": 2 * right / (2 * right + wrong + missed),
+        }

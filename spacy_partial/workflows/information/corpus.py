@@ -41,10 +41,8 @@ def corpus_curve(
     trials = GRAPH_TRIALS if trials is None else trials
     check_trials(trials)
     stage, marks = task.stages[-1], [task.marks(doc) for doc in docs]
-    annotated, marks = (
-        [doc for doc, marked in zip(docs, marks) if marked],
-        list(filter(None, marks)),
-    )
+    annotated = [doc for doc, marked in zip(docs, marks) if marked]
+    marks = list(filter(None, marks))
     structure, sizes = structure_for(stage, marks), []
     graphs: list[np.ndarray] = []
     for _, part in encode_in_batches(stage, annotated, marks):
@@ -93,8 +91,8 @@ def _sequences(chain: Chain, lengths: list[int]) -> Curve:
     limit = min(MAX_TOKENS, MAX_CELLS // len(chain.labels))
     if n_long := sum(length > limit for length in lengths):
         method += f" Sentences over {limit} tokens ({n_long:,}) are scaled up from that length."
-    at_length = partial(chain_information, chain)
-    return _mean_curve(subject, method, "sentence", lengths, at_length, limit)
+    k, bits = _means(lengths, partial(chain_information, chain), limit)
+    return Curve(subject, method, k, bits, "sentence")
 
 
 def _assignments(roles: Assignment, sizes: list[int], name: object) -> Curve:
@@ -110,24 +108,20 @@ def _assignments(roles: Assignment, sizes: list[int], name: object) -> Curve:
     )
     method = "Exact, by dynamic programming for each number of arguments."
     at_size = partial(assignment_information, n_unique=n_unique, n_free=n_free)
-    return _mean_curve(subject, method, "predicate", sizes, at_size, max(sizes))
+    return Curve(subject, method, *_means(sizes, at_size, max(sizes)), "predicate")
 
 
-def _mean_curve(
-    subject: str,
-    method: str,
-    unit: str,
-    sizes: list[int],
-    information: Callable[[int], np.ndarray],
-    limit: int,
-) -> Curve:
+def _means(
+    sizes: list[int], information: Callable[[int], np.ndarray], limit: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A curve's `k` and its one trial, as means over units of these sizes."""
     n_variables: Counter[int] = Counter()
     for size in sizes:
         n_variables[min(size, limit)] += size
     bits = np.zeros(len(SHARES))
     for size, count in progress(n_variables.items(), "Sizes", len(n_variables)):
         bits += _at_shares(information(size)) * count / size
-    return Curve(subject, method, SHARES * np.mean(sizes), bits[None] / len(sizes), unit)
+    return SHARES * np.mean(sizes), bits[None] / len(sizes)
 
 
 def _at_shares(bits: np.ndarray) -> np.ndarray:

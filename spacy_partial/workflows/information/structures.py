@@ -5,13 +5,8 @@ import numpy as np
 from ...errors import InputError, quote
 from ...progress import progress
 from ...structures import Chain
+from ...structures.information import ranking
 from ...structures.information.entropy import assignment_information, chain_information
-from ...structures.information.ranking import (
-    MAX_EXACT_ITEMS,
-    MAX_ITEMS,
-    ranking_information,
-    ranking_trial,
-)
 from ...structures.sequence.span_tags import MAX_LABELS as MAX_TYPES
 from .curve import Curve, check_trials
 
@@ -75,12 +70,14 @@ def _extreme(structure: str, size: int, n_labels: int) -> Curve:
 
 
 def _ranking(n_items: int, trials: int, rng: np.random.Generator) -> Curve:
-    _check("--size", n_items, 2, MAX_ITEMS, "items of a ranking")
+    _check("--size", n_items, 2, ranking.MAX_ITEMS, "items of a ranking")
     n_pairs = n_items * (n_items - 1) // 2
     subject = f"Ranking (items: {n_items}, pairs: {n_pairs})"
-    if n_items <= MAX_EXACT_ITEMS:
-        return _exact(subject, "over every subset of the pairs", ranking_information(n_items))
-    runs = [ranking_trial(n_items, rng) for _ in progress(range(trials), "Trials", trials)]
+    if n_items <= ranking.MAX_EXACT_ITEMS:
+        return _exact(
+            subject, "over every subset of the pairs", ranking.ranking_information(n_items)
+        )
+    runs = [ranking.ranking_trial(n_items, rng) for _ in progress(range(trials), "Trials", trials)]
     method = (
         f"Sampled: the mean ± standard error of {trials:,} trials, each comparing the pairs in "
         "random order and counting the rankings left."

@@ -1,4 +1,4 @@
-"""Running a study over a grid of budgets, repeats and schemes."""
+"""Running a study over a grid of budgets, repeats and schemes, and reporting it on one page."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -6,12 +6,15 @@ from itertools import product
 from pathlib import Path
 
 from ...errors import InputError
+from ...files import write_bytes
 from ...progress import progress
+from .. import plots
+from ..pages import write_page
 from ..schemes import SCHEMES
 from . import workers
-from .records import Records
-from .report import write_report
-from .study import Run, Study
+from .records import Record, Records
+from .statistics import Curves, compare
+from .study import LEARNERS, Run, Study
 
 MAX_RUNS = 100_000
 
@@ -44,7 +47,31 @@ def sweep(
     elif jobs > 1:
         results = workers.run_in_processes(study, waiting, jobs)
     else:
-        results = workers.run_here(study, waiting)
+        results = ((run, study.run(run)) for run in waiting)
     for run, record in progress(results, "Runs", len(waiting)):
         records.add(run, record)
     return write_report(study, records.tidy(), output)
+
+
+def write_report(study: Study, records: Sequence[Record], output: Path) -> str:
+    """Also saves the main test set's plot as plot.png. Returns the answer in a sentence."""
+    names = [None, *list(study.tests)[1:]]
+    curves = [compare(records, name) for name in names]
+    images = [_plot(of_test) for of_test in curves]
+    write_page(
+        "report",
+        output,
+        sections=zip(names, curves, images),
+        study=study,
+        learner="the recipe of your config" if study.config else LEARNERS[study.learner],
+        repeats=len({record["repeat"] for record in records}),
+    )
+    write_bytes(output / "plot.png", images[0])
+    return curves[0].answer()
+
+
+def _plot(curves: Curves) -> bytes:
+    figure, [[scores, gains]] = plots.new_figure(1, 2)
+    plots.draw_scores(scores, curves)
+    plots.draw_gain(gains, curves)
+    return plots.png(figure)

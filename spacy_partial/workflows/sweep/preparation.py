@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from thinc.api import Config
 
 from ...annotation import Mark
-from ...errors import InputError, listing
+from ...errors import InputError, listing, quote
 from ...features.templates import check_templates
 from ...features.tokens import annotations_read, require_annotations
 from ...formats import read_corpus
@@ -24,7 +24,7 @@ from ...problems import Problem
 from ...stages.skipped import SkippedMarks
 from ...tasks import infer_task, no_annotation
 from ..masking import require_complete
-from .study import Study, check_learner, short_recipe
+from .study import LEARNERS, Study, short_recipe
 
 _MOST_REPEATED = 0.25  # of a test set's tokens
 
@@ -62,7 +62,8 @@ def prepare_pool(
     config: Path | None = None,
 ) -> Prepared:
     """`config` replaces `nlp` and `features`, and gives the recipe."""
-    check_learner(learner)
+    if learner not in LEARNERS:
+        raise InputError(f"Unknown learner {quote(learner)}. Choose from: {', '.join(LEARNERS)}.")
     paths = [initial_path or Path(), *others]
     nlp = load_untrained(config) if config else nlp
     corpora = [read_corpus(path, nlp) if path else [] for path in [initial_path, *others]]
@@ -85,10 +86,7 @@ def prepare_pool(
     marks = [[task.marks(doc) for doc in docs] for docs in corpora]
     labels = stage.labels(mark for corpus in marks for said in corpus for mark in said)
     start_alone(nlp, pipe, labels, corpora[1])
-    structure, remedy = (
-        stage.structure(pipe.labels),
-        "Convert a file with that column, or omit --features.",
-    )
+    structure = stage.structure(pipe.labels)
     problems: list[Problem] = []
     notes, skipped = [], SkippedMarks()
     for position, (path, docs, gold) in enumerate(zip(paths, corpora, marks)):
@@ -106,9 +104,8 @@ def prepare_pool(
             gold_pool = problem
         if position > 1:
             notes += _repeats(path, docs, corpora[0] + corpora[1])
-        require_annotations(
-            seen, annotations_read(pipe.model.columns(stage.name, stage.features)), remedy
-        )
+        read = annotations_read(pipe.model.columns(stage.name, stage.features))
+        require_annotations(seen, read, "Convert a file with that column, or omit --features.")
         problem = with_inputs(problem, stage, tokens, pipe.model)
         problems.append(pipe.model.for_fitting(problem, seen).detached())
     if not initial_path:

@@ -12,14 +12,8 @@ from .study import RECORD_VERSION, Run
 
 Record = dict[str, Any]
 
-_DIGESTS = (
-    "config",
-    "label_names",
-    "initial",
-    "pool",
-    "test",
-    "also_test",
-)  # too long or opaque to show
+# Settings that are too long or opaque to show
+_DIGESTS = ("config", "label_names", "initial", "pool", "test", "also_test")
 
 
 def read_records(path: Path) -> dict[Run, Record]:

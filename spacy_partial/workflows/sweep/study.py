@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...errors import InputError, quote
 from ...learning import Learner, Recipe, Schedule, fit, self_train
 from ...objectives import MarginalLikelihood, Perceptron
 from ...problems import Problem
@@ -34,11 +33,6 @@ class Run(NamedTuple):
     budget: float
     repeat: int
     scheme: str
-
-
-def check_learner(learner: str) -> None:
-    if learner not in LEARNERS:
-        raise InputError(f"Unknown learner {quote(learner)}. Choose from: {', '.join(LEARNERS)}.")
 
 
 def short_recipe(recipe: Recipe, learner: str, pool: Problem) -> Recipe:

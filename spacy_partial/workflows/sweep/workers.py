@@ -1,4 +1,4 @@
-"""Where runs are computed: here, in local processes, or on a Dask cluster.
+"""Where runs are computed side by side: in local processes, or on a Dask cluster.
 
 Each function yields runs with their records as they finish. Workers read and write no files.
 """
@@ -23,10 +23,6 @@ from .study import Run, Study
 
 _FRUITLESS_ATTEMPTS = 3
 _SECONDS_TO_CONNECT = 20
-
-
-def run_here(study: Study, runs: Sequence[Run]) -> Iterator[tuple[Run, Record]]:
-    return ((run, study.run(run)) for run in runs)
 
 
 def run_in_processes(study: Study, runs: Sequence[Run], jobs: int) -> Iterator[tuple[Run, Record]]:

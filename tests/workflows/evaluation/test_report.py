@@ -9,9 +9,8 @@ from pipeline import toy
 from spacy_partial import Annotation
 from spacy_partial.annotation import Mark
 from spacy_partial.tasks import TASKS
-from spacy_partial.workflows.evaluation.breakdown import by_group
 from spacy_partial.workflows.evaluation.report import Report
-from spacy_partial.workflows.evaluation.tally import Tally
+from spacy_partial.workflows.evaluation.tally import Tally, by_group
 
 TEXT = "Ada saw a wren at Tarn Marsh and a teal too ."
 GOLD = {"Ada": "PER", "wren": "BIRD", "Tarn Marsh": "LOC", "teal": "BIRD"}

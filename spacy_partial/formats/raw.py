@@ -1,18 +1,34 @@
-"""A spreadsheet with a text in each row, as documents with no annotation."""
+"""Plain text and spreadsheets of texts, as documents with no annotation."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from spacy.tokens import Doc
 
-from ...annotation.origin import RAW_TOKENS
-from ...errors import InputError, listing, quote
-from ..base import Reading, Row, from_file, located
-from ..sheets import WORKBOOKS, header_row, read_rows
+from ..annotation.origin import RAW_TOKENS
+from ..errors import InputError, listing, quote
+from ..files import read_text
+from .base import Reading, Row, from_file, located
+from .sheets import WORKBOOKS, header_row, read_rows
 
 
-def read(path: Path, reading: Reading) -> Iterator[Doc]:
-    """The other columns go into each Doc's meta."""
+def read_lines(path: Path, reading: Reading) -> Iterator[Doc]:
+    """A document a line."""
+    for number, line in reading.lines(path):
+        if line.strip():
+            with located(path, number):
+                yield from_file(reading.tokenize(line.strip()), path, number, {RAW_TOKENS: True})
+
+
+def read_whole(path: Path, reading: Reading) -> Iterator[Doc]:
+    """The file as one document."""
+    text = read_text(path, reading.encoding).strip()
+    with located(path, 1):
+        yield from_file(reading.tokenize(text), path, 1, {RAW_TOKENS: True})
+
+
+def read_table(path: Path, reading: Reading) -> Iterator[Doc]:
+    """A document a row. The other columns go into each Doc's meta."""
     wanted = (reading.column or "text").strip().lower()
     rows = read_rows(path, reading.encoding, reading.notes, _as_name(wanted))
     header, column, rows = _layout(rows, wanted, path, reading)
