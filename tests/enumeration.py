@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -206,3 +207,8 @@ def finite_differences(function, values):
         gradient[index] = (above - function()) / 2e-5
         values[index] = original
     return gradient
+
+
+def allow_pairs(order, units, pairs):
+    """`allow`, with the two events of each variable."""
+    return replace(order.allow(units), pairs=pairs)

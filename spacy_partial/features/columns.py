@@ -1,9 +1,10 @@
-"""What a stage offers to feature templates: presets, and the columns that templates combine.
+"""Feature templates, such as `lower[-1]+lower[0]`, and the presets and columns that stages offer.
 
 A column is an attribute of a token at some position (`first.lower`), or a *measure* (`distance`).
 A stage gives each as a function of its variables, which is called only if a template needs it.
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -11,12 +12,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..errors import InputError, quote
 from ..problems import Inputs, Problem
 from ..structures import Structure
 from .tokens import Tokens, is_attribute
 
 NOWHERE = -1  # a position that a variable does not have
 _DISTANCES = np.array([1, 2, 3, 4, 5, 7, 10, 15, 25])
+PART = re.compile(r"([\w.]+)(?:\[([+-]?\d{1,2})\])?")
+_TEMPLATE = re.compile(rf"{PART.pattern}(\+{PART.pattern})*")
+_ENGLISH_COLUMN = re.compile(r"\bgroup\b")
 
 
 class Correction(NamedTuple):
@@ -99,3 +104,28 @@ def count_between(flags: np.ndarray, a: np.ndarray, b: np.ndarray, most: int) ->
     """How many flagged tokens lie strictly between `a` and `b`, up to `most`."""
     totals = np.concatenate([[0], np.cumsum(flags)])
     return np.clip(totals[np.maximum(a, b)] - totals[np.minimum(a, b) + 1], 0, most)
+
+
+def _meaning(entry: str, features: FeatureSet, lang: str) -> Sequence[str]:
+    entry = entry.replace(" ", "")
+    if entry in features.presets:
+        preset = features.presets[entry]
+        return preset if lang == "en" else [_ENGLISH_COLUMN.sub("casing", t) for t in preset]
+    parts = PART.findall(entry) if _TEMPLATE.fullmatch(entry) else ()
+    return [entry] if parts and all(name in features for name, _ in parts) else []
+
+
+def expand(entries: Sequence[str], features: FeatureSet, lang: str = "en") -> list[str]:
+    """The templates that a config's entries mean for a stage: those whose columns it has."""
+    return list(dict.fromkeys(t for entry in entries for t in _meaning(entry, features, lang)))
+
+
+def check_templates(entries: Sequence[str], stages: Sequence[FeatureSet], findings: str) -> None:
+    for entry in entries:
+        if not any(expand([entry], features) for features in stages):
+            presets = stages[-1].presets
+            raise InputError(
+                f"{quote(entry)} is no feature template for {findings}. Give a preset "
+                f"({', '.join(presets)}), or columns joined by +, as in "
+                f"{quote(presets['words'][-1])}. docs/training.md lists the columns."
+            )

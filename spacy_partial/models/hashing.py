@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from spacy.strings import hash_string  # type: ignore[attr-defined]
 
-from ..features.templates import PART
+from ..features.columns import PART
 from ..problems import Inputs
 
 _POSITION_NUMBER = re.compile(r"\d+\.")

@@ -11,8 +11,7 @@ from thinc.api import Model, NumpyOps
 
 from .. import defaults
 from ..errors import InputError
-from ..features.columns import FeatureSet
-from ..features.templates import expand
+from ..features.columns import FeatureSet, expand
 from ..problems import Problem
 from ..structures import Scores, Structure
 from .embedding import Embedding

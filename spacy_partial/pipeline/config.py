@@ -11,7 +11,7 @@ from thinc.api import Config
 
 from .. import defaults
 from ..errors import InputError, listing, quote
-from ..features.templates import expand
+from ..features.columns import expand
 from ..files import read_text
 from ..formats import blank_pipeline, corpus_pipeline
 from ..registry import TASKS

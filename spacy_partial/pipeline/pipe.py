@@ -17,7 +17,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..annotation import Mark, label_set
 from ..errors import InputError
-from ..features.templates import check_templates
+from ..features.columns import check_templates
 from ..features.tokens import Tokens, annotations_read, require_annotations
 from ..gc_tuning import collecting_rarely
 from ..learning import Learner

@@ -1,6 +1,6 @@
 import re
 
-from spacy_partial.features.templates import expand
+from spacy_partial.features.columns import expand
 from spacy_partial.tasks import TASKS
 
 

@@ -22,9 +22,6 @@ class CompositionTable:
     vague: the label that means no relation, if any.
     earlier: the labels that put the first event ahead of the second on a timeline.
     equal: the label that changes no relation it is composed with, if any.
-
-    >>> TABLES["matres"].compose("BEFORE", "VAGUE")
-    ('BEFORE', 'VAGUE')
     """
 
     def __init__(
@@ -82,11 +79,6 @@ class CompositionTable:
                     "that put the first event ahead of the second."
                 )
         return cls(inverse, composition, table.get("vague"), earlier)
-
-    def compose(self, first: str, second: str) -> tuple[str, ...]:
-        """The labels that a and c may have, given `a first b` and `b second c`."""
-        row = self.composition[self.labels.index(first), self.labels.index(second)]
-        return tuple(label for label, allowed in zip(self.labels, row) if allowed)
 
     @cached_property
     def bits(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The order structure: relations between events, which a composition table keeps consistent."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -31,7 +31,7 @@ class Order(Structure):
     A unit may relate up to 3,000 events. `time_limit` is the solver's seconds for each unit.
 
     >>> order = Order(TABLES["matres"])
-    >>> allowed = order.allow([["BEFORE", "EQUAL", None]], pairs=[(0, 1), (1, 2), (2, 0)])
+    >>> allowed = replace(order.allow([["BEFORE", "EQUAL", None]]), pairs=[(0, 1), (1, 2), (2, 0)])
     >>> order.labels[order.propagate(allowed).mask[2].argmax()]
     'AFTER'
     """
@@ -50,14 +50,6 @@ class Order(Structure):
         super().__init__(table.labels)
         self.table = table
         self.time_limit = float(time_limit)
-
-    def allow(
-        self,
-        units: Iterable[Iterable[str | None]],
-        pairs: np.ndarray | Sequence[Sequence[int]] | None = None,
-    ) -> Allowed:
-        """As for any structure, with the two events of each variable, all units end to end."""
-        return replace(super().allow(units), pairs=None if pairs is None else np.asarray(pairs))
 
     def propagate(self, allowed: Allowed) -> Allowed:
         """Narrow each pair by what the others imply. A contradictory unit is left no labels.

@@ -12,7 +12,7 @@ from thinc.api import Config
 
 from ...annotation import Mark
 from ...errors import InputError, listing, quote
-from ...features.templates import check_templates
+from ...features.columns import check_templates
 from ...features.tokens import annotations_read, require_annotations
 from ...formats import read_corpus
 from ...pipeline.components import after_earlier_components, partial_pipes

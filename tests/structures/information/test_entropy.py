@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from enumeration import valid_bio, valid_order
+from enumeration import allow_pairs, valid_bio, valid_order
 
 from spacy_partial.errors import InputError
 from spacy_partial.structures import TABLES, Chain, Order
@@ -127,7 +127,7 @@ def test_sampled_counts_and_draws_respect_what_is_known():
     rng, pairs, order = np.random.default_rng(1), all_pairs(6), Order(MATRES)
     truth = estimate(pairs, 15, rng)[1]
     sets = np.where(np.arange(len(pairs)) % 3 == 0, truth, 15)
-    free = order.allow([[None] * len(pairs)], pairs)
+    free = allow_pairs(order, [[None] * len(pairs)], pairs)
     log_count = order.log_count(free.with_mask(sets[:, None] & MATRES.bits > 0))[0]
     bits, draws = zip(*(estimate(pairs, sets, rng) for _ in range(200)))
     assert_within_errors(2 ** np.array(bits), np.exp(log_count))

@@ -2,7 +2,7 @@ import itertools
 import json
 
 import pytest
-from enumeration import valid_order
+from enumeration import allow_pairs, valid_order
 
 from spacy_partial import InputError
 from spacy_partial.structures import TABLES, CompositionTable, Order
@@ -15,15 +15,21 @@ CAUSES = {
 }
 
 
+def composed(table, first, second):
+    """The labels that a and c may have, given `a first b` and `b second c`."""
+    row = table.composition[table.labels.index(first), table.labels.index(second)]
+    return tuple(itertools.compress(table.labels, row))
+
+
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 def test_tables_allow_exactly_the_triangles_that_make_sense(table):
     for r, s, t in itertools.product(table.labels, repeat=3):
-        assert (t in table.compose(r, s)) == valid_order([(0, 1, r), (1, 2, s), (0, 2, t)])
+        assert (t in composed(table, r, s)) == valid_order([(0, 1, r), (1, 2, s), (0, 2, t)])
 
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 def test_tables_survive_json(table):
-    compose = {r: {s: table.compose(r, s) for s in table.labels} for r in table.labels}
+    compose = {r: {s: composed(table, r, s) for s in table.labels} for r in table.labels}
     written = {key: getattr(table, key) for key in ("labels", "vague", "earlier")}
     written.update(inverse=dict(table.inverse), compose=compose)
     read = CompositionTable.from_dict(json.loads(json.dumps(written, sort_keys=True)))
@@ -33,10 +39,10 @@ def test_tables_survive_json(table):
 
 def test_a_table_of_ones_own_is_closed_and_used():
     table = CompositionTable.from_dict(CAUSES)
-    assert table.compose("CAUSED_BY", "CAUSED_BY") == ("CAUSED_BY",)
-    assert table.compose("CAUSES", "NONE") == ("CAUSES", "NONE")
+    assert composed(table, "CAUSED_BY", "CAUSED_BY") == ("CAUSED_BY",)
+    assert composed(table, "CAUSES", "NONE") == ("CAUSES", "NONE")
     order = Order(table)
-    ring = order.allow([["CAUSES"] * 4], [(0, 1), (1, 2), (2, 3), (3, 0)])
+    ring = allow_pairs(order, [["CAUSES"] * 4], [(0, 1), (1, 2), (2, 3), (3, 0)])
     assert not order.feasible(ring)[0]
     assert order.timeline(3, [(2, 1), (0, 1)], [0, 1]) == [2, 1, 0]
 

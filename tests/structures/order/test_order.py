@@ -4,7 +4,7 @@ import multiprocessing
 import numpy as np
 import pulp
 import pytest
-from enumeration import valid_order
+from enumeration import allow_pairs, valid_order
 
 from spacy_partial import Allowed, Contradiction, InputError, MarginalLikelihood, Scores
 from spacy_partial.structures import TABLES, Order
@@ -23,7 +23,7 @@ def band(n_events, width):
 
 
 def free(order, pairs):
-    return order.allow([[None] * len(pairs)], pairs)
+    return allow_pairs(order, [[None] * len(pairs)], pairs)
 
 
 def names(order, labels):
@@ -36,7 +36,7 @@ def is_valid(order, pairs, labels):
 
 def decode_ring(said):
     """Decode scores that favour these labels around a ring, and the last one least."""
-    allowed = MATRES.allow([said], ring(len(said)))
+    allowed = allow_pairs(MATRES, [said], ring(len(said)))
     scores = allowed.mask * 5.0
     scores[-1] /= 5
     return MATRES.decode(Scores(scores), allowed.unconstrained())
@@ -53,12 +53,12 @@ def decode_ring(said):
     ids=["chordless", "vague", "through-equal", "long"],
 )
 def test_contradictions_that_no_triangle_shows(said):
-    allowed = MATRES.allow([said], ring(len(said)))
+    allowed = allow_pairs(MATRES, [said], ring(len(said)))
     assert not MATRES.feasible(allowed)[0]
     assert not MATRES.propagate(allowed).mask.any()
     with pytest.raises(Contradiction, match="unit 0"):
         MATRES.best(Scores(np.zeros(allowed.mask.shape)), allowed)
-    implied = MATRES.propagate(MATRES.allow([[*said[:-1], None]], allowed.pairs))
+    implied = MATRES.propagate(allow_pairs(MATRES, [[*said[:-1], None]], allowed.pairs))
     assert names(MATRES, np.flatnonzero(implied.mask[-1])) == ["AFTER"]
     decoding = decode_ring(said)
     assert is_valid(MATRES, ring(len(said)), decoding.labels)
@@ -76,7 +76,7 @@ def test_consistent_labels_need_no_solver(monkeypatch):
 def test_at_the_time_limit_labels_are_valid_and_unproven(table, time_limit):
     order, rng, pairs = Order(TABLES[table], time_limit), np.random.default_rng(0), band(30, 30)
     said = [rng.choice(["BEFORE", "BEFORE|VAGUE", None], p=[0.02, 0.1, 0.88]) for _ in pairs]
-    allowed = order.allow([[None], said], [(0, 1), *pairs])
+    allowed = allow_pairs(order, [[None], said], [(0, 1), *pairs])
     decoding = order.decode(Scores(rng.normal(size=allowed.mask.shape)), allowed)
     assert decoding.unproven == (1,)
     assert allowed.mask[np.arange(len(allowed.mask)), decoding.labels].all()
@@ -91,7 +91,7 @@ def test_a_thousand_events_end_consistent():
 
 def test_the_solver_decides_what_a_search_cannot(monkeypatch):
     monkeypatch.setattr(closure, "SEARCH_BUDGET", -1)
-    allowed = MATRES.allow([["BEFORE|AFTER"] * 4], ring(4))
+    allowed = allow_pairs(MATRES, [["BEFORE|AFTER"] * 4], ring(4))
     assert MATRES.feasible(allowed)[0]
     with pytest.raises(InputError, match="too entangled"):
         Order(MATRES.table, time_limit=0).feasible(allowed)
@@ -114,13 +114,13 @@ def test_caps():
 
 
 def test_the_loss_is_local():
-    allowed = MATRES.allow([[], ["BEFORE", "BEFORE|EQUAL", None], []], ring(3))
+    allowed = allow_pairs(MATRES, [[], ["BEFORE", "BEFORE|EQUAL", None], []], ring(3))
     loss, _ = MarginalLikelihood()(MATRES, Scores(np.zeros((3, 4))), MATRES.propagate(allowed))
     assert loss == pytest.approx(np.log(4 * 2 * 4))
 
 
 def test_pairs_follow_their_variables():
-    allowed = MATRES.allow([[None], [None, None]], ring(3))
+    allowed = allow_pairs(MATRES, [[None], [None, None]], ring(3))
     swapped = Allowed.join([allowed.part(1, 2), allowed.take(np.array([0]))]).unconstrained()
     assert swapped.pairs.tolist() == [[1, 2], [2, 0], [0, 1]]
 
@@ -136,7 +136,7 @@ def test_pairs_follow_their_variables():
 )
 def test_unusable_pairs_are_refused(pairs, message):
     with pytest.raises(InputError, match=message):
-        MATRES.propagate(MATRES.allow([[None, None]], pairs))
+        MATRES.propagate(allow_pairs(MATRES, [[None, None]], pairs))
 
 
 @pytest.mark.parametrize(
