@@ -1,0 +1,92 @@
+"""A pretrained encoder that reads each passage once, and then finds its vectors in the store."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from thinc.api import get_current_ops, get_torch_default_device
+
+from ..errors import InputError
+from ..progress import progress
+from .checkpoint import Checkpoint, find_checkpoint, import_from_extra, is_copy
+from .network import Passage, load_network
+from .store import Store
+
+# Of the way from words to vectors. Stored vectors and trained layers hold for one version only.
+VERSION = 1
+_STORED_TYPE = np.dtype("<f2")
+
+
+def default_encoder(lang: str) -> str:
+    """The name of a base-size model that knows the language."""
+    return "FacebookAI/roberta-base" if lang == "en" else "FacebookAI/xlm-roberta-base"
+
+
+class Encoder:
+    """`name` is a folder, or a model on the Hugging Face hub. Nothing is looked for until vectors
+    are asked for, and the weights are loaded only if the store lacks some.
+
+    revision: the one that a trained model needs. None takes whichever `name` has.
+    copy: a folder where `save` may have put that revision.
+    """
+
+    def __init__(self, name: str, revision: str | None = None, copy: Path | None = None) -> None:
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"The encoder is {name!r}. Give a model's name on the hub, or a folder.")
+        self.name, self._revision, self._folder = name, revision, copy
+        self._checkpoint: Checkpoint | None = None
+
+    @property
+    def revision(self) -> str:
+        """A hub's commit, or a digest of a folder's files."""
+        return self._revision or self._find().revision
+
+    @property
+    def width(self) -> int:
+        """The length of a word's vector."""
+        return self.vectors([("width",)]).shape[1]
+
+    def vectors(self, passages: Sequence[Sequence[str]]) -> np.ndarray:
+        """float16 (n_words, width), with the passages end to end. Each is read on its own."""
+        wanted = [tuple(words) for words in passages if len(words)]
+        if not wanted:
+            return np.empty((0, self.width), dtype=np.float16)
+        store, keys = Store.from_environment(), {words: self._key(words) for words in wanted}
+        found = store.read(keys.values())
+        if missing := [words for words, key in keys.items() if key not in found]:
+            network = load_network(*self._find(), _device())
+            batches = network.batches(missing)
+            for batch in progress(batches, "Encoding the text, in batches", len(batches)):
+                encoded = zip(batch, network.encode(batch))
+                new = {keys[words]: rows.astype(_STORED_TYPE).tobytes() for words, rows in encoded}
+                store.write(new)  # at once, so that an interrupted run keeps its work
+                found |= new
+        values = np.frombuffer(b"".join(found[keys[words]] for words in wanted), _STORED_TYPE)
+        return values.reshape(sum(map(len, wanted)), -1)
+
+    def save(self, folder: Path) -> None:
+        """Copy the encoder's files, for `Encoder(name, revision, folder)` to run with no network."""
+        self._find().copy_to(folder)
+
+    def _find(self) -> Checkpoint:
+        if not self._checkpoint or not self._checkpoint.folder.is_dir():
+            if self._folder and self._revision and is_copy(self._folder, self._revision):
+                self._checkpoint = Checkpoint(self._folder, self._revision)
+            else:
+                self._checkpoint = find_checkpoint(self.name, self._revision)
+            self._revision = self._checkpoint.revision
+        return self._checkpoint
+
+    def _key(self, words: Passage) -> bytes:
+        described = json.dumps([VERSION, self.revision, words])
+        return hashlib.blake2b(described.encode(), digest_size=16).digest()
+
+
+def _device() -> str:
+    """A GPU if spaCy was told to use one."""
+    if get_current_ops().device_type == "cpu":
+        return "cpu"
+    import_from_extra("torch")
+    return str(get_torch_default_device())
