@@ -7,3 +7,4 @@ MAX_ROWS = 2_000_000
 
 
 READING = 0.1  # the usual cost of reading a token, where an answer costs 1
+FROZEN_STEPS = 600

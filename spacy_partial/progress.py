@@ -17,10 +17,13 @@ def progress(items: Iterable[Item], activity: str, total: int | None = None) -> 
     if sys.stderr.isatty():
         yield from tqdm(items, desc=activity, total=total, leave=False, delay=1)
         return
-    last_line = time.monotonic()
+    began = last_line = time.monotonic()
     for done, item in enumerate(items, start=1):
         yield item
         if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
-            of_total = "" if total is None else f" of {total:,}"
+            of_total = ""
+            if total is not None:
+                left = (time.monotonic() - began) / done * max(total - done, 0)
+                of_total = f" of {total:,}, {tqdm.format_interval(left)} left"
             print(f"{activity}: {done:,}{of_total}", file=sys.stderr, flush=True)
             last_line = time.monotonic()

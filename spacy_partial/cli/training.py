@@ -18,7 +18,13 @@ def config(
         typer.Option(help="ner, chunk, srl, temporal, tag or segment; or several, with commas."),
     ],
     lang: options.Lang = "en",
-    model: Annotated[str, typer.Option(help="sparse, cnn or transformer.")] = "sparse",
+    model: Annotated[str, typer.Option(help="sparse, frozen, cnn or transformer.")] = "sparse",
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            help="For frozen and transformer: a model on the Hugging Face hub, or a folder."
+        ),
+    ] = None,
     features: options.Features = "words",
     table: Annotated[
         str | None,
@@ -34,19 +40,13 @@ def config(
     from ..tasks import get_task
 
     tasks = [get_task(name.strip()) for name in task.split(",")]
-    write_text(
-        output,
-        generate_config(tasks, lang, model, options.feature_list(features), table, base, stream),
-    )
+    presets = options.feature_list(features)
+    text = generate_config(tasks, lang, model, presets, table, base, stream, encoder=encoder)
+    write_text(output, text)
     paths = "--paths.train train.spacy --paths.dev dev.spacy --output model"
     say([f"Wrote {output}. Train with:", f"  python -m spacy train {output} {paths}"])
-    if model == "transformer":
-        say(
-            [
-                "It needs `pip install spacy_partial[transformers]`. Add --gpu-id 0 for a GPU, and",
-                "--components.transformer.model.name NAME for another model or a folder.",
-            ]
-        )
+    if model in ("frozen", "transformer"):
+        say(['It needs `pip install "spacy_partial[transformers]"`. Add --gpu-id 0 for a GPU.'])
     if base:
         say(["If you have the corpus that the base learned from, add it as --paths.old."])
 

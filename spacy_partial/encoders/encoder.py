@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,12 @@ from ..errors import InputError
 from ..progress import progress
 from .checkpoint import Checkpoint, find_checkpoint, import_from_extra, is_copy
 from .network import Passage, load_network
-from .store import Store
+from .store import SIZE_VARIABLE, Store
 
 # Of the way from words to vectors. Stored vectors and trained layers hold for one version only.
 VERSION = 1
 _STORED_TYPE = np.dtype("<f2")
+_PASSAGES_A_READ = 2000
 
 
 def default_encoder(lang: str) -> str:
@@ -34,7 +36,9 @@ class Encoder:
 
     def __init__(self, name: str, revision: str | None = None, copy: Path | None = None) -> None:
         if not isinstance(name, str) or not name.strip():
-            raise InputError(f"The encoder is {name!r}. Give a model's name on the hub, or a folder.")
+            raise InputError(
+                f"The encoder is {name!r}. Give a model's name on the hub, or a folder."
+            )
         self.name, self._revision, self._folder = name, revision, copy
         self._checkpoint: Checkpoint | None = None
 
@@ -55,20 +59,45 @@ class Encoder:
             return np.empty((0, self.width), dtype=np.float16)
         store, keys = Store.from_environment(), {words: self._key(words) for words in wanted}
         found = store.read(keys.values())
-        if missing := [words for words, key in keys.items() if key not in found]:
-            network = load_network(*self._find(), _device())
-            batches = network.batches(missing)
-            for batch in progress(batches, "Encoding the text, in batches", len(batches)):
-                encoded = zip(batch, network.encode(batch))
-                new = {keys[words]: rows.astype(_STORED_TYPE).tobytes() for words, rows in encoded}
-                store.write(new)  # at once, so that an interrupted run keeps its work
-                found |= new
+        for entries in self._encode([words for words in keys if keys[words] not in found], store):
+            found |= entries
         values = np.frombuffer(b"".join(found[keys[words]] for words in wanted), _STORED_TYPE)
         return values.reshape(sum(map(len, wanted)), -1)
+
+    def fill_store(self, passages: Sequence[Sequence[str]]) -> None:
+        """Encode the passages that the store lacks, and keep none of them in memory."""
+        store, distinct = Store.from_environment(), list(dict.fromkeys(map(tuple, passages)))
+        size = sum(map(len, distinct)) * self.width * _STORED_TYPE.itemsize
+        if size > store.max_bytes:
+            logging.getLogger("spacy").warning(
+                "This text's vectors take %.2g GB, more than the store may hold, so each epoch "
+                "will encode it again. Set %s to a larger number.",
+                size / 1e9,
+                SIZE_VARIABLE,
+            )
+            return
+        missing = []
+        for start in range(0, len(distinct), _PASSAGES_A_READ):
+            keys = {words: self._key(words) for words in distinct[start : start + _PASSAGES_A_READ]}
+            found = store.read(keys.values())
+            missing += [words for words in keys if keys[words] not in found]
+        for _ in self._encode(missing, store):
+            pass
 
     def save(self, folder: Path) -> None:
         """Copy the encoder's files, for `Encoder(name, revision, folder)` to run with no network."""
         self._find().copy_to(folder)
+
+    def _encode(self, passages: list[Passage], store: Store) -> Iterator[dict[bytes, bytes]]:
+        """Each batch's entries. They are stored at once, so an interrupted run keeps its work."""
+        if not passages:
+            return
+        network = load_network(*self._find(), _device())
+        batches = network.batches(passages)
+        for batch in progress(batches, "Batches of text encoded", len(batches)):
+            values = (rows.astype(_STORED_TYPE).tobytes() for rows in network.encode(batch))
+            store.write(entries := dict(zip(map(self._key, batch), values)))
+            yield entries
 
     def _find(self) -> Checkpoint:
         if not self._checkpoint or not self._checkpoint.folder.is_dir():

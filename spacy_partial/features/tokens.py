@@ -64,6 +64,10 @@ class Tokens(TokenTable):
         heads = self._kept + self._gather(["HEAD"])[self._kept, 0].view(np.int64)
         return np.minimum(np.searchsorted(self._kept, heads), len(self) - 1)
 
+    def spellings(self) -> list[str]:
+        """The text of each row."""
+        return self._spell(self._gather([ORTH])[self._kept, 0].tolist())
+
     def fingerprint(self, doc: int, attributes: Sequence[str] = ()) -> bytes:
         """Equal for two Docs over one text if they are divided alike, and agree on `attributes`."""
         rows = self.rows(doc)

@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from ..errors import InputError
+from ..features.tokens import Tokens
 from ..problems import Problem, Vectors
 
 
@@ -48,3 +49,18 @@ class Embedding:
                 for (start, end), shape in zip(pairwise(self._limits.tolist()), self._shapes)
             ]
         )
+
+
+class FixedEmbedding(Embedding):
+    """A vector for each row of `tokens`, from an encoder that learns nothing."""
+
+    def __init__(self, vectors: np.ndarray, tokens: Tokens) -> None:
+        self._table, self._gradient = vectors, None
+        self._limits = np.cumsum([0, *map(len, tokens.docs)])
+        if len(vectors) < self._limits[-1]:  # whitespace has no vector, and is never read
+            self._table = np.zeros((self._limits[-1], vectors.shape[1]), vectors.dtype)
+            first_rows = np.repeat(self._limits[:-1], np.diff(tokens.offsets))
+            self._table[first_rows + tokens.indices] = vectors
+
+    def backprop(self) -> None:
+        pass

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +30,7 @@ class SparseModel(Model[Problem, Scores]):
     """
 
     kind = "sparse"
+    trial_share = 1.0  # of training's steps, for each of the fits that choose a rate
 
     def __init__(
         self, templates: Sequence[str], learn_rate: float, max_rows: int, word_dropout: float = 0.0
@@ -82,6 +84,12 @@ class SparseModel(Model[Problem, Scores]):
                 "config with `spacy partial config --base`."
             )
         self.heads = other.heads
+
+    def loaded_from(self, folder: Path) -> None:
+        """Hear where the model's file lay, and so whatever `to_disk` wrote beside it."""
+
+    def read_ahead(self, docs: Sequence[Doc]) -> None:
+        """Do for the training documents, all at once, what no epoch need do again."""
 
     def embed(self, docs: Sequence[Doc], is_train: bool) -> Embedding | None:
         """The vectors of these Docs, if the model reads any."""

@@ -17,7 +17,7 @@ from ..formats import blank_pipeline, corpus_pipeline
 from ..registry import TASKS
 from ..structures import CompositionTable
 from ..tasks import Task
-from .encoders import ENCODERS, with_encoder
+from .encoders import ENCODERS, with_encoder, with_frozen_encoder
 from .neighbours import load
 
 _HEADER = """\
@@ -26,6 +26,7 @@ _HEADER = """\
 # [training.optimizer]. Keep max_steps a multiple of eval_frequency, or the end is never scored.
 
 """
+_MODELS = ("sparse", "frozen", *ENCODERS)
 _EPOCHS_OF_CORRECTING = 2  # it starts nearly right, and each step runs the base again
 _STEPS_BETWEEN_SCORES = 500  # at most
 _TOKENS_A_PIECE = 100
@@ -41,14 +42,23 @@ def generate_config(
     base: str | None = None,
     stream: bool = False,
     labels: Sequence[str] | None = None,
+    encoder: str | None = None,
 ) -> str:
     """A whole config. An epoch is a fixed number of steps, so it suits a corpus of any size.
 
     `table` names a composition table, or a JSON file with one. `base` is a pipeline to adapt.
-    `labels` are those to be learned, if they are known before any is marked.
+    `labels` are those to be learned, if they are known before any is marked. `encoder` is a
+    hub's model or a folder, for a model that starts from a pretrained one.
     """
-    if model not in ("sparse", *ENCODERS):
-        raise InputError(f"Unknown model {quote(model)}. Choose from: sparse, {listing(ENCODERS)}.")
+    if model not in _MODELS:
+        raise InputError(f"Unknown model {quote(model)}. Choose from: {listing(_MODELS)}.")
+    if encoder is not None and model not in ("frozen", "transformer"):
+        raise InputError(
+            f"The {model} model reads no pretrained encoder. Add --model frozen, or leave out "
+            "--encoder."
+        )
+    if encoder and Path(encoder).is_dir():
+        encoder = str(Path(encoder).resolve())
     if base and model != "sparse":
         raise InputError(
             "With --base, a component keeps the model that it has, and a new one is sparse. "
@@ -105,8 +115,10 @@ def generate_config(
     if base:
         config["paths"]["old"] = None
         config["corpora"]["train"].update(weight=1.0, old_path="${paths.old}", old_weight=1.0)
-    if model in ENCODERS:
-        with_encoder(config, model, tasks)
+    if model == "frozen":
+        with_frozen_encoder(config, tasks, encoder)
+    elif model in ENCODERS:
+        with_encoder(config, model, tasks, encoder)
     return _HEADER + config.to_str(interpolate=False) + "\n"
 
 

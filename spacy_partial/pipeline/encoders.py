@@ -1,10 +1,12 @@
-"""Turning a config for the sparse model into one whose components share a neural encoder."""
+"""Turning a config for the sparse model into one whose components read an encoder."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from thinc.api import Config
 
+from .. import defaults
+from ..encoders import default_encoder
 from ..errors import InputError
 from ..tasks import Task
 
@@ -41,21 +43,51 @@ _LISTENERS: dict[str, dict[str, Any]] = {
 }
 _LEARN_RATE = {"cnn": 0.003, "transformer": 1e-4}
 _STEPS = {"cnn": 4000, "transformer": 1500}
+# Not the other way round: spaCy reads the optimizer's section on its own.
+_ALL_STEPS = "${training.optimizer.learn_rate.total_steps}"
 _BATCHERS: dict[str, dict[str, Any]] = {
     "cnn": {"@batchers": "spacy.batch_by_words.v1", "size": 600, "tolerance": 0.2},
     "transformer": {"@batchers": "spacy.batch_by_padded.v1", "size": 1000, "buffer": 512},
 }
 
 
-def with_encoder(config: Config, kind: str, tasks: Sequence[Task]) -> None:
+def with_frozen_encoder(config: Config, tasks: Sequence[Task], encoder: str | None) -> None:
+    """Each component has its own layer. They share the encoder's work through the store."""
+    for name in _reading_tokens(tasks):
+        sparse = config["components"][name]["model"]
+        config["components"][name]["model"] = {
+            "@architectures": "spacy_partial.Frozen.v1",
+            "encoder": encoder or default_encoder(config["nlp"]["lang"]),
+            "templates": sparse["templates"],
+            "hidden_width": 128,
+            "dropout": 0.3,
+            "learn_rate": 0.1,
+            "word_dropout": sparse["word_dropout"],
+        }
+    config["training"].update(
+        frozen_training(), max_steps=_ALL_STEPS, eval_frequency=defaults.FROZEN_STEPS // 2
+    )
+
+
+def frozen_training() -> dict[str, Any]:
+    """The batcher and the optimizer for a layer over a frozen encoder."""
+    return {
+        "batcher": {"@batchers": "spacy_partial.batch_by_count.v1", "batches": 100, "words": 300},
+        "optimizer": {
+            "@optimizers": "Adam.v1",
+            "beta2": 0.99,
+            "L2": 0.1,
+            "grad_clip": 0.0,
+            "use_averages": False,
+            "learn_rate": _falling(0.002, 10, defaults.FROZEN_STEPS),
+        },
+    }
+
+
+def with_encoder(config: Config, kind: str, tasks: Sequence[Task], encoder: str | None) -> None:
     """A segmenter stays sparse, and first: it makes the tokens that the encoder reads."""
     pipeline, training, name = list(config["nlp"]["pipeline"]), config["training"], ENCODERS[kind]
-    listening = [task.factory for task in tasks if not task.retokenizes]
-    if not listening:
-        raise InputError(
-            "A segmenter makes the tokens that an encoder would read, so it has the sparse model "
-            "only. Leave out --model."
-        )
+    listening = _reading_tokens(tasks)
     reads_tags = False
     for component in (config["components"][each] for each in listening):
         features = [each for each in component["model"]["templates"] if each != "words"]
@@ -66,7 +98,9 @@ def with_encoder(config: Config, kind: str, tasks: Sequence[Task]) -> None:
             "hidden_width": 128,
             "tok2vec": {**_LISTENERS[kind], "upstream": name},
         }
-    model = _CNN if kind == "cnn" else _transformer(config["nlp"]["lang"])
+    model = (
+        _CNN if kind == "cnn" else _transformer(encoder or default_encoder(config["nlp"]["lang"]))
+    )
     config["components"][name] = {"factory": name, "model": model}
     pipeline.insert(pipeline.index(listening[0]), name)
     config["nlp"].update(pipeline=pipeline, batch_size=256 if kind == "cnn" else 64)
@@ -79,24 +113,36 @@ def with_encoder(config: Config, kind: str, tasks: Sequence[Task]) -> None:
     training.update(
         annotating_components=[each for each in pipeline if each in annotating],
         batcher={**_BATCHERS[kind], "discard_oversize": False},
-        # Not the other way round: spaCy reads the optimizer's section on its own.
-        max_steps="${training.optimizer.learn_rate.total_steps}",
+        max_steps=_ALL_STEPS,
         eval_frequency=_STEPS[kind] // 10,
     )
-    training["optimizer"]["learn_rate"] = {
-        "@schedules": "warmup_linear.v1",
-        "initial_rate": _LEARN_RATE[kind],
-        "warmup_steps": 50,
-        "total_steps": _STEPS[kind],
-    }
+    training["optimizer"]["learn_rate"] = _falling(_LEARN_RATE[kind], 50, _STEPS[kind])
     if kind == "transformer":
         config["system"]["gpu_allocator"] = "pytorch"
 
 
-def _transformer(lang: str) -> dict[str, Any]:
+def _reading_tokens(tasks: Sequence[Task]) -> list[str]:
+    if names := [task.factory for task in tasks if not task.retokenizes]:
+        return names
+    raise InputError(
+        "A segmenter makes the tokens that an encoder would read, so it has the sparse model "
+        "only. Leave out --model."
+    )
+
+
+def _falling(rate: float, warmup_steps: int, steps: int) -> dict[str, Any]:
+    return {
+        "@schedules": "warmup_linear.v1",
+        "initial_rate": rate,
+        "warmup_steps": warmup_steps,
+        "total_steps": steps,
+    }
+
+
+def _transformer(name: str) -> dict[str, Any]:
     return {
         "@architectures": "spacy-transformers.TransformerModel.v3",
-        "name": "FacebookAI/roberta-base" if lang == "en" else "FacebookAI/xlm-roberta-base",
+        "name": name,
         "tokenizer_config": {"use_fast": True},
         # Overlapping windows, so that a document of any length is read whole
         "get_spans": {

@@ -54,6 +54,26 @@ def make_neural_model(
     return NeuralModel(tok2vec, hidden_width, templates, learn_rate)
 
 
+@registry.architectures("spacy_partial.Frozen.v1")
+def make_frozen_model(
+    encoder: str,
+    templates: list[str],
+    hidden_width: int = 128,
+    dropout: float = 0.3,
+    learn_rate: float = 0.1,
+    word_dropout: float = 0.0,
+) -> Model:
+    """A small layer over the vectors of a pretrained `encoder`, a hub's model or a folder, which
+    is never trained. It needs the `transformers` extra.
+
+    The layer has `hidden_width` hidden units, and drops `dropout` of them and of the vectors.
+    `templates`, `learn_rate` and `word_dropout` are those of the sparse part.
+    """
+    from ..models.frozen import FrozenModel
+
+    return FrozenModel(encoder, templates, hidden_width, dropout, learn_rate, word_dropout)
+
+
 @registry.misc("spacy_partial.MarginalLikelihood.v1")
 def make_marginal_likelihood(l2: float = 0.0) -> Any:
     """The loss of a CRF over all the structures that the marks allow, with the penalty `l2`."""

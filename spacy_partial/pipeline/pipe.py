@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -120,6 +121,7 @@ class PartialPipe(TrainablePipe):
             self.cfg["settled"] = known_words(self.vocab, 0 if base else self._n_earlier_strings)
         if base:
             self._take_over(base_component(base, self.task.factory))
+        self.model.read_ahead([example.predicted for example in examples])
         references = [example.reference for example in examples]
         by_doc = list(map(self.training_data.marks, references))
         marks = list(chain.from_iterable(by_doc))
@@ -139,7 +141,7 @@ class PartialPipe(TrainablePipe):
             self._start(stage)
             self.cfg["corpus_sizes"][stage.name] = 0
             if marks:
-                self._survey(stage, examples, scale)
+                self._survey(stage, examples, scale, nlp)
         if scale > 1:  # a sample does not show which names were marked
             self.cfg.pop("names", None)
         elif self.task.remembers_names:
@@ -147,14 +149,16 @@ class PartialPipe(TrainablePipe):
                 self.cfg.get("names", ""), marked_names(references, by_doc)
             )
 
-    def _survey(self, stage: Stage, examples: Sequence[Example], scale: float) -> None:
+    def _survey(
+        self, stage: Stage, examples: Sequence[Example], scale: float, nlp: Language | None
+    ) -> None:
         """Check the examples, count what they teach, and decide what to assume beyond them."""
         batches, skipped = in_batches([example.predicted for example in examples]), SkippedMarks()
         parts = [self._gold(stage, examples[batch], skipped) for batch in batches]
         self._report(skipped)
         gold, assumption = Problem.join([problem for _, problem in parts]), None
         if isinstance(self.objective, SpanOnlyLikelihood):
-            trials = partial(rate_trials, self.task, stage, parts, self.vocab.lang)
+            trials = partial(rate_trials, self.task, stage, parts, self.model, nlp, self.vocab.lang)
             assumption = assume(self.objective, gold, trials)
         if assumption:
             self.cfg["assumed"][stage.name], message = assumption
@@ -262,6 +266,12 @@ class PartialPipe(TrainablePipe):
             if comparison.has_merit:
                 scores[f"{comparison.name}_merit"] = counts.merit
         return scores
+
+    def from_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> "PartialPipe":
+        """Load what `to_disk` wrote."""
+        super().from_disk(path, exclude=exclude)
+        self.model.loaded_from(Path(path))
+        return self
 
     def find(
         self, docs: Sequence[Doc], given: Sequence[Sequence[Mark]], stages: Sequence[Stage]

@@ -3,9 +3,7 @@
 import configparser
 import sys
 from collections.abc import Iterable, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
@@ -17,10 +15,11 @@ from spacy.util import RegistryError, fix_random_seed, load_config, load_model_f
 from thinc.api import Config, ConfigValidationError
 
 from ..errors import InputError
-from ..learning import Recipe, Schedule
+from ..learning import Recipe
 from .components import partial_pipes
 from .pipe import PartialPipe
 from .route import with_given_tokens
+from .schedules import schedule_of
 
 _REMEDY = "Make one with `spacy partial config`."
 _DOCS_TO_INITIALIZE = 10
@@ -80,20 +79,7 @@ def start_alone(
 
 def recipe_of(nlp: Language, pipe: PartialPipe) -> Recipe:
     """The model and the loss of an initialized component, on its config's schedule."""
-    training = nlp.config.interpolate()["training"]
-    max_steps, max_epochs = max(training["max_steps"], 0), max(training["max_epochs"], 0)
-    if not max_steps and not max_epochs:
-        raise InputError(
-            "This config trains until the dev score stops rising, and there is no dev set here. "
-            "Set max_steps or max_epochs in [training]."
-        )
-    batcher, optimizer = (partial(_resolved, training[key]) for key in ("batcher", "optimizer"))
-    schedule = Schedule(batcher, max_steps, max_epochs, training["dropout"], optimizer)
-    return Recipe(pipe.model, pipe.objective, schedule)
-
-
-def _resolved(section: dict[str, Any]) -> Any:
-    return registry.resolve({"section": section})["section"]
+    return Recipe(pipe.model, pipe.objective, schedule_of(nlp.config.interpolate()["training"]))
 
 
 def _unusable(config: object, error: Exception) -> InputError:
