@@ -8,6 +8,15 @@ from spacy_partial.formats import write_corpora
 from spacy_partial.workflows.sweep.preparation import prepare
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _scratch_store(tmp_path_factory):
+    """Tests neither read the user's stored vectors nor add to them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPACY_PARTIAL_CACHE", str(tmp_path_factory.mktemp("store")))
+        patch.delenv("SPACY_PARTIAL_CACHE_GB", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def english():
     return spacy.blank("en")

@@ -21,9 +21,7 @@ def config(
     model: Annotated[str, typer.Option(help="sparse, frozen, cnn or transformer.")] = "sparse",
     encoder: Annotated[
         str | None,
-        typer.Option(
-            help="For frozen and transformer: a model on the Hugging Face hub, or a folder."
-        ),
+        typer.Option(help="For frozen and transformer: a Hugging Face model, or a folder."),
     ] = None,
     features: options.Features = "words",
     table: Annotated[

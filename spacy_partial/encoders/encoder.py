@@ -36,9 +36,7 @@ class Encoder:
 
     def __init__(self, name: str, revision: str | None = None, copy: Path | None = None) -> None:
         if not isinstance(name, str) or not name.strip():
-            raise InputError(
-                f"The encoder is {name!r}. Give a model's name on the hub, or a folder."
-            )
+            raise InputError(f"The encoder is {name!r}. Give a hub's model, or a folder.")
         self.name, self._revision, self._folder = name, revision, copy
         self._checkpoint: Checkpoint | None = None
 
@@ -85,7 +83,7 @@ class Encoder:
             pass
 
     def save(self, folder: Path) -> None:
-        """Copy the encoder's files, for `Encoder(name, revision, folder)` to run with no network."""
+        """Copy the files, so that `Encoder(name, revision, folder)` runs with no network."""
         self._find().copy_to(folder)
 
     def _encode(self, passages: list[Passage], store: Store) -> Iterator[dict[bytes, bytes]]:

@@ -98,9 +98,8 @@ def with_encoder(config: Config, kind: str, tasks: Sequence[Task], encoder: str 
             "hidden_width": 128,
             "tok2vec": {**_LISTENERS[kind], "upstream": name},
         }
-    model = (
-        _CNN if kind == "cnn" else _transformer(encoder or default_encoder(config["nlp"]["lang"]))
-    )
+    pretrained = encoder or default_encoder(config["nlp"]["lang"])
+    model = _CNN if kind == "cnn" else _transformer(pretrained)
     config["components"][name] = {"factory": name, "model": model}
     pipeline.insert(pipeline.index(listening[0]), name)
     config["nlp"].update(pipeline=pipeline, batch_size=256 if kind == "cnn" else 64)

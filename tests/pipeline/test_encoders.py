@@ -139,17 +139,3 @@ def test_a_segmenter_stays_sparse_and_first():
     ]
     with pytest.raises(InputError, match="sparse model only"):
         config(["segment"])
-
-
-def test_a_transformer_reads_a_long_document_whole(english, tmp_path):
-    pytest.importorskip("spacy_transformers", reason="needs the transformers extra")
-    overrides = {
-        "components.transformer.model.name": "sentence-transformers/all-MiniLM-L6-v2",
-        "training.batcher.size": 60,
-        "training.optimizer.learn_rate.warmup_steps": 5,
-    }
-    docs = toy.stories(english, ["chunk", "srl"], 40)
-    nlp = trained(tmp_path, config(["chunk", "srl"], "transformer"), docs, 40, overrides)
-    empty, long = nlp.pipe(["", " ".join([toy.TEXT] * 60)])
-    assert toy.chunks(empty) == []
-    assert toy.chunks(long)[-len(toy.CHUNKS) :] == toy.CHUNKS

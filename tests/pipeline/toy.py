@@ -25,6 +25,7 @@ FRAMES = [
     ("chased", [("a dog", "ARG0"), ("the cat", "ARG1")]),
 ]
 RELATIONS = [("greeted", "BEFORE", "chased")]
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 LINKS = {"before": "BEFORE", "after": "AFTER"}
 
 
