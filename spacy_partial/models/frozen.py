@@ -33,6 +33,7 @@ class FrozenModel(SparseModel):
     """
 
     kind = "frozen"
+    requirements = ("torch", "transformers>=4.56")
 
     def __init__(
         self,

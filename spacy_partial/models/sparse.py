@@ -30,6 +30,7 @@ class SparseModel(Model[Problem, Scores]):
     """
 
     kind = "sparse"
+    requirements: tuple[str, ...] = ()  # that a package of it needs, besides spacy_partial
     trial_share = 1.0  # of training's steps, for each of the fits that choose a rate
 
     def __init__(

@@ -121,6 +121,9 @@ class PartialPipe(TrainablePipe):
             self.cfg["settled"] = known_words(self.vocab, 0 if base else self._n_earlier_strings)
         if base:
             self._take_over(base_component(base, self.task.factory))
+        if nlp and self.model.requirements:  # `spacy package` sees only what a config names
+            needed = [*nlp.meta.get("requirements", ()), *self.model.requirements]
+            nlp.meta["requirements"] = list(dict.fromkeys(needed))
         self.model.read_ahead([example.predicted for example in examples])
         references = [example.reference for example in examples]
         by_doc = list(map(self.training_data.marks, references))

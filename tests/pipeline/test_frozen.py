@@ -79,9 +79,9 @@ def test_a_package_runs_with_no_network_and_no_store(folder, tmp_path, monkeypat
     monkeypatch.setenv("SPACY_PARTIAL_CACHE_GB", "0")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     network.load_network.cache_clear()
-    nlp = spacy.util.load_model_from_init_py(tmp_path / "en_frozen-1.0.0/en_frozen/__init__.py")
+    nlp = spacy.load(tmp_path / "en_frozen-1.0.0/en_frozen/en_frozen-1.0.0")
     assert toy.chunks(nlp(toy.TEXT)) == toy.CHUNKS
-    assert any("transformers" in needed for needed in nlp.meta["requirements"])
+    assert "torch" in spacy.util.load_meta(tmp_path / "en_frozen-1.0.0/meta.json")["requirements"]
 
 
 def test_a_pipeline_that_lost_its_encoder_says_so(folder, tmp_path, monkeypatch):
