@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from . import options
 from .options import say
 
 _PORT = 8377
@@ -36,6 +37,7 @@ def annotate(
     serve: Annotated[
         bool, typer.Option(help="--no-serve only brings the folder's corpus up to date.")
     ] = True,
+    gpu_id: options.GpuId = -1,
 ) -> None:
     """Answer questions in a local page while a model learns from the answers."""
     from ..annotator.session import run_session

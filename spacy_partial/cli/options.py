@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from ..errors import exiting_plainly
+
 Corpus = Annotated[Path, typer.Argument(help="A .spacy or .jsonl corpus.")]
 CorpusOutput = Annotated[Path, typer.Option("--output", "-o", help="A .spacy or .jsonl file.")]
 FolderOutput = Annotated[Path, typer.Option("--output", "-o", help="A folder.")]
@@ -21,6 +23,21 @@ Seed = Annotated[int, typer.Option(min=0, help="Seeds the random choices.")]
 Features = Annotated[
     str,
     typer.Option(help="Feature presets: words, and any of tags, syntax and vectors, with commas."),
+]
+
+
+def _use_gpu(gpu_id: int) -> int:
+    if gpu_id >= 0:
+        from ..encoders.device import use_gpu
+
+        with exiting_plainly():
+            use_gpu(gpu_id)
+    return gpu_id
+
+
+# It takes effect as it is parsed, which is before the command loads any pipeline.
+GpuId = Annotated[
+    int, typer.Option(min=-1, callback=_use_gpu, help="The GPU for encoders, or -1 for the CPU.")
 ]
 
 

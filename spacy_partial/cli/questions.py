@@ -34,6 +34,7 @@ def ask(
     lang: options.Lang = "en",
     encoding: Annotated[str, typer.Option(help="The encoding of the term list.")] = "utf-8",
     seed: options.Seed = 0,
+    gpu_id: options.GpuId = -1,
 ) -> None:
     """Choose the questions whose answers would teach the most for the time that they take."""
     from ..workflows.asking.command import Asking

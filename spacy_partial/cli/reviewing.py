@@ -69,6 +69,7 @@ def evaluate(
         bool, typer.Option("--all-errors", help="List every error, and not only a few.")
     ] = False,
     encoding: Annotated[str, typer.Option(help="The encoding of the term list.")] = "utf-8",
+    gpu_id: options.GpuId = -1,
 ) -> None:
     """Score a pipeline on what a corpus's marks decide."""
     from ..formats.base import Notes

@@ -33,6 +33,7 @@ def sweep(
         Path | None,
         typer.Option(help="Train each run with this config's model, loss and schedule."),
     ] = None,
+    gpu_id: options.GpuId = -1,
 ) -> None:
     """Compare complete annotation with partial annotation (ESPA) at equal budgets."""
     from ..formats import corpus_pipeline

@@ -49,7 +49,12 @@ def config(
         say(["If you have the corpus that the base learned from, add it as --paths.old."])
 
 
-def fill(pipeline: Pipeline, corpus: options.Corpus, output: options.CorpusOutput) -> None:
+def fill(
+    pipeline: Pipeline,
+    corpus: options.Corpus,
+    output: options.CorpusOutput,
+    gpu_id: options.GpuId = -1,
+) -> None:
     """Complete a corpus with predictions, which are marked as a model's. Given labels stay."""
     from ..formats import read_corpus, write_corpora
     from ..formats.corpus import check_output
@@ -70,6 +75,7 @@ def self_train(
     output: options.FolderOutput,
     dev: Annotated[Path | None, typer.Option(help="The corpus that picks model-best.")] = None,
     rounds: Annotated[int, typer.Option(min=1, help="Times to complete the pool.")] = 1,
+    gpu_id: options.GpuId = -1,
 ) -> None:
     """Train, complete the pool around its own labels, and train again (SSPAN)."""
     from ..workflows.self_training import self_train_pipeline
@@ -87,6 +93,7 @@ def distill(
         typer.Argument(help="Raw texts, with any marks that you have: .spacy, .jsonl or .txt."),
     ],
     output: options.FolderOutput,
+    gpu_id: options.GpuId = -1,
 ) -> None:
     """Teach a fast, sparse pipeline what an accurate one finds in raw text."""
     from ..workflows.distilling import distill

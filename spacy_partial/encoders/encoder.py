@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from thinc.api import get_current_ops, get_torch_default_device
 
 from ..errors import InputError
 from ..progress import progress
-from .checkpoint import Checkpoint, find_checkpoint, import_from_extra, is_copy
+from .checkpoint import Checkpoint, find_checkpoint, is_copy
+from .device import torch_device
 from .network import Passage, load_network
 from .store import SIZE_VARIABLE, Store
 
@@ -90,7 +90,7 @@ class Encoder:
         """Each batch's entries. They are stored at once, so an interrupted run keeps its work."""
         if not passages:
             return
-        network = load_network(*self._find(), _device())
+        network = load_network(*self._find(), torch_device())
         batches = network.batches(passages)
         for batch in progress(batches, "Batches of text encoded", len(batches)):
             values = (rows.astype(_STORED_TYPE).tobytes() for rows in network.encode(batch))
@@ -109,11 +109,3 @@ class Encoder:
     def _key(self, words: Passage) -> bytes:
         described = json.dumps([VERSION, self.revision, words])
         return hashlib.blake2b(described.encode(), digest_size=16).digest()
-
-
-def _device() -> str:
-    """A GPU if spaCy was told to use one."""
-    if get_current_ops().device_type == "cpu":
-        return "cpu"
-    import_from_extra("torch")
-    return str(get_torch_default_device())
