@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from ..errors import InputError
 
 FORMAT_VERSION = 1
@@ -50,7 +48,10 @@ class Store:
             raise InputError(
                 f"{SIZE_VARIABLE} is {size!r}. Give a number of gigabytes, or 0 to store nothing."
             )
-        folder = os.environ.get(FOLDER_VARIABLE) or user_cache_path("spacy_partial", False)
+        if not (folder := os.environ.get(FOLDER_VARIABLE)):
+            from platformdirs import user_cache_dir
+
+            folder = user_cache_dir("spacy_partial", appauthor=False)
         return Store(Path(folder), int(gigabytes * 1e9))
 
     @property
