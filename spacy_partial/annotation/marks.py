@@ -10,6 +10,8 @@ from ..registry import get_task
 from .kinds import KINDS, UNKNOWN_KIND, MarkKind
 
 SOURCES = ("person", "list", "model")  # in order of precedence
+# How a question was chosen: by chance, from a term list, as a likely span, or by a model's doubt.
+CHOICES = AT_RANDOM, FROM_LIST, AS_LIKELY, BY_DOUBT = ("random", "list", "likely", "doubt")
 
 
 class Mark(NamedTuple):
@@ -34,6 +36,17 @@ class Mark(NamedTuple):
     def traits(self) -> MarkKind:
         """What its kind means, in any task."""
         return KINDS.get(self.kind, UNKNOWN_KIND)
+
+    @property
+    def chosen(self) -> str | None:
+        """If it is an answer, how its question was chosen. Comparing and unpacking ignore this."""
+        return None
+
+    def as_answer(self, chosen: str | None) -> "Mark":
+        """The same statement, with this value of `chosen`."""
+        if chosen not in _BY_CHOICE:
+            raise InputError(f"chosen is {quote(chosen)}. Choose from: {', '.join(CHOICES)}.")
+        return _BY_CHOICE[chosen]._make(self)
 
     def stretches(self) -> list[tuple[tuple[int, int] | None, int, int]]:
         """The offsets that it speaks of, each after the predicate that it is said for, or None."""
@@ -60,6 +73,23 @@ class Mark(NamedTuple):
         return f"{what}{source} on {' for '.join(shown)}"
 
 
+class _Answer(Mark):
+    """Programs unpack a Mark, so it cannot gain a field. A subclass for each way of choosing holds
+    that instead, which `_replace` keeps.
+    """
+
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple:
+        return Mark.as_answer, (Mark._make(self), self.chosen)
+
+
+_BY_CHOICE: dict[str | None, type[Mark]] = {
+    None: Mark,
+    **{way: type("Mark", (_Answer,), {"__slots__": (), "chosen": way}) for way in CHOICES},
+}
+
+
 def either(options: Iterable[Mark], source: str = "person") -> Mark:
     """The mark which says that one of these spans is right."""
     options = tuple(sorted({Mark("span", o.start, o.end, o.labels) for o in options}))
@@ -75,7 +105,7 @@ def by_precedence(marks: Iterable[Mark]) -> list[Mark]:
 def plain(mark: Mark) -> Mark:
     """A mark in the types that it declares, whether it was given NumPy numbers, lists or "A|B"."""
     kind, start, end, labels, source, probability, options, link = mark
-    return Mark(
+    return _BY_CHOICE[getattr(mark, "chosen", None)](
         kind,
         index(start),
         index(end),

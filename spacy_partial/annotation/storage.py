@@ -17,7 +17,7 @@ from ..errors import InputError, quote
 from ..spacy_internals import span_fields
 from .marks import Mark, label_set
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which added `chosen`. A mark without it is written as version 1.
 
 _CACHED = 4096
 _MEANINGS: dict[tuple[int, int], tuple[Any, ...]] = {}  # of a label and a `kb_id`
@@ -38,9 +38,8 @@ def to_spans(doc: Doc, marks: Iterable[Mark]) -> Iterator[Span]:
         relative = mark.shifted(-mark.start) if mark.options or mark.link else mark
         trim = (mark.start - span.start_char, span.end_char - mark.end)
         span.label_ = "|".join(mark.labels)
-        span.kb_id_ = _encode(
-            mark.kind, mark.source, mark.probability, trim, relative.options, relative.link
-        )
+        maker = mark.source, mark.chosen, mark.probability
+        span.kb_id_ = _encode(mark.kind, *maker, trim, relative.options, relative.link)
         yield span
 
 
@@ -52,11 +51,12 @@ def from_spans(group: SpanGroup) -> list[Mark]:
                 _MEANINGS.clear()
             meaning = label_set(strings[label]), *_decode(strings[kb_id])
             _MEANINGS[label, kb_id] = meaning
-        labels, kind, source, probability, (left, right), options, link = meaning
+        labels, kind, source, chosen, probability, (left, right), options, link = meaning
         start, end = start + left, end - right
         options = options and tuple(option.shifted(start) for option in options)
         link = link and (start + link[0], start + link[1])
-        marks.append(Mark(kind, start, end, labels, source, probability, options, link))
+        mark = Mark(kind, start, end, labels, source, probability, options, link)
+        marks.append(mark.as_answer(chosen) if chosen else mark)
     return marks
 
 
@@ -64,15 +64,17 @@ def from_spans(group: SpanGroup) -> list[Mark]:
 def _encode(
     kind: str,
     source: str,
+    chosen: str | None,
     probability: float | None,
     trim: tuple[int, int],
     options: tuple[Mark, ...],
     link: tuple[int, int] | None,
 ) -> str:
     fields = {
-        "v": FORMAT_VERSION,
+        "v": FORMAT_VERSION if chosen else 1,
         "kind": kind,
         "source": source,
+        "chosen": chosen,
         "probability": probability,
         "trim": trim if any(trim) else None,
         "options": [(option.start, option.end, option.labels) for option in options] or None,
@@ -96,7 +98,8 @@ def _decode(kb_id: str) -> tuple[Any, ...]:
         Mark("span", start, end, tuple(labels)) for start, end, labels in fields.get("options", ())
     )
     trim, link = fields.get("trim", (0, 0)), fields.get("link")
-    return fields["kind"], fields["source"], fields.get("probability"), trim, options, link
+    maker = fields["source"], fields.get("chosen"), fields.get("probability")
+    return fields["kind"], *maker, trim, options, link
 
 
 def read_marks(doc: Doc, task: str) -> list[Mark]:

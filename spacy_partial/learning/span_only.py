@@ -52,7 +52,7 @@ def assume(
     if isinstance(objective, ExpectedEntityRatio):
         ratio, origin = _ratio(objective.ratio, tags, gold, evidence)
         return Assumption(
-            dict.fromkeys(labels, ratio / len(labels)),
+            evidence.assumed(ratio / len(labels)),
             f"{noticed} Training expects {ratio:.1%} of the tokens in such spans ({origin}).",
         )
     rate, origin = getattr(objective, "rate", None), "as the config says"
@@ -61,7 +61,7 @@ def assume(
     if not rate:
         return Assumption({}, f"{noticed} Unmarked text stays unknown ({origin}).")
     return Assumption(
-        dict.fromkeys(labels, rate),
+        evidence.assumed(rate),
         f"{noticed} Training takes unmarked text to hold fewer such spans, by the rate "
         f"{rate:.2g} ({origin}). That is a weight, and not the share that you marked.",
     )
@@ -133,7 +133,7 @@ class _RateSearch:
     def _merit(self, rate: float) -> float:
         """The geometric mean of precision and recall, up to a factor (Lee and Liu 2003)."""
         problem = self._problem
-        objective = PositiveUnlabelled().assuming(dict.fromkeys(self._evidence.span_only, rate))
+        objective = PositiveUnlabelled().assuming(self._evidence.assumed(rate))
         learner = self._fit(problem.take(np.flatnonzero(self._fitted_units)), objective)
         held = problem.take(np.flatnonzero(self._held_units))
         path = np.zeros(len(self._held), dtype=np.int64)
@@ -168,5 +168,5 @@ class _RateSearch:
 
     def _spans(self, path: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         firsts, lasts = self._tags.spans(path)
-        counted = self._counted[path[firsts]]
+        counted = self._counted[path[firsts]] & ~self._evidence.asked[firsts]
         return firsts[counted], lasts[counted]

@@ -16,10 +16,13 @@ from .marginal import MarginalLikelihood
 
 _RUNNING_ON = -5.0  # nats for a marked span that goes on into unmarked text
 _NUDGE = 1e-3  # nats, for the finite difference that stands for a covariance
+OF_ANSWERS = "_"  # no label has this name
 
 
 class SpanOnlyLikelihood(MarginalLikelihood):
-    """`assumed` has a number for each label that is marked on spans only."""
+    """`assumed` has a number for each label that is marked on spans only. It does not hold where
+    the evidence was asked for, unless it also has the key `OF_ANSWERS`.
+    """
 
     assumed: Mapping[str, float] = {}
 
@@ -31,6 +34,10 @@ class SpanOnlyLikelihood(MarginalLikelihood):
         told = copy.copy(self)
         told.assumed = assumed
         return told
+
+    def _searched(self, allowed: Allowed) -> np.ndarray:
+        """bool (n_variables,): where the assumption holds."""
+        return ~allowed.was_asked() | (OF_ANSWERS in self.assumed)
 
 
 class PositiveUnlabelled(SpanOnlyLikelihood):
@@ -50,7 +57,7 @@ class PositiveUnlabelled(SpanOnlyLikelihood):
     def _given_marks(self, structure: Structure, scores: Scores, allowed: Allowed) -> Scores:
         if not self.assumed:
             return scores
-        chain, unmarked = cast(Chain, structure), allowed.mask[:, 0]
+        chain, unmarked = cast(Chain, structure), allowed.mask[:, 0] & self._searched(allowed)
         names = np.array([tag[2:] for tag in chain.labels])
         rates = np.array([self.assumed.get(name, 0.0) for name in names])
         labels = scores.labels + np.outer(unmarked, np.log1p(-rates) * chain.opens)
@@ -59,7 +66,7 @@ class PositiveUnlabelled(SpanOnlyLikelihood):
         spoken_of = ~allowed.mask[partly] @ (names[:, None] == names)
         labels[partly] = np.where(spoken_of, scores.labels[partly], labels[partly])
         # A column file's `B-X _` does not say where the span ends, but its writer meant there.
-        after_mark = np.flatnonzero(~unmarked[:-1] & unmarked[1:]) + 1
+        after_mark = np.flatnonzero(~allowed.mask[:-1, 0] & unmarked[1:]) + 1
         labels[after_mark] += _RUNNING_ON * (~chain.opens & (rates > 0))
         return scores._replace(labels=labels)
 
@@ -84,9 +91,10 @@ class ExpectedEntityRatio(SpanOnlyLikelihood):
         self, structure: Structure, scores: Scores, allowed: Allowed
     ) -> tuple[float, Scores]:
         loss, gradient = super().__call__(structure, scores, allowed)
-        if not self.assumed or not len(allowed.mask):
+        searched = self._searched(allowed)
+        if not self.assumed or not searched.any():
             return loss, gradient
-        counted = np.array([tag[2:] in self.assumed for tag in structure.labels])
+        counted = np.outer(searched, [tag[2:] in self.assumed for tag in structure.labels])
 
         def expectations(nudge: float) -> Any:
             nudged = scores._replace(labels=scores.labels + nudge * counted)
@@ -95,8 +103,8 @@ class ExpectedEntityRatio(SpanOnlyLikelihood):
         # The expected count's gradient is its covariance with each feature: how fast the
         # marginals move when the counted tags' scores do.
         above, below = expectations(_NUDGE), expectations(-_NUDGE)
-        n_tokens = len(allowed.mask)
-        ratio = float((above.labels + below.labels)[:, counted].sum()) / 2 / n_tokens
+        n_tokens = int(searched.sum())
+        ratio = float((above.labels + below.labels)[counted].sum()) / 2 / n_tokens
         gap = ratio - sum(self.assumed.values())
         if abs(gap) <= self.margin:
             return loss, gradient

@@ -53,6 +53,8 @@ class Allowed:
         unit. Two events make at most one variable, in either direction.
     log_weights: float (n_variables, n_labels), for evidence that may be wrong. They are added to
         the scores, so they weigh the allowed structures, and leave their number as it is.
+    asked: bool (n_variables,), where all that is known came from questions that a chooser picked.
+        Such variables are no fair sample, and nobody has searched those that stay unknown.
     """
 
     lengths: np.ndarray
@@ -60,6 +62,7 @@ class Allowed:
     rules: Mapping[int, tuple[Rule, ...]] = field(default_factory=dict)
     pairs: np.ndarray | None = None
     log_weights: np.ndarray | None = None
+    asked: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "lengths", np.ascontiguousarray(self.lengths, dtype=np.int64))
@@ -123,7 +126,12 @@ class Allowed:
     ) -> "Allowed":
         pairs = None if self.pairs is None else self.pairs[rows]
         log_weights = None if self.log_weights is None else self.log_weights[rows]
-        return Allowed(lengths, self.mask[rows], rules, pairs, log_weights)
+        asked = None if self.asked is None else self.asked[rows]
+        return Allowed(lengths, self.mask[rows], rules, pairs, log_weights, asked)
+
+    def was_asked(self) -> np.ndarray:
+        """`asked`, with a flag for each variable even if nothing was."""
+        return np.zeros(len(self.mask), dtype=bool) if self.asked is None else self.asked
 
     def with_mask(
         self, mask: np.ndarray, rules: Mapping[int, tuple[Rule, ...]] | None = None
@@ -161,12 +169,14 @@ class Allowed:
             log_weights = np.concatenate(
                 [np.zeros(p.mask.shape) if p.log_weights is None else p.log_weights for p in parts]
             )
+        any_asked = any(part.asked is not None for part in parts)
         return Allowed(
             np.concatenate([part.lengths for part in parts]),
             np.concatenate([part.mask for part in parts]),
             rules,
             np.concatenate(pairs) if pairs else None,
             log_weights,
+            np.concatenate([part.was_asked() for part in parts]) if any_asked else None,
         )
 
 

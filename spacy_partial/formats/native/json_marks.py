@@ -8,7 +8,10 @@ from ...errors import InputError, quote
 from ...registry import get_task
 from ..json_records import expect
 
-_KEYS = ("kind", "start", "end", "label", "source", "probability", "options", "link", "text")
+_KEYS = (
+    *("kind", "start", "end", "label", "source", "chosen"),
+    *("probability", "options", "link", "text"),
+)
 _PLAIN = {"start", "end", "label", "text"}
 
 
@@ -26,6 +29,7 @@ def mark_from_json(entry: Any, text: str, task: str) -> Mark:
     usual = "either" if "options" in entry else usual
     kind = expect(entry.get("kind", usual), str, "kind").lower()
     source = expect(entry.get("source", "person"), str, "source").lower()
+    chosen = expect(entry.get("chosen", ""), str, "chosen").lower() or None
     labels = _labels(entry.get("label", ""))
     probability = entry.get("probability")
     if type(probability) not in (float, int, type(None)):
@@ -38,7 +42,7 @@ def mark_from_json(entry: Any, text: str, task: str) -> Mark:
             raise InputError("An option is a plain span. Give it only start, end and label.")
         options = [mark_from_json(option, text, task) for option in entries]
         mark = either([o._replace(labels=o.labels or labels) for o in options], source)
-        return mark._replace(probability=probability)
+        return mark._replace(probability=probability).as_answer(chosen)
     if "options" in entry:
         raise InputError(f"A {kind} mark has options. Only an either mark can.")
     whole = {"start": 0, "end": len(text)} if kind == "complete" else {}
@@ -53,9 +57,8 @@ def mark_from_json(entry: Any, text: str, task: str) -> Mark:
     link = [expect(offset, int, "link") for offset in expect(entry.get("link", []), list, "link")]
     if len(link) not in (0, 2):
         raise InputError(f"link is {quote(link)}. Give [start, end].")
-    return Mark(
-        kind, start, end, labels, source, probability, (), (link[0], link[1]) if link else None
-    )
+    linked_to = (link[0], link[1]) if link else None
+    return Mark(kind, start, end, labels, source, probability, (), linked_to).as_answer(chosen)
 
 
 def _labels(value: Any) -> tuple[str, ...]:
@@ -75,6 +78,8 @@ def mark_to_json(mark: Mark) -> dict[str, Any]:
         entry["link"] = list(mark.link)
     if mark.source != "person":
         entry["source"] = mark.source
+    if mark.chosen:
+        entry["chosen"] = mark.chosen
     if mark.probability is not None:
         entry["probability"] = mark.probability
     return entry

@@ -21,7 +21,7 @@ from .json_marks import mark_from_json, mark_to_json
 from .json_tokens import TOKEN_KEYS, doc_from_json, tokens_to_json
 from .questions import Answers, is_question
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which added a mark's `chosen`. A line without it is written as version 1.
 
 _BARE_ANSWER = re.compile(r'"answer":\s*(yes|no|y|n)\b', re.IGNORECASE)
 
@@ -119,10 +119,12 @@ def _document(record: dict[str, Any], reading: Reading) -> Doc:
 def to_bytes(docs: Iterable[Doc], notes: Notes) -> bytes:
     lines = []
     for doc in docs:
-        record = {"version": FORMAT_VERSION, **tokens_to_json(doc)}
+        record = {"version": 1, **tokens_to_json(doc)}
         for name, task in TASKS.items():
             if marks := task.declared(doc):
                 record[name] = [mark_to_json(mark) for mark in marks]
+                if any(mark.chosen for mark in marks):
+                    record["version"] = FORMAT_VERSION
             entities = task.token_gold(doc) if "doc.ents" in task.assigns else []
             if entities and entities[-1].source == "model":
                 record.pop("ents", None)  # they would come back as a person's

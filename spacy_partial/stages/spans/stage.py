@@ -9,6 +9,7 @@ import numpy as np
 
 from ...annotation import Mark
 from ...annotation.kinds import BIO_TAG, COMPLETE, EITHER, OUTSIDE, REJECT, SPAN, MarkKind
+from ...annotation.marks import FROM_LIST
 from ...annotation.questions import QuestionKind
 from ...features import presets
 from ...features.columns import FeatureSet
@@ -74,6 +75,7 @@ class SpanStage(Stage):
         mask = np.ones((len(tokens), len(tags.labels)), dtype=bool)
         free = Allowed(np.diff(starts, append=len(tokens)), mask)
         allowed, overridden = constrain(tags, free, constraints, tokens.docs, REACH)
+        allowed = replace(allowed, asked=_asked(tokens, marks))
         anchors = np.arange(len(tokens))[:, None]
         return Problem(self.name, tags, tokens, anchors, allowed, skipped=skipped + overridden)
 
@@ -140,6 +142,21 @@ class SpanStage(Stage):
 
 def is_suggestion(mark: Mark) -> bool:
     return not mark.labels and mark.kind == "span" and mark.source == "list"
+
+
+def _asked(tokens: Tokens, marks: MarksByDoc) -> np.ndarray | None:
+    """The tokens of answers, and all those of a Doc with no other marks. Answers about a list's
+    terms do not count: like the list's own marks, they say little of other words.
+    """
+    asked = None
+    for doc, given in enumerate(marks):
+        if answers := [mark for mark in given if mark.chosen and mark.chosen != FROM_LIST]:
+            asked = np.zeros(len(tokens), dtype=bool) if asked is None else asked
+            flags, grid = asked[tokens.rows(doc)], tokens.grid(doc)
+            flags[:] = len(answers) == len(given)
+            for mark in answers:
+                flags[grid.touched(mark.start, mark.end)] = True
+    return asked
 
 
 def _unit_starts(tokens: Tokens, constraints: Sequence[Constraint], tags: SpanTags) -> np.ndarray:
