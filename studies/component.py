@@ -15,18 +15,26 @@ from spacy_partial.tasks import Task
 
 
 class Component:
-    """A task's sparse model on the features of words. `recipe` is that of its generated config."""
+    """A task's model, on the features of words. `recipe` is that of its generated config."""
 
-    def __init__(self, task: Task, lang: str, labels: Iterable[str], docs: Sequence[Doc]) -> None:
-        config = generate_config([task], lang, "sparse", ["words"])
+    def __init__(
+        self,
+        task: Task,
+        lang: str,
+        labels: Iterable[str],
+        docs: Sequence[Doc],
+        model: str = "sparse",
+    ) -> None:
+        config = generate_config([task], lang, model, ["words"])
         nlp = load_untrained(Config().from_str(config, interpolate=False))
         [pipe] = partial_pipes(nlp)
         start_alone(nlp, pipe, labels, docs)
         self.stage, self.recipe = pipe.task.stages[-1], recipe_of(nlp, pipe)
-        self.structure = self.stage.structure(pipe.labels)
+        self.pipe, self.structure = pipe, self.stage.structure(pipe.labels)
 
     def problem(self, docs: Sequence[Doc], marks: MarksByDoc) -> Problem:
         """With the inputs that the recipe's model reads."""
         tokens = self.stage.tokens(docs)
         problem = self.stage.encode(tokens, marks, self.structure)
-        return with_inputs(problem, self.stage, tokens, self.recipe.model)
+        model = self.recipe.model
+        return model.for_fitting(with_inputs(problem, self.stage, tokens, model), docs)

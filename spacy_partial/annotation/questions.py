@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar, NamedTuple
 
 from ..errors import InputError, quote
 from ..registry import get_task
-from .kinds import SPAN, MarkKind
+from .kinds import COMPLETE, SPAN, MarkKind
 from .marks import Mark, either, label_set
 
 Edges = tuple[int, int]
@@ -26,6 +27,7 @@ class Question(NamedTuple):
     labels: those still possible, the likeliest first. A tag of a span task is a BIO tag.
     probability: a model's chance that the answer is yes.
     group: questions that share it share their context, and are asked in a row.
+    chosen: how it was, which its answer's marks record.
     """
 
     task: str
@@ -39,6 +41,7 @@ class Question(NamedTuple):
     labels: tuple[str, ...] = ()
     probability: float | None = None
     group: int = 0
+    chosen: str | None = None
 
     @property
     def position(self) -> Position:
@@ -64,16 +67,26 @@ class Question(NamedTuple):
         return template.format(here=here, there=there, label=self.proposal)
 
 
+class Found(NamedTuple):
+    """A span that a person marked. Several labels mean one of these."""
+
+    start: int
+    end: int
+    labels: tuple[str, ...] = ()
+
+
 class Answer(NamedTuple):
     """verdict: yes (as proposed, or as corrected here), no (not as proposed), or none (these
         tokens are in no span).
     labels: the right label in place of the proposal. Several mean one of these.
     spans: the right edges in place of those asked about. Several mean one of these.
+    found: for a question about a whole sentence, all the spans in it.
     """
 
     verdict: str = "yes"
     labels: tuple[str, ...] = ()
     spans: tuple[Edges, ...] = ()
+    found: tuple[Found, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -94,6 +107,7 @@ class QuestionKind:
     proposes_label: bool = True
     about_span: ClassVar[bool] = False
     unlocks: ClassVar[bool] = False  # a yes opens questions of a later stage
+    is_whole: ClassVar[bool] = False  # it asks for all that a sentence holds
 
     def choices(self, labels: Sequence[str]) -> tuple[str, ...]:
         """The labels that an answer can give, in a task with these."""
@@ -146,8 +160,50 @@ class SpanQuestion(QuestionKind):
         return Mark("outside", question.start, question.end, link=question.link)
 
 
+class SentenceQuestion(SpanQuestion):
+    """Which spans does this sentence hold? Only an answer that lists them makes it complete. Any
+    other means what it does for a span, so a program that does not know it says nothing false.
+    """
+
+    is_whole = True
+
+    def nothing(self, question: Question) -> Mark:
+        return Mark(COMPLETE.name, question.start, question.end)
+
+
 def marks_of(question: Question, answer: Answer) -> list[Mark]:
     """What the answer says, and nothing about the rest of the text."""
+    if answer.found is None:
+        marks = [_one_mark(question, answer)]
+    else:
+        marks = _whole_sentence(question, answer.found)
+    return [mark.as_answer(question.chosen) for mark in marks]
+
+
+def _whole_sentence(question: Question, found: Sequence[Found]) -> list[Mark]:
+    kind = question.traits
+    if not kind.is_whole:
+        raise InputError(
+            f"This question is about one {kind.name}, and its answer lists spans. Write yes, no, "
+            "none or a label."
+        )
+    spans = sorted({Mark(kind.mark.name, a, b, label_set(labels)) for a, b, labels in found})
+    for span in spans:
+        if span.end <= question.start or question.end <= span.start:
+            raise InputError(
+                f"The span from {span.start} to {span.end} is not in the sentence, which runs from "
+                f"{question.start} to {question.end}. Count characters from the start of the text."
+            )
+    for first, second in pairwise(spans):
+        if second.start < first.end:
+            raise InputError(
+                f"The spans at {first.start}-{first.end} and {second.start}-{second.end} overlap. "
+                "Keep one of them."
+            )
+    return [*spans, kind.nothing(question)]
+
+
+def _one_mark(question: Question, answer: Answer) -> Mark:
     kind, labels = question.traits, label_set(answer.labels)
     if answer.verdict not in VERDICTS:
         raise InputError(f"The answer is {quote(answer.verdict)}. Give yes, no or none.")
@@ -161,7 +217,7 @@ def marks_of(question: Question, answer: Answer) -> list[Mark]:
         mark = kind.accept(question, labels or label_set(question.proposal), answer.spans)
     else:
         mark = kind.deny(question) if answer.verdict == "no" else kind.nothing(question)
-    return [as_written(mark)]
+    return as_written(mark)
 
 
 def as_written(mark: Mark) -> Mark:

@@ -1,6 +1,6 @@
 """What the page can ask for and say. Each method takes a request's JSON, and returns the reply."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ from spacy.vocab import Vocab
 
 from ..annotation import Mark
 from ..annotation.marks import check_mark
-from ..annotation.questions import Answer, Question, marks_of
+from ..annotation.questions import Answer, Found, Question, marks_of
 from ..errors import InputError, quote
 from ..formats.json_records import expect
 from ..formats.native.json_marks import mark_from_json
@@ -86,6 +86,7 @@ class Api:
             "task": self.task,
             **task_json(self.checker.task),
             "listed": self.has_terms,
+            "warm": bool(self.store.setting("start")),
             "lang": self.store.setting("lang"),
             "labels": self.labels,
             "activity": self.activity,
@@ -198,15 +199,23 @@ class Api:
         spans = map(read_edges, expect(request.get("spans", []), list, "spans"))
         # No leaves open every label of the folder, and not only those that the model knew.
         question = question._replace(labels=question.traits.choices(self.labels))
-        marks = marks_of(question, Answer(verdict, tuple(labels), tuple(spans)))
+        found = self._found(request["found"], passage) if "found" in request else None
+        marks = marks_of(question, Answer(verdict, tuple(labels), tuple(spans), found))
         earlier = self.store.marks(question.doc)
         clashing = self.checker.clashing(
             passage, self._checked(passage, marks), earlier, self.labels
         )
+        if found is not None:
+            entry.question["n_spans"] = len(found)
+            clashing = sorted({*clashing, *_left_out(question, marks, earlier)})
         if clashing and not request.get("replace"):
             told = in_words(passage, [earlier[number] for number in clashing])
             raise Conflict("This contradicts what was said earlier.", told)
         self._store(entry, marks, clashing)
+
+    def _found(self, entries: Any, passage: Passage) -> tuple[Found, ...]:
+        marks = (mark_from_json(e, passage.text, self.task) for e in expect(entries, list, "found"))
+        return tuple(Found(mark.start, mark.end, mark.labels) for mark in marks)
 
     def _store(
         self, entry: Entry, marks: Iterable[Mark] = (), replaces: Iterable[int] = ()
@@ -234,7 +243,7 @@ class Api:
     def _question_json(self, question: Question) -> Json:
         choices = question.traits.choices(self.labels)
         if question.proposal not in choices:  # as from a model that has seen no label yet
-            only = choices[0] if len(choices) == 1 else None
+            only = choices[0] if len(choices) == 1 and not question.traits.is_whole else None
             question = question._replace(proposal=only, probability=None)
         marks = self.store.marks(question.doc).values()
         return {
@@ -242,9 +251,22 @@ class Api:
             "question": question._asdict(),
             "takes_labels": question.takes_labels,
             "about_span": question.about_span,
+            "is_whole": question.traits.is_whole,
         }
 
     def _awaits(self, number: int) -> bool:
         return not self.store.answers(number) and not self.checker.is_complete(
             self.store.passage(number), list(self.store.marks(number).values())
         )
+
+
+def _left_out(question: Question, marks: Sequence[Mark], earlier: Mapping[int, Mark]) -> list[int]:
+    """The spans that a person marked in this sentence before, and has not marked now."""
+    kept = {(mark.start, mark.end) for mark in marks if mark.traits.claims}
+    return [
+        number
+        for number, mark in earlier.items()
+        if (mark.kind, mark.source) == (question.traits.mark.name, "person")
+        and question.start <= mark.start < mark.end <= question.end
+        and (mark.start, mark.end) not in kept
+    ]

@@ -15,10 +15,10 @@ from ..errors import InputError
 from ..files import write_text
 from ..formats import write_corpora
 from ..workflows.planning import pace
-from .store import DATABASE, Store
+from .store import DATABASE, Entry, Store
 
 CONFIG, TRAIN, DEV = "config.cfg", "train.spacy", "dev.spacy"
-MODEL, PACE, LOG = "model", "pace.json", "training.log"
+MODEL, BEST, PACE, LOG = "model", "model-best", "pace.json", "training.log"
 A_BREAK = 60.0  # seconds without a key or a click; the page counts no gap as longer
 
 
@@ -61,12 +61,17 @@ def export(folder: Path, store: Store, marks: Mapping[int, Sequence[Mark]]) -> t
     return len(corpora[TRAIN]), len(corpora[DEV])
 
 
+def _n_labels(run: Sequence[Entry]) -> int:
+    """A whole sentence counts for each span that was marked in it."""
+    return sum(entry.question.get("n_spans", 1) for entry in run)
+
+
 def _visits(store: Store) -> list[dict[str, float]]:
     """Each run of answers in one context that no break interrupted, for `plan`."""
     answers = [entry for entry in store.answers() if entry.kind == "question"]
     runs = [list(run) for _, run in groupby(answers, lambda e: (e.passage, e.question["context"]))]
     return [
-        {"tokens": run[0].tokens, "answers": len(run), "seconds": sum(e.seconds for e in run)}
+        {"tokens": run[0].tokens, "answers": _n_labels(run), "seconds": sum(e.seconds for e in run)}
         for run in runs
         if all(0 < entry.seconds < A_BREAK for entry in run)
     ]

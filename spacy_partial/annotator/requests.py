@@ -44,6 +44,7 @@ def read_question(record: Any, task: str) -> Question:
         context=read_edges(record.get("context")),
         proposal=None if proposal is None else expect(proposal, str, "proposal"),
         probability=probability if isinstance(probability, float) else None,
+        chosen=expect(record.get("chosen") or "", str, "chosen") or None,
     )
 
 

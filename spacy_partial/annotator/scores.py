@@ -12,30 +12,24 @@ from ..stages import Counts
 from ..tasks import get_task
 from .store import Round, Store
 
-_FEWEST_PASSAGES = 5  # for a verdict
+FEWEST_PASSAGES = 5  # for a verdict
 _RESAMPLES, _SURE = 500, 0.9  # a round paid if it gains in this share of the resamples
 
+Dev = Mapping[int, Sequence[Mark]]
+Predictions = Mapping[str, list[Any]]
 
-def score_rounds(store: Store, rounds: Sequence[Round], dev: Mapping[int, list[Mark]]) -> dict:
+
+def score_rounds(store: Store, rounds: Sequence[Round], dev: Dev) -> dict:
     """Scores are those on raw text, between 0 and 1."""
-    comparison, labels = get_task(store.task).comparisons[-1], store.setting("labels")
-    vocab = Vocab()
-    docs = {number: store.passage(number).as_doc(vocab, store.task) for number in dev}
-
-    def counts(of: Round, numbers: Sequence[int]) -> Counts:
-        found = [
-            [mark_from_json(m, "", store.task) for m in of.predictions[str(n)]] for n in numbers
-        ]
-        gold = [dev[number] for number in numbers]
-        return comparison.counts([docs[number] for number in numbers], gold, found, labels)
-
+    comparison = get_task(store.task).comparisons[-1]
     points = [
-        {"answers": each.answers, "seconds": each.seconds, "score": counts(each, list(dev)).f}
-        for each in (rounds if dev else ())
+        {"answers": answers, "seconds": seconds, "score": _counts(store, found, dev).f}
+        for answers, seconds, found in (rounds if dev else ())
     ]
     verdict = None
-    if len(points) > 1 and len(dev) >= _FEWEST_PASSAGES:
-        verdict = estimate_gain(*([counts(each, [n]) for n in dev] for each in rounds[-2:]))
+    if len(points) > 1 and len(dev) >= FEWEST_PASSAGES:
+        last_two = (counts_by_passage(store, each.predictions, dev) for each in rounds[-2:])
+        verdict = estimate_gain(*last_two)
     measure = "accuracy" if comparison.measure == "acc" else "F1"
     return {
         "measure": f"{measure} of {comparison.description}",
@@ -44,6 +38,17 @@ def score_rounds(store: Store, rounds: Sequence[Round], dev: Mapping[int, list[M
         "points": points,
         "verdict": verdict,
     }
+
+
+def counts_by_passage(store: Store, predictions: Predictions, dev: Dev) -> list[Counts]:
+    return [_counts(store, predictions, {number: marks}) for number, marks in dev.items()]
+
+
+def _counts(store: Store, predictions: Predictions, dev: Dev) -> Counts:
+    comparison, vocab = get_task(store.task).comparisons[-1], Vocab()
+    docs = [store.passage(number).as_doc(vocab, store.task) for number in dev]
+    found = [[mark_from_json(m, "", store.task) for m in predictions[str(n)]] for n in dev]
+    return comparison.counts(docs, list(dev.values()), found, store.setting("labels"))
 
 
 def estimate_gain(before: Sequence[Counts], after: Sequence[Counts]) -> dict[str, Any]:

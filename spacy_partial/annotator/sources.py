@@ -11,6 +11,7 @@ from ..errors import InputError, quote
 from ..files import files_in, read_text
 from ..formats.base import Notes
 from ..formats.sheets import WORKBOOKS
+from ..workflows.asking.warm_start import Start
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Sources:
     format: str | None = None
     column: str | None = None
     encoding: str = "utf-8"
+    start: Start = field(default_factory=Start)
     notes: Notes = field(default_factory=Notes)
 
 

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
+from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from thinc.api import Config
@@ -15,19 +16,22 @@ from ..errors import InputError, counted, listing
 from ..files import replacing, write_text
 from ..formats import Reading, convert
 from ..formats.base import pipeline_for
-from ..formats.terms.lists import read_list
+from ..formats.terms.lists import Term, read_list
 from ..pipeline.config import generate_config
+from ..pipeline.neighbours import load
 from ..progress import progress
 from ..registry import DEFAULT_TASK
 from ..stages.corpus import encode_in_batches
 from ..tasks import Task, get_task
-from .folder import CONFIG, DEV, MODEL, PACE, TRAIN
+from ..workflows.asking.warm_start import Start, WarmStart, warm_start
+from .folder import BEST, CONFIG, DEV, MODEL, PACE, TRAIN
 from .passages import Passage, cut
 from .sources import Sources, read_labels, refuse_shared_encoding
 from .store import DATABASE, Store
 
 _HELD_OUT_SHARE, _FEWEST_HELD_OUT, _MOST_HELD_OUT = 0.1, 10, 300
 _LONGEST_HELD_OUT = 150  # tokens, since someone has to annotate it all
+_TRIED_ON = 200  # passages, which show a bad warm start before the page opens
 # For `convert` these might be columns of labels. Here raw text is expected.
 _RAW_FORMATS = {".txt": "text", ".csv": "table", ".tsv": "table"}
 
@@ -42,7 +46,7 @@ def require_texts(folder: Path, sources: Sources) -> None:
             f"{folder} holds no annotation yet. Start it with texts and labels, as in:\n"
             f"  python -m spacy partial annotate {folder} texts.txt --labels PERSON,PLACE"
         )
-    if taken := [name for name in (TRAIN, DEV, MODEL, PACE) if (folder / name).exists()]:
+    if taken := [name for name in (TRAIN, DEV, MODEL, BEST, PACE) if (folder / name).exists()]:
         raise InputError(
             f"{folder} holds {listing(taken)}, which would be lost. Name a new folder."
         )
@@ -66,6 +70,7 @@ def prepare(folder: Path, sources: Sources) -> None:
 def _fill(store: Store, sources: Sources) -> None:
     is_new, notes = store.task is None, sources.notes
     with store.transaction():
+        store.upgrade()
         for name, default in (("task", DEFAULT_TASK), ("lang", "en")):
             given, stored = getattr(sources, name), store.setting(name)
             if stored and given and given.lower() != stored:
@@ -82,6 +87,10 @@ def _fill(store: Store, sources: Sources) -> None:
         task.all_labels(labels)  # refuses a bad one before the texts are read
         passages = _passages(sources, task, store.setting("lang")) if sources.texts else {}
         labels += sorted(task.stages[-1].labels(m for _, marks in passages.values() for m in marks))
+        if any(sources.start):
+            labels += _take_start(
+                store, sources, [passage for passage, _ in passages.values()], labels
+            )
         store.set("labels", _all_labels(task, list(dict.fromkeys(labels)), sources))
         if store.setting("labels"):
             notes.say(f"Labels: {listing(store.setting('labels'), 30)}.")
@@ -102,8 +111,48 @@ def _fill(store: Store, sources: Sources) -> None:
             kept = f" {len(held_out):,} of them {verb} held out for the dev set." * bool(held_out)
             added = f"{counted(len(new), 'passage')}, with {counted(n_tokens, 'token')}"
             notes.say(f"Added {added}.{kept}")
-        if new or sources.terms:
+        if new or sources.terms or any(sources.start):
             store.set("queue", [])
+
+
+def stored_terms(store: Store) -> list[Term]:
+    return [Term(t, tuple(ls), "", tuple(p)) for t, ls, p in store.setting("terms", [])]
+
+
+def stored_start(
+    store: Store, pool: Sequence[Doc], labels: Sequence[str]
+) -> tuple[Language | None, WarmStart]:
+    """The folder's warm start, and its pipeline."""
+    start, task = Start(**store.setting("start", {})), get_task(store.task)
+    nlp = load(start.pipeline) if start.pipeline else None
+    if not task.finds_spans:  # then the encoder is only for training
+        start = start._replace(encoder=None)
+    return nlp, warm_start(start, nlp, task, pool, labels, stored_terms(store))
+
+
+def _take_start(
+    store: Store, sources: Sources, passages: Sequence[Passage], labels: Sequence[str]
+) -> Sequence[str]:
+    """Store what was given of a warm start, and try it. Returns the labels that it proposes."""
+    pipeline, label_map, encoder = sources.start
+    earlier = Start(**store.setting("start", {}))
+    start = Start(
+        _anywhere(pipeline) or earlier.pipeline,
+        label_map or ({} if pipeline else earlier.label_map),
+        _anywhere(encoder) or earlier.encoder,
+    )
+    store.set("start", start._asdict())
+    passages, vocab = passages or [passage for _, passage in store.passages()], Vocab()
+    sample = passages[:: max(len(passages) // _TRIED_ON, 1)]
+    _, warm = stored_start(store, [each.as_doc(vocab, store.task) for each in sample], labels)
+    for line in warm.said:
+        sources.notes.say(line)
+    return warm.labels
+
+
+def _anywhere(name: str | None) -> str | None:
+    """The work may be resumed from another directory."""
+    return str(Path(name).resolve()) if name and Path(name).exists() else name
 
 
 def _all_labels(task: Task, labels: list[str], sources: Sources) -> list[str]:

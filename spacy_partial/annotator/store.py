@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..formats.native.json_marks import mark_from_json, mark_to_json
 from .passages import Passage
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which added a mark's `chosen`, whole sentences and the warm start
 DATABASE = "annotations.sqlite"
 
 # No answer is ever deleted: an answer is undone, and a mark is replaced by a later answer.
@@ -104,6 +104,10 @@ class Store:
         self.db.execute("BEGIN")
         with self.db:
             yield
+
+    def upgrade(self) -> None:
+        """The tables are those of version 1, but an earlier release would misread their rows."""
+        self.db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def setting(self, name: str, default: Any = None) -> Any:
         value = self._one("SELECT value FROM settings WHERE name = ?", name)

@@ -1,32 +1,33 @@
 """The slow work: exporting, training, scoring and choosing. It only reads the store."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+import shutil
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, groupby, zip_longest
 from pathlib import Path
 from typing import Any
 
-from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..annotation import Annotation, Mark
 from ..annotation.questions import Question
-from ..errors import InputError
 from ..files import replacing_folder
-from ..formats.native.json_marks import mark_to_json
 from ..formats.terms.lists import Term
-from ..pipeline.components import partial_pipes
-from ..pipeline.pipe import PartialPipe
+from ..pipeline.neighbours import load
 from ..pipeline.recipes import train_pipeline
+from ..workflows.asking.guesses import Guesser
 from ..workflows.asking.pool import choose_questions
-from .folder import CONFIG, DEV, MODEL, TRAIN, export
+from .chooser import Contender, contender, is_better
+from .folder import BEST, CONFIG, DEV, MODEL, TRAIN, export
 from .questions import closed_positions
 from .scores import score_rounds
+from .starting import stored_start, stored_terms
 from .store import DATABASE, Effort, Round, Store
 
 _QUESTIONS = 200  # chosen at a time
 _SHARE, _FEWEST, _MOST = 0.1, 15, 200  # of the marks are new when a round is due
+_GUESSED = 40  # answers, before a model takes over from the guesses of a warm start
 
 Marks = Mapping[int, list[Mark]]
 
@@ -39,8 +40,8 @@ class Trainer:
         self.store = Store(folder / DATABASE)
         self.held_out = set(self.store.held_out())
         self.rounds = self.store.rounds()
-        self.nlp: Language | None = None
-        self.pipe: PartialPipe | None = None
+        self.leader: Contender | None = None  # the best of the rounds
+        self._n_answers = 0  # at the last round
         self._learned: set[tuple[int, Mark]] = set()
         self._scored: Marks | None = None
         self._in_pool: Marks = {}
@@ -56,39 +57,57 @@ class Trainer:
         resumes = self.rounds and not self._learned
         trains = bool(said and (due or resumes or "training" in messages))
         if trains and not self._learned and "questions" in messages and not self.rounds:
-            self._choose()  # so that there is something to answer during the first training
+            self._choose(dev)  # so that there is something to answer during the first training
         try:
             if trains:
                 self._learned = said  # even if it fails, or it would be tried at every answer
-                self._train(effort)
+                self._train(effort, dev)
             if trains or dev != self._scored:
                 self.send("scores", score_rounds(self.store, self.rounds, dev))
                 self._scored = dev
         finally:
             if trains or "questions" in messages:
-                self._choose()
+                self._choose(dev)
 
-    def _train(self, effort: Effort) -> None:
+    def _train(self, effort: Effort, dev: Marks) -> None:
         self.send("activity", "training")
         nlp = train_pipeline(self.folder / CONFIG, self.folder / TRAIN, self.folder / DEV)
-        pipes = [pipe for pipe in partial_pipes(nlp) if pipe.task.name == self.store.task]
-        if not pipes:
-            raise InputError(f"{CONFIG} has no {self.store.task} component. Delete it and restart.")
-        self.nlp, self.pipe = nlp, pipes[0]
+        new, self._n_answers = contender(nlp, self.store), effort.answers
+        best, earlier = self.folder / BEST, self.leader
+        if not earlier and best.exists():  # on resuming
+            earlier = contender(load(str(best)), self.store)
+        if earlier and is_better(earlier, new, self.store, dev):
+            self.leader = earlier
+            if not best.exists():
+                (self.folder / MODEL).rename(best)
+        else:
+            self.leader = new
+            shutil.rmtree(best, ignore_errors=True)
         with replacing_folder(self.folder / MODEL) as scratch:
             nlp.to_disk(scratch)
-        raw = (self.store.passage(n).as_doc(nlp.vocab, self.store.task) for n in self.held_out)
-        predictions = {
-            str(number): [
-                mark_to_json(mark._replace(probability=None, source="person"))
-                for mark in self.pipe.task.output(doc)
-            ]
-            for number, doc in zip(self.held_out, nlp.pipe(raw))
-        }
         if self.rounds and self.rounds[-1].answers == effort.answers:
             self.rounds.pop()
-        self.rounds.append(Round(effort.answers, effort.seconds, predictions))
+        self.rounds.append(Round(effort.answers, effort.seconds, new.predictions))
         self.send("round", self.rounds[-1])
+
+    @cached_property
+    def _start(self) -> tuple[Contender | None, Sequence[Guesser]]:
+        """What `--pipeline` and `--encoder` gave: a trained component of ours, or guessers."""
+        nlp, warm = stored_start(
+            self.store, list(self._pool.values()), self.store.setting("labels")
+        )
+        return contender(nlp, self.store) if nlp and warm.pipe else None, warm.guessers
+
+    def _chooser(self, dev: Marks) -> tuple[Contender | None, Sequence[Guesser]]:
+        """The warm start chooses until the answers have trained something to take its place."""
+        given, guessers = self._start
+        if given and self.leader:
+            is_ahead = is_better(given, self.leader, self.store, dev)
+            stays = self._n_answers < _MOST if is_ahead is None else is_ahead
+            return given if stays else self.leader, ()
+        if guessers and self._n_answers < _GUESSED:
+            return None, guessers
+        return given or self.leader, guessers
 
     @cached_property
     def _pool(self) -> dict[int, Doc]:
@@ -97,8 +116,8 @@ class Trainer:
             n: p.as_doc(vocab, task) for n, p in self.store.passages() if n not in self.held_out
         }
 
-    def _choose(self) -> None:
-        """Occurrences of the terms come first. Once there is a model, every other group is its."""
+    def _choose(self, dev: Marks) -> None:
+        """Occurrences of the terms come first, in turn with a model's or a warm start's groups."""
         self.send("activity", "choosing")
         pool, store = self._pool, self.store
         with store.transaction():
@@ -110,24 +129,26 @@ class Trainer:
         numbers, docs = list(pool), list(pool.values())
         index = {number: k for k, number in enumerate(numbers)}
         excluded = [(index[number], *place) for number, *place in closed_positions(answers)]
+        model, guessers = self._chooser(dev)
 
         def groups(terms: list[Term] | None) -> list[list[Question]]:
             chosen = choose_questions(
                 docs,
                 store.task,
                 _QUESTIONS,
-                pipe=self.pipe,
-                nlp=self.nlp,
+                pipe=model.pipe if model else None,
+                nlp=model.nlp if model else None,
                 terms=terms,
                 labels=store.setting("labels"),
                 excluded=excluded,
                 seed=len(answers),
+                guessers=guessers,
             )
             return [list(group) for _, group in groupby(chosen, lambda q: (q.doc, q.group))]
 
-        terms = [Term(t, tuple(ls), "", tuple(p)) for t, ls, p in store.setting("terms", [])]
+        terms = stored_terms(store)
         listed = groups(terms) if terms else []
-        others = groups(None) if self.pipe or not listed else []
+        others = groups(None) if model or guessers or not listed else []
         mixed: Iterable[Question] = chain(*chain(*zip_longest(listed, others, fillvalue=[])))
         records = [
             {**q._asdict(), "doc": numbers[q.doc], "keyword": _keyword(docs[q.doc], q)}

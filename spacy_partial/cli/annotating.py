@@ -25,6 +25,14 @@ def annotate(
     terms: Annotated[
         Path | None, typer.Option(help="A term list, whose occurrences are asked about first.")
     ] = None,
+    pipeline: Annotated[
+        str | None, typer.Option(help="Any spaCy pipeline, whose findings are asked about first.")
+    ] = None,
+    label_map: options.LabelMap = "",
+    encoder: Annotated[
+        str | None,
+        typer.Option(help="A pretrained encoder, to find the first candidates and to train on."),
+    ] = None,
     lang: Annotated[
         str | None, typer.Option(help="The spaCy language that tokenises raw text. Default: en.")
     ] = None,
@@ -42,8 +50,11 @@ def annotate(
     """Answer questions in a local page while a model learns from the answers."""
     from ..annotator.session import run_session
     from ..annotator.sources import Sources
+    from ..workflows.asking.stock import read_label_map
+    from ..workflows.asking.warm_start import Start
 
-    sources = Sources(texts or (), task, labels, terms, lang, format, column, encoding)
+    start = Start(pipeline, read_label_map(label_map), encoder)
+    sources = Sources(texts or (), task, labels, terms, lang, format, column, encoding, start)
     run_session(workdir, sources, port if serve else None, say)
 
 

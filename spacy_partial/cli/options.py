@@ -46,6 +46,12 @@ def feature_list(features: str) -> list[str]:
     return list(dict.fromkeys(["words", *filter(None, map(str.strip, features.split(",")))]))
 
 
+LabelMap = Annotated[
+    str,
+    typer.Option(help="The pipeline's labels with yours, as PERSON=PER,GPE=LOC. Default: by name."),
+]
+
+
 def say(lines: Iterable[str]) -> None:
     for line in lines:
         typer.echo(line)

@@ -18,7 +18,13 @@ def ask(
     count: Annotated[int, typer.Option(min=1, help="The most questions to write.")],
     task: options.Task = None,
     pipeline: Annotated[
-        str | None, typer.Option(help="A trained pipeline to choose by. Default: at random.")
+        str | None,
+        typer.Option(help="A pipeline to choose by: one you trained, or any to start from."),
+    ] = None,
+    label_map: options.LabelMap = "",
+    encoder: Annotated[
+        str | None,
+        typer.Option(help="A pretrained encoder, to find what is like the labels and the terms."),
     ] = None,
     terms: Annotated[
         Path | None, typer.Option(help="Ask only about the occurrences of this list's terms.")
@@ -38,8 +44,11 @@ def ask(
 ) -> None:
     """Choose the questions whose answers would teach the most for the time that they take."""
     from ..workflows.asking.command import Asking
+    from ..workflows.asking.stock import read_label_map
+    from ..workflows.asking.warm_start import Start
 
-    what = (corpus, output, count, task, pipeline, terms, _label_list(labels), reading)
+    start = Start(pipeline, read_label_map(label_map), encoder)
+    what = (corpus, output, count, task, start, terms, _label_list(labels), reading)
     say(Asking(*what, format.lower(), lang, encoding, seed).run())
 
 

@@ -13,7 +13,9 @@ LEAST_SCATTERED = 0.02
 # Of the marked spans. Hiding tokens at random leaves this many whole only if it hides very few.
 MOSTLY_WHOLE = 0.9
 _ENOUGH_OUTSIDE = 1.0  # words, for each token in a span
-_BARELY_OUTSIDE = 0.1  # tokens, for each in a span. With fewer, the plain loss finds spans everywhere.
+_BARELY_OUTSIDE = (
+    0.1  # tokens, for each in a span. With fewer, the plain loss finds spans everywhere.
+)
 
 
 class MarkedSpans(NamedTuple):

@@ -15,6 +15,7 @@ class Askable(NamedTuple):
     worth: how much the answer would teach. It is negative where the marks give the answer.
     rows: the first and the last token asked about, and then those of any link.
     yes: for a question of yes or no, the column of yes.
+    spans: for a model's question about a span, the chance that there is one to mark.
     """
 
     names: Sequence[str]
@@ -22,6 +23,7 @@ class Askable(NamedTuple):
     worth: np.ndarray
     rows: np.ndarray
     yes: int = -1
+    spans: np.ndarray | None = None
 
 
 def each_variable(problem: Problem, marginals: np.ndarray, has_model: bool) -> Askable:

@@ -28,6 +28,7 @@ class Stage(ABC):
     tokens: divides Docs into what variables are anchored on. A task's stages agree on it.
     mark: the kind of mark that it finds. mark_kinds: all the kinds that it reads.
     question: the kind of question that it asks. other_questions: further ones that it understands.
+    whole_question: the kind that asks for all the spans of a sentence, if it has one.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Stage(ABC):
     mark_kinds: tuple[MarkKind, ...]
     question: QuestionKind
     other_questions: tuple[QuestionKind, ...] = ()
+    whole_question: QuestionKind | None = None
 
     @abstractmethod
     def labels(self, marks: Iterable[Mark]) -> set[str]:

@@ -43,6 +43,7 @@ class Effort(NamedTuple):
     token_seconds: to read one. The default is 240 words a minute.
     n_labels: how many labels a corpus usually has. 0 if the task's labels are fixed.
     guess: a sentence on what `Task.guess_links` makes up.
+    spans: the usual number for each token, if a person marks only those and passes over the rest.
     """
 
     unit: str = "sentence"
@@ -50,6 +51,7 @@ class Effort(NamedTuple):
     token_seconds: float = 0.25
     n_labels: int = 10
     guess: str = ""
+    spans: float = 0.0
 
 
 class Task:
@@ -116,8 +118,8 @@ class Task:
     @cached_property
     def question_kinds(self) -> dict[str, QuestionKind]:
         """Its kinds of question."""
-        kinds = (kind for stage in self.stages for kind in (*stage.other_questions, stage.question))
-        return {kind.name: kind for kind in kinds}
+        of_stages = ((*s.other_questions, s.question, s.whole_question) for s in self.stages)
+        return {kind.name: kind for kinds in of_stages for kind in kinds if kind}
 
     @property
     def term_question(self) -> QuestionKind:

@@ -53,7 +53,7 @@ class EntityTask(SpanTask):
     extensions = ((Span, "entity_probability", _entity_probability),)
     # Names are often new, and unmarked ones must not be learned by heart.
     defaults = SpanTask.defaults._replace(word_dropout=0.4)
-    effort = Effort(n_labels=4)
+    effort = Effort(n_labels=4, spans=1 / 12)
     noun, instruction = "entity", "Mark every entity"
     corrects = "doc.ents"
     token_gold_rank = 1

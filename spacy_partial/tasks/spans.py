@@ -6,6 +6,7 @@ from ..errors import InputError, listing, quote
 from ..learning.span_evidence import weigh_evidence
 from ..problems import Problem
 from ..stages import SpanStage, Stage
+from ..stages.spans.questions import sentence_question
 from .base import Defaults, Task
 
 
@@ -16,6 +17,7 @@ class SpanTask(Task):
     noun, instruction = "span", "Mark every span"
 
     def __init__(self, stage: SpanStage, scores: str) -> None:
+        stage.whole_question = sentence_question(stage.findings)
         self.stages = (stage,)
         self.comparisons = (stage.comparison(scores),)
 

@@ -5,11 +5,14 @@ from pathlib import Path
 
 from spacy_partial.errors import exiting_plainly
 from spacy_partial.files import write_text
-from spacy_partial.formats import corpus_pipeline
+from spacy_partial.formats import corpus_pipeline, read_corpus
+from spacy_partial.tasks import get_task
 from spacy_partial.workflows.sweep.preparation import prepare_pool
 
 from . import stopping
 from .loop import Simulation
+from .minutes import TimedLoop
+from .minutes_report import simulate_minutes
 from .report import simulate
 
 
@@ -21,6 +24,9 @@ def main() -> None:
     parser.add_argument("--task", help="needed only if the pool does not tell")
     parser.add_argument("--lang", default="en")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument(
+        "--model", choices=["sparse", "frozen"], default="sparse", help="for entities"
+    )
     parser.add_argument(
         "--stopping",
         type=Path,
@@ -39,7 +45,18 @@ def main() -> None:
     )
     for note in prepared.notes:
         print(note)
-    if arguments.stopping:
+    task = get_task(prepared.study.task)
+    if arguments.model != "sparse" and not task.effort.spans:
+        parser.error("--model is for entities. Leave it out.")
+    if task.effort.spans:
+        if arguments.stopping:
+            parser.error("--stopping charges for every label, which entities do not cost.")
+        pool, test = (read_corpus(path, nlp) for path in corpora)
+        loop = TimedLoop(task, arguments.lang, pool, test, arguments.model)
+        settings = {**prepared.study.settings(), "model": arguments.model}
+        text = "\n".join(simulate_minutes(loop, settings, repeats, output))
+        write_text(report := output / "report.txt", text + "\n")
+    elif arguments.stopping:
         lines = map(stopping.describe, stopping.compare_stopping(prepared, repeats, output))
         text, report = "\n".join(lines), output / "report.txt"
         write_text(report, text + "\n")

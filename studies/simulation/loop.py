@@ -92,7 +92,7 @@ class Simulation:
                 self._complete(state, self._by_confidence(learner), count)
             else:
                 scores = learner.scores(self.study.pool)
-                self._ask(state, count, scores, CHOSEN[method], None)
+                self._ask(state, count, scores, CHOSEN[method], rng)
             learner = self._learn(state, rng)
             yield (point := self._point(state, learner))
 
@@ -119,7 +119,7 @@ class Simulation:
         count: int,
         scores: Scores | None,
         reading: float,
-        rng: np.random.Generator | None,
+        rng: np.random.Generator,
     ) -> None:
         """What `ask` does, and then what `convert` does with the answers."""
         stage, tokens = self.study.stage, cast(Tokens, self._gold.tokens)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spacy_partial.annotation.questions import Answer, Question
+from spacy_partial.annotation.questions import Answer, Found, Question
 from spacy_partial.problems import Problem
 
 
@@ -24,6 +24,8 @@ class Oracle:
         """None where the gold does not say."""
         linked = (question.end, question.link[0]) if question.link else ()
         row = self._rows[question.doc, question.start, *linked]
+        if question.traits.is_whole:
+            return self._sentence(row, question.end)
         if question.kind == "span":
             return self._span(row, question.end)
         labels = self._labels(row)
@@ -35,6 +37,17 @@ class Oracle:
 
     def _labels(self, row: int) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self._names[self._mask[row]].tolist()))
+
+    def _sentence(self, row: int, end: int) -> Answer | None:
+        """Every gold span that touches it."""
+        found = {}
+        while True:
+            if not (answer := self._span(row, self._ends[row])):
+                return None
+            found.update({Found(*edges, answer.labels): None for edges in answer.spans})
+            if self._ends[row] >= end:
+                return Answer(found=tuple(found))
+            row += 1
 
     def _span(self, row: int, end: int) -> Answer | None:
         """The first gold span that the question touches, with its own edges and label."""

@@ -17,7 +17,7 @@ from ..pages import write_page
 from .loop import CHOSEN, DRAWS, NEAR, READINGS, ROUNDS, START, Simulation
 
 _FULL_RUNS = 3  # whatever the repeats, so that adding some does not move the goal
-_STYLES = {
+STYLES = {
     "chosen": ("Chosen questions", plots.ORANGE, "o"),
     "espa": ("Random questions (ESPA)", plots.GREEN, "^"),
     "least-confident": ("Least-confident sentences", plots.BLUE, "s"),
@@ -50,7 +50,7 @@ def simulate(simulation: Simulation, repeats: int, output: Path) -> list[str]:
         return [records.finished[run] for run in runs]
 
     full = finished([Run(100, repeat, "all") for repeat in range(_FULL_RUNS)], 1.0)
-    methods = [*CHOSEN, *list(_STYLES)[1:]]
+    methods = [*CHOSEN, *list(STYLES)[1:]]
     runs = [Run(100, repeat, method) for repeat in range(repeats) for method in methods]
     finished(runs, float(np.mean([record["f"] for record in full])) - NEAR)
     return _write_report(simulation, Outcome(records.tidy()), repeats, output)
@@ -99,7 +99,7 @@ def _write_report(
     heads = ["Labels", *(f"Time, reading at {reading:g}" for reading in READINGS[1:])]
     rows = [
         [name, *(outcome.reached(method, reading).text() for reading in READINGS)]
-        for method, (name, *_) in _STYLES.items()
+        for method, (name, *_) in STYLES.items()
     ]
     image = _plot(outcome)
     write_page(
@@ -128,7 +128,7 @@ def _plot(outcome: Outcome) -> bytes:
     figure, [panels] = plots.new_figure(1, len(READINGS), width=4.0, sharey=True)
     lowest = []
     for axes, reading in zip(panels, READINGS):
-        for method, (name, colour, marker) in _STYLES.items():
+        for method, (name, colour, marker) in STYLES.items():
             for repeat, (costs, scores) in enumerate(outcome.curves(method, reading)):
                 style = {"color": colour, "marker": marker, "markersize": 2.5, "linewidth": 1}
                 axes.plot(costs, 100 * scores, label=None if repeat else name, **style)

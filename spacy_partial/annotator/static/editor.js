@@ -47,6 +47,12 @@ export class Editor {
   get selected() { return offsets(this.tokens, this.edges); }
   get anchors() { return this.marks.filter((mark) => !mark.link).sort((a, b) => a.start - b.start); }
 
+  get purpose() {
+    return this.card.dev
+      ? `For the dev set, which has ${count(state.dev, "passage")}. It is drawn at random, and never trained on.`
+      : "For training. The model chose this passage, so it would bias the dev set.";
+  }
+
   get pairs() {
     const events = this.kind === "event" ? this.anchors : [];
     return events.flatMap((a, k) => events.slice(k + 1, k + 1 + MOST_PARTNERS).map((b) => [a, b]));
@@ -161,10 +167,7 @@ export class Editor {
       Object.assign(this, { from, to });
       if (this.kind === "word") this.divide();
     }));
-    const purpose = this.card.dev
-      ? `For the dev set, which has ${count(state.dev, "passage")}. It is drawn at random, and never trained on.`
-      : "For training. The model chose this passage, so it would bias the dev set.";
-    return el(`section.card.editor.${this.kind}`, el("h1", state.instruction), el("p.lead", purpose), text, this.drawLinks(),
+    return el(`section.card.editor.${this.kind}`, el("h1", state.instruction), el("p.lead", this.purpose), text, this.drawLinks(),
       this.either && el("p.gathered", "Either of these: ", this.either.join(" or ") || "press each label that may be right."));
   }
 
@@ -214,7 +217,7 @@ export class Editor {
       if (label) this.label(label);
     });
     const main = [
-      this.either ? command("Enter", "Use these labels", endEither, "yes") : command("Enter", "Save: the passage is complete", () => this.finish(this.marks), "yes"),
+      this.either ? command("Enter", "Use these labels", endEither, "yes") : command("Enter", "Save: nothing is missing", () => this.finish(this.marks), "yes"),
       isWord && command(" ", "Cut or join at the cursor", () => this.divide()),
       linking && command(" ", `Mark as ${this.kind}`, () => this.markAnchor()),
       !isWord && command("Backspace", "Remove mark", () => this.remove()),

@@ -4,13 +4,14 @@ import { Answering } from "./answering.js";
 import { askPhrase, save } from "./dialogs.js";
 import { el, notify, warn } from "./dom.js";
 import { command, onInput } from "./keys.js";
+import { Sentence } from "./sentence.js";
 import { call, history, state } from "./server.js";
 import { inLanguage, indices, plain, words } from "./text.js";
 
 const REACH = 40; // tokens on each side of a keyword; the row's width cuts them
 const ROW_HEIGHT = 33;
 const AROUND_LIST = 400; // pixels that the rest of the page needs
-const HINT = "There is no model yet, so questions are random. For a quick start, find a word that you know (/), or annotate a few whole passages (C).";
+const HINT = "There is no model yet, so questions are guesses. For a quicker start, find a word that you know (/), or annotate a few whole passages (C).";
 
 const placeOf = ({ question: q }) => [q.doc, q.kind, q.start, q.end, q.link].join();
 
@@ -38,7 +39,7 @@ export class Questions {
   turnTo(at) {
     this.at = at;
     const card = this.cards[at];
-    this.answering = card && new Answering(card, (...answer) => this.answer(card, ...answer));
+    this.answering = card && new (card.is_whole ? Sentence : Answering)(card, (...answer) => this.answer(card, ...answer));
   }
 
   /** The next unanswered row in this direction, going round; -1 if there is none. */
@@ -52,7 +53,7 @@ export class Questions {
     if (!reply) return;
     history.push({ key: reply.key, card, isList: this.isList });
     notify(el("span.saved", "Saved"), " ", el("bdi.quoted", about), ": ", el("bdi", said));
-    Object.assign(card, { said, edges: this.answering.edges });
+    Object.assign(card, { said, edges: card.is_whole ? null : this.answering.edges });
     this.remark(card, reply.marks);
     if (this.nextOpen(1) < 0) await this.load();
     else this.turnTo(this.nextOpen(1));
@@ -60,6 +61,10 @@ export class Questions {
 
   remark(card, marks) {
     for (const other of this.cards) if (other.question.doc === card.question.doc) other.marks = marks;
+  }
+
+  undo() {
+    return Boolean(this.answering?.undo?.());
   }
 
   /** Show a question again, after its answer was undone. */
@@ -79,8 +84,10 @@ export class Questions {
         el("h1", working ? "Choosing questions…" : "There is nothing left to ask"),
         el("p", working ? "They will appear here. Meanwhile you can annotate the dev set." : "Every place is decided or skipped. Start the command again with more texts to add them."));
     }
-    const card = el(`section.card.${this.isList ? "compact" : ""}`, this.answering.draw());
-    if (!this.isList) return [card, !state.listed && !state.scores?.rounds && el("p.lead.hint", HINT)];
+    const drawn = this.answering.draw();
+    const card = Array.isArray(drawn) ? el("section.card", drawn) : drawn;
+    card.classList.toggle("compact", this.isList);
+    if (!this.isList) return [card, !state.listed && !state.warm && !state.scores?.rounds && el("p.lead.hint", HINT)];
     return [
       this.phrase && el("p.lead", "Occurrences of ", el("bdi.quoted", this.phrase)),
       el("ol.concordance", this.cards.map((each, k) => this.row(each, k))),
@@ -90,11 +97,11 @@ export class Questions {
 
   row(card, k) {
     const { tokens, question } = card;
-    const [first, last] = k === this.at ? this.answering.edges : card.edges ?? indices(tokens, question);
+    const [first, last] = k === this.at && !card.is_whole ? this.answering.edges : card.edges ?? indices(tokens, question);
     const before = el("span.before", el("span", plain(tokens.slice(Math.max(first - REACH, 0), first)).replace(/\s+/g, " ")));
     const key = el(`mark.${question.kind === "boundary" ? "gap" : ""}.${k === this.at ? "asked" : ""}`, plain(tokens.slice(first, last + 1)).trimEnd());
     const after = el("span.after", el("bdi", key), (tokens[last].gap + plain(tokens.slice(last + 1, last + REACH))).replace(/\s+/g, " "));
-    const verdict = el("bdi.verdict", card.said ?? (question.proposal ? `${question.proposal}?` : ""));
+    const verdict = el("bdi.verdict", card.said ?? (card.is_whole ? "sentence" : question.proposal ? `${question.proposal}?` : ""));
     const row = el(`li.${k === this.at ? "current" : card.said ? "done" : "open"}`, inLanguage(el("span.line", before, after), tokens), verdict);
     if (!card.said) row.addEventListener("click", () => onInput(() => this.turnTo(k)));
     return row;

@@ -1,18 +1,20 @@
-"""Questions about spans as Label Studio tasks. A task shows the context, with one suggestion."""
+"""Questions about spans as Label Studio tasks. A task shows a sentence, and any suggestion."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
-from ...annotation.questions import Answer, Question
+from ...annotation.questions import Answer, Found, Question
 from ...errors import InputError, quote
 from ..json_records import QUESTION, expect
 
 _OPEN = "?"  # the label of a suggestion that a person has yet to label
 _NOTHING = "These words are in no span"
+_OF_ONE = "Correct its label or edges and submit, or delete it for no."
+_OF_ALL = "Mark every one and submit. What you leave bare is in none."
 _CONFIG = """<View>
   <Header value="$question"/>
-  <Header size="5" value="Correct its label or edges and submit, or delete it for no."/>
+  <Header size="5" value="$instruction"/>
   <Labels name="label" toName="text">
 {labels}
   </Labels>
@@ -32,15 +34,18 @@ def question_task(question: Question, record: dict[str, Any]) -> dict[str, Any]:
     region = {"from_name": "label", "to_name": "text", "type": "labels"}
     data = {"text": left + word + record["right"], "question": question.wording(record["text"])}
     suggestion = {**region, "value": {**value, "labels": [_suggested(question)]}}
+    if question.traits.is_whole:
+        return {"data": {**data, "instruction": _OF_ALL, QUESTION: record}}
     return {
-        "data": {**data, QUESTION: record},
+        "data": {**data, "instruction": _OF_ONE, QUESTION: record},
         "predictions": [{"model_version": QUESTION, "result": [suggestion]}],
     }
 
 
 def labelling_config(questions: Iterable[Question]) -> str:
     questions = list(questions)
-    labels = sorted({label for q in questions for label in (*q.labels, _suggested(q))})
+    suggested = {_suggested(question) for question in questions if not question.traits.is_whole}
+    labels = sorted(suggested.union(*(question.labels for question in questions)))
     return _CONFIG.format(
         labels="\n".join(f"    <Label value={quoteattr(label)}/>" for label in labels),
         choices="" if all(q.kind == "word" for q in questions) else _CHOICES,
@@ -48,22 +53,25 @@ def labelling_config(questions: Iterable[Question]) -> str:
 
 
 def task_answers(question: Question, record: dict[str, Any], result: list) -> Iterator[Answer]:
-    """Every span that was drawn counts. Text that was left bare stays unknown."""
+    """Every span that was drawn counts. Bare text stays unknown, unless it was all asked for."""
     left, right = (expect(record.get(side), str, side) for side in ("left", "right"))
     first = question.start - len(left)
     shown, asked = record["text"][first : question.end + len(right)], question.position[1:3]
     values = [expect(expect(item, dict, "result").get("value"), dict, "value") for item in result]
     nothing = any(_NOTHING in expect(v.get("choices", []), list, "choices") for v in values)
-    touched = False
+    touched, found = False, []
     for value in (value for value in values if "start" in value):
         start, end = (first + offset for offset in _offsets(value, shown))
         touched |= start < question.end and question.start < end
         named = [expect(n, str, "a label") for n in expect(value.get("labels", []), list, "labels")]
         labels = tuple(label for label in named if label != _OPEN and question.takes_labels)
-        if (start, end) == asked and (nothing or named == [_OPEN]):
-            continue  # the suggestion, left where it was
-        yield Answer(labels=labels, spans=((start, end),))
-    if nothing or not touched:
+        if question.traits.is_whole:
+            found.append(Found(start, end, labels))
+        elif (start, end) != asked or not (nothing or named == [_OPEN]):  # not the suggestion left
+            yield Answer(labels=labels, spans=((start, end),))
+    if question.traits.is_whole:
+        yield Answer(found=tuple(found))
+    elif nothing or not touched:
         yield Answer("none" if nothing else "no")
 
 

@@ -16,10 +16,14 @@ from ...registry import get_task
 from ..base import Reading
 from ..json_records import QUESTION, expect
 from .question_tasks import task_answers
+from .sentence_answers import lists_spans, spans_found
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which added `chosen`, and questions about whole sentences
 
 _CONTEXT = 20  # characters on each side of a word
+_LISTS_NO_SPANS = (
+    'Whole sentences left out, since their answer is not {"its words": "LABEL"} or "none"'
+)
 _VERDICTS = {
     **dict.fromkeys(["yes", "y", "true"], "yes"),
     **dict.fromkeys(["no", "n", "false"], "no"),
@@ -50,6 +54,7 @@ def question_record(question: Question, text: str, meta: dict[str, Any]) -> dict
         "start": start,
         "end": end,
         **{key: value for key, value in particulars.items() if value is not None and not is_word},
+        **({"chosen": question.chosen} if question.chosen else {}),
         "version": FORMAT_VERSION,
         **({META: meta} if meta else {}),
         "text": text,
@@ -75,6 +80,11 @@ class Answers:
     def add(self, record: dict[str, Any], origin: str) -> None:
         _check_version(record)
         said, answers = record.get("answer"), []
+        if lists_spans(said, record.get("kind")):
+            question = self._question(record)
+            found = spans_found(said, question, record["text"])
+            found = [f._replace(labels=self._labels(f.labels, question, origin)) for f in found]
+            return self._keep(record, [(question, Answer(found=tuple(found)))], origin)
         if isinstance(said, list):
             said = "|".join(expect(label, str, "each label") for label in said)
         if isinstance(said, dict):
@@ -85,6 +95,9 @@ class Answers:
             answer = self._answer(said, question, origin)
             if spans and not answer:
                 raise InputError('This line has edges, but no answer. Write "yes" or a label.')
+            if question.traits.is_whole and answer and answer.verdict == "yes" and not spans:
+                self._reading.notes.count(_LISTS_NO_SPANS, origin)
+                return None
             answers = [(question, answer._replace(spans=spans))] if answer else []
         self._keep(record, answers, origin)
 
@@ -139,6 +152,7 @@ class Answers:
             *(task, kind, 0, start, end, link),
             proposal=expect(record.get("proposal") or "", str, "proposal") or None,
             labels=tuple(expect(label, str, "each label") for label in labels),
+            chosen=expect(record.get("chosen") or "", str, "chosen") or None,
         )
 
     def _answer(self, said: object, question: Question, origin: str) -> Answer | None:
@@ -153,14 +167,18 @@ class Answers:
                 )
             if typed != "O" or question.traits.mark is not TAG:
                 return Answer(verdict) if verdict else None
+        return Answer(labels=self._labels(label_set(typed), question, origin))
+
+    def _labels(self, typed: Sequence[str], question: Question, origin: str) -> tuple[str, ...]:
+        """As the question spells them."""
         offered = [*question.labels, *(n[2:] for n in question.labels if n[:2] in ("B-", "I-"))]
         spelling = {label.lower(): label for label in offered}
-        labels = [n if n in offered else spelling.get(n.lower(), n) for n in label_set(typed)]
+        labels = [n if n in offered else spelling.get(n.lower(), n) for n in typed]
         for label in labels if offered else ():
             if label not in offered:
                 what = f"Answers with the label {quote(label)}, which their question does not offer"
                 self._reading.notes.count(what, origin)
-        return Answer(labels=tuple(labels))
+        return tuple(labels)
 
 
 def _check_version(record: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...annotation import Mark, label_set
 from ...annotation.kinds import BIO_TAG, SPAN
-from ...annotation.questions import Edges, Question, QuestionKind, SpanQuestion
+from ...annotation.questions import Edges, Question, QuestionKind, SentenceQuestion, SpanQuestion
 from ...problems import Problem
 from ...structures import SpanTags
 from ..askable import Askable, each_variable, summed
@@ -18,6 +18,10 @@ _UNLOCKING = 0.3  # the worth of confirming a predicate or event, which allows l
 SPAN_QUESTION = SpanQuestion(
     "span", SPAN, "Is {here} one span, and with which label?", "Is {here} one {label}?"
 )
+
+
+def sentence_question(findings: str) -> SentenceQuestion:
+    return SentenceQuestion("sentence", SPAN, f"Which {findings} does this sentence hold?")
 
 
 class BioTagQuestion(QuestionKind):
@@ -57,18 +61,18 @@ def askable_spans(
     if not isinstance(kind, SpanQuestion):
         return by_token._replace(worth=_after_neighbours(by_token.worth))
     names, chances = summed(marginals, tags.column_classes)
-    worth, rows = by_token.worth, by_token.rows
+    worth, rows, spans = by_token.worth, by_token.rows, None
     if has_model and len(worth):
         firsts = _span_starts(tags, marginals)
         lasts = np.append(firsts[1:], len(worth)) - 1
         worth = np.maximum.reduceat(worth, firsts)
         chances = np.add.reduceat(chances, firsts) / (lasts - firsts + 1)[:, None]
         worth += kind.unlocks * (worth >= 0) * _UNLOCKING * chances[:, -1]
-        rows = rows[firsts]
+        rows, spans = rows[firsts], np.maximum.reduceat(1 - marginals[:, 0], firsts).clip(0, 1)
         rows[:, 1] = problem.anchors[lasts, 0]
     elif not kind.mark.link:  # chance alone should not ask whether a comma is one
         worth[problem.tokens.is_punctuation[rows[:, 0]]] = -1
-    return Askable(names, chances, worth, rows)
+    return Askable(names, chances, worth, rows, spans=spans)
 
 
 def _after_neighbours(worth: np.ndarray) -> np.ndarray:

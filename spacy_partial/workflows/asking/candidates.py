@@ -2,14 +2,16 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
-from ...annotation.questions import Position, Question, QuestionKind
+from ...annotation.marks import AS_LIKELY, AT_RANDOM, BY_DOUBT
+from ...annotation.questions import Edges, Position, Question, QuestionKind
 from ...problems import Problem, TokenTable
 from ...stages import Stage
 from ...structures import Scores
-from .choosing import Offers, at_random, by_worth
+from .choosing import Offers, Pick, at_random, by_worth, confirming
 
 # These stand for the labels that nobody has named yet, so that knowing one label decides nothing.
 UNNAMED = ("<unnamed>", "<unnamed too>")
@@ -26,6 +28,7 @@ class Candidates:
 
     The Docs are numbered from `first_doc`. Every stage of the same Docs gets the same `first_row`,
     and other Docs get rows of their own. `kind` is asked in place of the stage's usual question.
+    `guessed` scores are a warm start's: they say where spans are likely, and know no doubts.
     """
 
     def __init__(
@@ -37,13 +40,12 @@ class Candidates:
         first_doc: int = 0,
         first_row: int = 0,
         kind: QuestionKind | None = None,
+        guessed: bool = False,
     ) -> None:
         self.task, self.kind, self.first_doc = task, kind or stage.question, first_doc
-        self._tokens, structure, self._proposes = (
-            problem.tokens,
-            problem.structure,
-            scores is not None,
-        )
+        self.chosen = AT_RANDOM if scores is None else AS_LIKELY if guessed else BY_DOUBT
+        self._tokens, structure = problem.tokens, problem.structure
+        self._proposes, self._whole = scores is not None, stage.whole_question
         evidence = structure.propagate(problem.evidence)
         if scores is None:
             marginals = structure.possible(evidence).astype(np.float64)
@@ -54,9 +56,12 @@ class Candidates:
         self._names, self._yes, self._rows = askable.names, askable.yes, askable.rows[kept]
         self._chances = np.ceil(np.minimum(askable.chances[kept], 1) * _STEPS).astype(np.uint16)
         group, self._shown = contexts(self._tokens, self._rows)
-        self.offers = Offers(
-            askable.worth[kept], first_row + group, np.diff(self._shown)[:, 0], *self._hashes()
-        )
+        worth, spans = askable.worth[kept], np.full(len(kept), np.inf, dtype=np.float32)
+        if self._whole and askable.spans is not None:
+            spans[:] = askable.spans[kept]
+            worth = spans.copy() if guessed else worth
+        read = np.diff(self._shown)[:, 0]
+        self.offers = Offers(worth, first_row + group, read, *self._hashes(), spans)
 
     def positions(self, chosen: np.ndarray) -> list[Position]:
         """Each one's `Question.position`."""
@@ -74,27 +79,46 @@ class Candidates:
         near = np.flatnonzero(np.isin(owners, [position[0] for position in positions]))
         kept = np.full(len(owners), not keep)
         kept[near] = [(position in positions) == keep for position in self.positions(near)]
+        if self._whole and not keep:
+            wholes = zip(owners[near].tolist(), self._contexts(near))
+            self.offers.spans[near[[(d, *at, None) in positions for d, at in wholes]]] = np.inf
         self._rows, self._shown = self._rows[kept], self._shown[kept]
         self._chances = self._chances[kept]
         self.offers = Offers(*(column[kept] for column in self.offers))
 
     def questions(self, chosen: np.ndarray) -> list[Question]:
-        first, stop = self._shown[chosen].T
-        contexts = zip(self._tokens.starts[first].tolist(), self._tokens.ends[stop - 1].tolist())
         chances = self._chances[chosen] / _STEPS
         rankings = np.argsort(-chances, axis=1, kind="stable").tolist()
         return [
             Question(
-                self.task, self.kind.name, *position, context, *self._guess(row, ranking), group
+                *(self.task, self.kind.name, *position, context),
+                *(*self._guess(row, ranking), group, self.chosen),
             )
             for position, context, row, ranking, group in zip(
                 self.positions(chosen),
-                contexts,
+                self._contexts(chosen),
                 chances.tolist(),
                 rankings,
                 self.offers.group[chosen].tolist(),
             )
         ]
+
+    def whole(self, question: Question) -> Question:
+        """The question about all of this one's passage."""
+        assert self._whole, "without one, a group costs too much to be picked whole"
+        (start, end), labels = question.context, tuple(sorted(question.labels))
+        return question._replace(
+            kind=self._whole.name,
+            start=start,
+            end=end,
+            proposal=None,
+            labels=labels,
+            probability=None,
+        )
+
+    def _contexts(self, chosen: np.ndarray) -> list[Edges]:
+        first, stop = self._shown[chosen].T
+        return list(zip(self._tokens.starts[first].tolist(), self._tokens.ends[stop - 1].tolist()))
 
     def _guess(
         self, chances: list[float], ranking: list[int]
@@ -107,6 +131,9 @@ class Candidates:
         if not self._proposes or not labels:
             is_unnamed = labels == ("O",) and self.kind.about_span  # O alone is no choice
             return None, () if is_unnamed else tuple(sorted(labels)), None
+        if self.chosen == AS_LIKELY:  # its chances are made up, and a tie names no label
+            is_tie = len(ranking) > 1 and chances[ranking[0]] < 1.01 * chances[ranking[1]]
+            return None if is_tie else labels[0], labels, None
         return labels[0], labels, round(chances[ranking[0]], 3)
 
     @cached_property
@@ -123,14 +150,17 @@ class Candidates:
 
 
 def choose(
-    parts: Sequence[Candidates], count: int, reading: float, rng: np.random.Generator | None = None
+    parts: Sequence[Candidates], count: int, reading: float, rng: np.random.Generator
 ) -> list[Question]:
-    """The best questions, or with `rng` random ones, in the order in which to ask them."""
+    """The best questions, or with no scores random ones, in the order in which to ask them."""
     parts = [part for part in parts if len(part.offers.worth)]
     if not parts:
         return []
-    if rng is None:
-        return in_groups(_questions(parts, by_worth(_offers(parts), count, reading)))
+    if parts[0].chosen == AS_LIKELY:
+        return in_groups(_questions(parts, confirming(_offers(parts), count, reading)))
+    if parts[0].chosen == BY_DOUBT:
+        picks = islice(by_worth(_offers(parts), reading), count)
+        return in_groups(_questions(parts, list(picks)))
     questions: list[Question] = []
     stages = [
         [part for part in parts if part.kind.name == k] for k in {p.kind.name: 0 for p in parts}
@@ -140,7 +170,8 @@ def choose(
         share = -((len(questions) - count) // (len(stages) - done))
         # Pairs and frames need the events and predicates of a whole passage.
         scheme = "complete" if of_stage[0].kind.unlocks else "espa"
-        questions += _questions(of_stage, at_random(_offers(of_stage), share, scheme, rng))
+        rows = at_random(_offers(of_stage), share, scheme, rng)
+        questions += _questions(of_stage, list(map(Pick, rows)))
     return in_groups(questions)
 
 
@@ -163,13 +194,15 @@ def _offers(parts: Sequence[Candidates]) -> Offers:
     return Offers.join([part.offers for part in parts])
 
 
-def _questions(parts: Sequence[Candidates], chosen: Sequence[int]) -> list[Question]:
+def _questions(parts: Sequence[Candidates], picks: Sequence[Pick]) -> list[Question]:
     limits = np.cumsum([0, *(len(part.offers.worth) for part in parts)])
-    rows = np.sort(np.array(chosen, dtype=np.int64))
+    rows = np.sort(np.array([pick.row for pick in picks], dtype=np.int64))
+    wholes = {pick.row for pick in picks if pick.is_whole}
     found: dict[int, Question] = {}
     for part, first, in_part in zip(parts, limits, np.split(rows, rows.searchsorted(limits[1:-1]))):
-        found.update(zip(in_part.tolist(), part.questions(in_part - first)))
-    return [found[row] for row in chosen]
+        for row, question in zip(in_part.tolist(), part.questions(in_part - first)):
+            found[row] = part.whole(question) if row in wholes else question
+    return [found[pick.row] for pick in picks]
 
 
 def contexts(tokens: TokenTable, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

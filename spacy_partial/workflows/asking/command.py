@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...annotation import Mark
+from ...annotation.marks import AS_LIKELY, AT_RANDOM, BY_DOUBT
 from ...annotation.origin import META
 from ...annotation.questions import Question
 from ...errors import InputError, counted, quote
@@ -21,17 +23,22 @@ from ...formats.json_records import QUESTION
 from ...formats.native.question_tasks import labelling_config, question_task
 from ...formats.native.questions import question_line, question_record
 from ...formats.sheets import WORKBOOKS
-from ...formats.terms.lists import read_list, read_terms
+from ...formats.terms.lists import Term, read_list, read_terms
 from ...pipeline.components import partial_pipes
 from ...pipeline.neighbours import load
-from ...pipeline.pipe import PartialPipe
 from ...registry import DEFAULT_TASK
 from ...tasks import TASKS, Task, get_task, task_to_annotate
 from .knowledge import known
 from .pool import Pool
+from .warm_start import Start, warm_start
 
 MAX_CHARACTERS = 500_000_000  # in a file of questions
 _SUFFIXES = {"jsonl": ".jsonl", "label-studio": ".json"}
+_ORDERS = {
+    BY_DOUBT: "the most instructive first",
+    AS_LIKELY: "the likeliest first",
+    AT_RANDOM: "in random order (see --pipeline)",
+}
 
 
 @dataclass
@@ -42,7 +49,7 @@ class Asking:
     output: Path
     count: int
     task: str | None
-    pipeline: str | None
+    start: Start
     terms: Path | None
     labels: Sequence[str]
     reading: float
@@ -56,10 +63,10 @@ class Asking:
         if not 0 <= self.reading < np.inf:
             raise InputError(f"--reading is {self.reading}. Give 0 or more, such as 0.1.")
         self._check_output()
-        nlp = load(self.pipeline) if self.pipeline else None
-        pipe = self._pipe(nlp) if nlp else None
+        nlp = load(self.start.pipeline) if self.start.pipeline else None
+        task = self._task_of(nlp) if nlp else None
         docs = read_corpus(self.corpus, nlp or self._tokenizer())
-        task = pipe.task if pipe else self._task(docs)
+        task = task or self._task(docs)
         for_studio = self.format == "label-studio"
         kinds = task.question_kinds.values() if self.terms else [s.question for s in task.stages]
         if for_studio and not any(kind.about_span for kind in kinds):
@@ -68,8 +75,17 @@ class Asking:
                 "--format, or answer them with `spacy partial annotate`."
             )
         docs, marks = _distinct(task, docs)
-        pool = Pool(task, docs, marks, pipe, nlp, self.labels, whole_spans=for_studio)
-        questions, said = self._choose(pool)
+        notes = Notes()
+        terms = read_list(self.terms, self.encoding, notes, task.name) if self.terms else []
+        labels = task.stages[-1].labels(chain.from_iterable(marks)).union(self.labels)
+        listed = {label for term in terms for label in term.labels if task.finds_spans}
+        warm = warm_start(self.start, nlp, task, docs, labels | listed, terms)
+        offered = {*labels, *listed, *warm.labels}
+        pool = Pool(task, docs, marks, warm.pipe, nlp, offered, (), for_studio, warm.guessers)
+        for line in warm.said:
+            notes.say(line)
+        # To an encoder, the terms are examples of what to look for.
+        questions, said = self._choose(pool, () if self.start.encoder else terms, notes)
         if for_studio:
             spans = [question for question in questions if question.about_span]
             if others := len(questions) - len(spans):
@@ -80,7 +96,9 @@ class Asking:
                     "A,B, or leave out --format."
                 )
         self._write(questions, docs)
-        order = "the most instructive first" if pipe else "in random order (see --pipeline)"
+        order = _ORDERS[BY_DOUBT if warm.pipe else AS_LIKELY if warm.guessers else AT_RANDOM]
+        if not warm.guessers and any(q.chosen == AS_LIKELY for q in questions):
+            order = "the likeliest names first, by their spelling (see --pipeline and --encoder)"
         said.append(f"Wrote {self.output}: {counted(len(questions), 'question')}, {order}.")
         return said + self._next_steps(task, questions)
 
@@ -103,27 +121,29 @@ class Asking:
             return corpus_pipeline(self.lang)
         return blank_pipeline(self.lang)
 
-    def _pipe(self, nlp: Language) -> PartialPipe:
-        pipes = {pipe.task.name: pipe for pipe in partial_pipes(nlp)}
+    def _task_of(self, nlp: Language) -> Task | None:
+        """That of its component of ours. Any other pipeline leaves the task open."""
+        tasks = {pipe.task.name: pipe.task for pipe in partial_pipes(nlp)}
         name = self.task or (
-            next(iter(pipes)) if len(pipes) == 1 else self.terms and _word_task().name
+            next(iter(tasks)) if len(tasks) == 1 else self.terms and _word_task().name
         )
-        if not name and pipes:
+        if not name and tasks:
             raise InputError(
-                f"{self.pipeline} has several tasks. Choose one with --task {' or '.join(pipes)}."
+                f"{self.start.pipeline} has several tasks. Choose one with --task "
+                f"{' or '.join(tasks)}."
             )
-        if name not in pipes:
-            wanted = get_task(str(name)).factory if name else "spacy_partial component"
-            raise InputError(
-                f"{self.pipeline} has no {wanted}. Give a pipeline that has, or leave out "
-                "--pipeline."
-            )
-        return pipes[name]
+        return tasks.get(str(name))
 
     def _task(self, docs: Sequence[Doc]) -> Task:
-        """A list alone means entities if it has labels, and otherwise segmentation."""
+        """A list alone means entities if it has labels, and otherwise segmentation. A warm start
+        means entities.
+        """
+        marked = [
+            task for task in TASKS.values() if not self.task and any(map(task.declared, docs))
+        ]
+        if not self.task and not marked and (self.start.pipeline or self.start.encoder):
+            return TASKS[DEFAULT_TASK]
         if self.terms and not self.task:
-            marked = [task for task in TASKS.values() if any(map(task.declared, docs))]
             if not marked and self._has_labels(self.terms):
                 return TASKS[DEFAULT_TASK]
             if not marked or _word_task() in marked:
@@ -145,16 +165,17 @@ class Asking:
         is_word_list = first.startswith(f"{terms[0].text}\t")
         return all(term.labels for term in terms) and not is_word_list
 
-    def _choose(self, pool: Pool) -> tuple[list[Question], list[str]]:
-        rng, notes = np.random.default_rng(self.seed), Notes()
-        if not self.terms:
+    def _choose(
+        self, pool: Pool, terms: Sequence[Term], notes: Notes
+    ) -> tuple[list[Question], list[str]]:
+        rng = np.random.default_rng(self.seed)
+        if not terms:
             if not (questions := pool.questions(self.count, self.reading, rng)):
                 raise InputError(
                     f"{self.corpus} leaves nothing to ask about {pool.task.name}: its annotation "
                     "decides everything. Give texts that are not completely annotated."
                 )
-            return questions, []
-        terms = read_list(self.terms, self.encoding, notes, pool.task.name)
+            return questions, [*notes.lines()]
         questions = pool.about_terms(terms, self.count, rng)
         noun = "word" if pool.task.retokenizes else "term"
         if not self.task and not pool.pipe:
@@ -205,6 +226,9 @@ class Asking:
             said = 'Set each answer to "yes", "no", a label or "A|B"'
             if any(question.about_span for question in questions):
                 said += ', or "none" (in no span). To move a span, add "edges": "its right words"'
+        if any(q.traits.is_whole for q in questions) and self.format != "label-studio":
+            whole = 'For a whole sentence, list all its spans, as {"its words": "LABEL"}, or "none"'
+            said = whole if all(q.traits.is_whole for q in questions) else f"{said}.\n{whole}"
         lines = [
             f"{said}, and then run:",
             f"  python -m spacy partial convert {files} --task {task.name} --output answers.spacy",

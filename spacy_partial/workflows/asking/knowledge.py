@@ -64,6 +64,8 @@ def is_open(doc: Doc, question: Question) -> bool:
     if not len(rows := np.flatnonzero(here)):
         return False
     possible = structure.possible(problem.evidence)
+    if question.traits.is_whole:
+        return bool((possible[rows, 0] & possible[rows, 1:].any(axis=1)).any())
     if isinstance(question.traits, SpanQuestion):
         return may_be_span(structure, possible, range(rows[0], rows[-1] + 1))
     return len({structure.answers[k] for k in np.flatnonzero(possible[rows[0]])}) > 1

@@ -11,6 +11,7 @@ from spacy.tokens import Doc
 
 from ...annotation import Mark, label_set
 from ...annotation.kinds import SPAN
+from ...annotation.marks import FROM_LIST
 from ...annotation.questions import Question, SpanQuestion
 from ...defaults import READING
 from ...formats import corpus_pipeline
@@ -25,8 +26,10 @@ from ...stages.corpus import in_batches
 from ...structures import Scores
 from ...tasks import Task, get_task
 from .candidates import Candidates, choose, contexts
+from .guesses import Guesser, guessed_scores
 from .knowledge import closed_positions, known, without_model
 from .occurrences import Occurrence, WordList, ranking, undecided, worth
+from .spelling import SpellingGuesser
 
 Terms = Mapping[str, str | None] | Sequence[Term]
 
@@ -43,13 +46,16 @@ def choose_questions(
     excluded: Collection[tuple] = (),
     reading: float = READING,
     seed: int = 0,
+    guessers: Sequence[Guesser] = (),
 ) -> list[Question]:
     """At most `count`, the best group first. `excluded` holds values of `Question.position`.
 
-    `pipe` chooses them, after the components before it in `nlp` have run.
+    `pipe` chooses them, after the components before it in `nlp` have run. Without it, `guessers`
+    say where to start.
     """
     asked = pipe.task if pipe else get_task(task)
-    pool = Pool(asked, docs, [known(asked, doc) for doc in docs], pipe, nlp, labels, excluded)
+    marks = [known(asked, doc) for doc in docs]
+    pool = Pool(asked, docs, marks, pipe, nlp, labels, excluded, guessers=guessers)
     rng = np.random.default_rng(seed)
     return pool.about_terms(terms, count, rng) if terms else pool.questions(count, reading, rng)
 
@@ -59,6 +65,7 @@ class Pool:
     """Docs to ask about. The counts are those of the last search for terms.
 
     whole_spans: ask about spans only, for a tool that cannot show one token's tag.
+    guessers: a warm start, which counts only without `pipe`.
     """
 
     task: Task
@@ -69,6 +76,7 @@ class Pool:
     labels: Collection[str] = ()
     excluded: Collection[tuple] = ()
     whole_spans: bool = False
+    guessers: Sequence[Guesser] = ()
     n_found: int = field(default=0, init=False)
     n_open: int = field(default=0, init=False)
 
@@ -86,15 +94,19 @@ class Pool:
         self, count: int, reading: float, rng: np.random.Generator, find: Callable | None = None
     ) -> list[Question]:
         """With `find`, only about the tokens where it finds terms."""
-        parts, first_row = [], 0
+        parts, first_row, guessers = [], 0, () if self.pipe else self._guessers()
+        in_spans = self.whole_spans or guessers
+        kind = self.task.question_kinds.get(SPAN.name) if in_spans else None
         for batch, docs in self._batches():
             for stage in self.task.stages:
                 if stage is not self.task.stages[0] and not any(self.marks[batch]):
                     break
                 problem, scores = self._beliefs(stage, docs, self.marks[batch])
-                kind = self.task.question_kinds.get(SPAN.name) if self.whole_spans else None
+                if guessers:
+                    scores = guessed_scores(guessers, docs, problem, rng)
+                place = batch.start, first_row
                 part = Candidates(
-                    self.task.name, stage, problem, scores, batch.start, first_row, kind
+                    self.task.name, stage, problem, scores, *place, kind, bool(guessers)
                 )
                 if find:
                     positions = {
@@ -108,14 +120,14 @@ class Pool:
                     part.restrict(closed, keep=False)
                 parts.append(part)
             first_row += len(problem.tokens)
-        chosen = choose(parts, count, reading, None if self.pipe else rng)
+        chosen = choose(parts, count, reading, rng)
         return self._with_all_labels(self._with_later_labels(chosen))
 
     def about_terms(self, terms: Terms, count: int, rng: np.random.Generator) -> list[Question]:
         """Is each occurrence a span? A few words of context tell, so these are not grouped."""
         find, self.n_found, self.n_open = self._finder(terms), 0, 0
         if not self.task.term_question.about_span:
-            return self.questions(count, 0.0, rng, find)
+            return [q._replace(chosen=FROM_LIST) for q in self.questions(count, 0.0, rng, find)]
         questions, words, worths = [], [], []
         for batch, docs in self._batches():
             problem, scores = self._beliefs(self.task.stages[0], docs, self.marks[batch])
@@ -125,12 +137,22 @@ class Pool:
             found = [o for o in found if (batch.start + o.doc, o.start, o.end, None) not in closed]
             questions += self._about(found, problem.tokens, batch.start)
             words += [each.word for each in found]
+            if self.guessers and not self.pipe:
+                scores = guessed_scores(self.guessers, docs, problem, rng)
             if scores and found:
                 marginals = problem.structure.sum(scores, problem.evidence).marginals.labels
-                worths.append(worth(found, problem.structure, marginals))
+                surprise = worth(found, problem.structure, marginals)
+                worths.append(surprise if self.pipe else np.exp(-surprise))
         self.n_open = len(questions)
         order = ranking(words, np.concatenate(worths) if worths else None, rng)[:count]
         return self._with_all_labels([questions[k]._replace(group=n) for n, k in enumerate(order)])
+
+    def _guessers(self) -> Sequence[Guesser]:
+        """Names are rare, so with nothing better to go by, their spelling beats chance."""
+        stage = self.task.stages[0]
+        if not self.guessers and stage.whole_question and isinstance(stage.question, SpanQuestion):
+            return [SpellingGuesser(self.docs)]
+        return self.guessers
 
     def _batches(self) -> Iterator[tuple[slice, Sequence[Doc]]]:
         batches = list(in_batches(self.docs))
@@ -184,9 +206,8 @@ class Pool:
             labels = each.labels if kind.takes_labels else ()
             proposal = labels[0] if len(labels) == 1 else None
             position = (first + each.doc, each.start, each.end, None)
-            questions.append(
-                Question(self.task.name, kind.name, *position, context, proposal, labels)
-            )
+            question = Question(self.task.name, kind.name, *position, context, proposal, labels)
+            questions.append(question._replace(chosen=FROM_LIST))
         return questions
 
     def _with_later_labels(self, questions: list[Question]) -> list[Question]:

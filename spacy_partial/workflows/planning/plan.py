@@ -34,7 +34,8 @@ class Plan(NamedTuple):
 
 
 def seconds_each(work: Workload, pace: Pace, share: float) -> float:
-    return work.reading * pace.token + (work.finding + work.size * share / 100) * pace.label
+    n_labels = work.finding + work.charged * work.size * share / 100
+    return work.reading * pace.token + n_labels * pace.label
 
 
 def stopping_point(work: Workload, pace: Pace, seconds: float, n_structures: int) -> Plan:

@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 from ...errors import InputError
 from ...features.tokens import Tokens
 from ...problems import Problem
+from ...stages import MarksByDoc
 from ...stages.corpus import encode_corpus, in_batches
 from ...tasks import Task
 from ..asking.candidates import contexts
@@ -18,12 +19,14 @@ from ..information.corpus import shapes_curve
 from ..information.curve import Curve
 
 _TRIALS = 100
+_FEWEST_SPANS = 20
 
 
 class Workload(NamedTuple):
     """size, reading: a structure's mean number of labels, and of tokens to read.
 
     finding: the mean number of answers that it takes to find its predicate and spans, or events.
+    charged: the share of the labels that take time. Nobody marks each token outside an entity.
     """
 
     unit: str
@@ -33,6 +36,7 @@ class Workload(NamedTuple):
     finding: float
     curve: Curve
     assumptions: list[str]
+    charged: float = 1.0
 
 
 def structures(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
@@ -91,4 +95,26 @@ def workload(
         assumptions.append(f"The {stage.variables} are those that the corpus marks.")
     curve = shapes_curve(structure, sizes, graphs, name, _TRIALS, rng)
     means = float(np.mean(sizes)), float(np.mean(reading)), n_anchors / len(sizes)
-    return Workload(task.effort.unit, len(sizes), *means, curve, assumptions)
+    charged = 1.0
+    if task.effort.spans:
+        charged, origin = _spans_a_token(task, docs, marks)
+        assumptions.append(
+            f"Only marking a span counts as a label's time, and other tokens are only read. There "
+            f"is a span in {1 / charged:.0f} tokens ({origin})."
+        )
+    return Workload(task.effort.unit, len(sizes), *means, curve, assumptions, charged)
+
+
+def _spans_a_token(task: Task, docs: Sequence[Doc], marks: MarksByDoc) -> tuple[float, str]:
+    """Counted where a person was complete, unless a model chose the place for its spans."""
+    n_spans = n_tokens = 0
+    for doc, said in zip(docs, marks):
+        by_people = [mark for mark in said if mark.source == "person"]
+        regions = [m for m in by_people if m.traits.exhaustive and not m.labels and not m.chosen]
+        if regions:
+            starts = {mark.start for mark in by_people if mark.traits.claims}
+            seen = [t.idx for t in doc if any(m.start <= t.idx < m.end for m in regions)]
+            n_spans, n_tokens = n_spans + len(starts.intersection(seen)), n_tokens + len(seen)
+    if n_spans < _FEWEST_SPANS:
+        return task.effort.spans, "a guess: annotate some sentences completely to count yours"
+    return n_spans / n_tokens, "as in the complete passages"
