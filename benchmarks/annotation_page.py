@@ -53,8 +53,8 @@ def made_up_text(n_tokens):
 def answer(page, count, times):
     """Until so many answers fell wholly within the trainer's work."""
     while len(times["training"]) + len(times["choosing"]) < count:
-        asked = page.text_content(".passage .asked")
-        key = "1" if asked.istitle() and " " not in asked else "n"
+        asked = "".join(page.locator(".passage .asked").all_text_contents())
+        key = "1" if asked.istitle() and " " not in asked else "n" if asked else "Enter"
         milliseconds, before, after = page.evaluate(PRESS, key)
         times[before if before == after else "changing"].append(milliseconds)
         time.sleep(THINKING)

@@ -13,7 +13,7 @@ from thinc.api import Config
 
 from ..annotation import Mark
 from ..errors import InputError, counted, listing
-from ..files import replacing, write_text
+from ..files import read_text, replacing, write_text
 from ..formats import Reading, convert
 from ..formats.base import pipeline_for
 from ..formats.terms.lists import Term, read_list
@@ -65,6 +65,10 @@ def prepare(folder: Path, sources: Sources) -> None:
     if not (folder / CONFIG).exists():
         with closing(Store(path)) as store:
             write_text(folder / CONFIG, _config(store))
+    elif sources.start.encoder and "Frozen" not in read_text(folder / CONFIG):
+        sources.notes.say(
+            f"{CONFIG} stays as it is. To train on the encoder, delete it and restart."
+        )
 
 
 def _fill(store: Store, sources: Sources) -> None:
@@ -141,6 +145,8 @@ def _take_start(
         label_map or ({} if pipeline else earlier.label_map),
         _anywhere(encoder) or earlier.encoder,
     )
+    if encoder and get_task(store.task).retokenizes:
+        raise InputError("A segmenter makes the tokens that an encoder reads. Leave out --encoder.")
     store.set("start", start._asdict())
     passages, vocab = passages or [passage for _, passage in store.passages()], Vocab()
     sample = passages[:: max(len(passages) // _TRIED_ON, 1)]
@@ -215,7 +221,9 @@ def _hold_out(passages: Sequence[tuple[Passage, list[Mark]]]) -> dict[int, int]:
 
 def _config(store: Store) -> str:
     task, labels = get_task(store.task), store.setting("labels")
-    text = generate_config([task], store.setting("lang"), "sparse", ["words"], labels=labels)
+    encoder = Start(**store.setting("start", {})).encoder
+    model, lang = "frozen" if encoder else "sparse", store.setting("lang")
+    text = generate_config([task], lang, model, ["words"], labels=labels, encoder=encoder)
     config = Config().from_str(text, interpolate=False)
     # Our reader refuses a corpus with no annotation, and the dev set starts as one.
     config["corpora"]["dev"] = {"@readers": "spacy.Corpus.v1", "path": "${paths.dev}"}

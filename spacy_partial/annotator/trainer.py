@@ -1,7 +1,9 @@
 """The slow work: exporting, training, scoring and choosing. It only reads the store."""
 
+import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain, groupby, zip_longest
 from pathlib import Path

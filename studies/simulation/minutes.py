@@ -10,11 +10,13 @@ from spacy.tokens import Doc
 from spacy_partial.annotation import Annotation
 from spacy_partial.annotation.marks import AT_RANDOM, BY_DOUBT
 from spacy_partial.annotation.questions import Answer, Question, marks_of
+from spacy_partial.encoders import default_encoder
 from spacy_partial.learning import Learner, fit
 from spacy_partial.pipeline.route import with_given_tokens
 from spacy_partial.stages.corpus import encode_corpus, in_batches
 from spacy_partial.tasks import Task
 from spacy_partial.workflows.asking.pool import choose_questions
+from spacy_partial.workflows.asking.warm_start import Start, warm_start
 from spacy_partial.workflows.sweep.study import RECORD_VERSION, Run
 
 from ..component import Component
@@ -43,6 +45,9 @@ class TimedLoop:
         self._labels = sorted(self._stage.labels(mark for said in marks for mark in said))
         self._docs = [with_given_tokens(doc, ["SENT_START"]) for doc in pool]
         self._component = Component(task, lang, self._labels, self._docs, model)
+        # `annotate --encoder` both trains a frozen model and finds the first candidates.
+        encoder = default_encoder(lang) if model == "frozen" else None
+        self._start = warm_start(Start(encoder=encoder), None, task, self._docs, self._labels)
         self._gold = encode_corpus(self._stage, self._docs, marks, self._component.structure)
         self._oracle = Oracle(self._gold)
         self._test = self._component.problem(test, test_marks)
@@ -83,9 +88,8 @@ class TimedLoop:
         """
         count = int(seconds / (_FEWEST_TOKENS * self.task.effort.token_seconds)) + 1
         pipe = self._component.pipe if learner else None
-        return choose_questions(
-            self._docs, self.task.name, count, pipe=pipe, labels=self._labels, seed=seed
-        )
+        options = {"labels": self._labels, "seed": seed, "guessers": self._start.guessers}
+        return choose_questions(self._docs, self.task.name, count, pipe=pipe, **options)
 
     def _sentences(self, units: Sequence[int], chosen: str) -> Iterator[Question]:
         tokens, starts, kind = self._gold.tokens, self._gold.evidence.starts, "sentence"

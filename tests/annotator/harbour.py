@@ -3,6 +3,8 @@
 import random
 import re
 
+import spacy
+
 FIRST = ["Ines", "Tomas", "Maren", "Odile", "Pavel", "Runa", "Joris", "Edda", "Milo", "Saskia"]
 LAST = ["Harlow", "Vance", "Okoro", "Lindqvist", "Brandt", "Marsh", "Quill", "Ferreira"]
 NAMES = {
@@ -37,12 +39,25 @@ def entities(text):
     return [(match.start(), match.end(), match.lastgroup) for match in _ENTITY.finditer(text)]
 
 
+def ruler(folder, factory="entity_ruler"):
+    """The path of a pipeline that is not ours. It knows ships and ports, under its labels."""
+    nlp = spacy.blank("en")
+    names = {"VESSEL": NAMES["SHIP"], "port": NAMES["PORT"], "DAY": ["Monday"]}
+    patterns = [{"label": label, "pattern": name} for label in names for name in names[label]]
+    nlp.add_pipe(factory).add_patterns(patterns)
+    nlp.to_disk(folder / factory)
+    return str(folder / factory)
+
+
 def text_of(card):
     return "".join(token["text"] + token["gap"] for token in card["tokens"])
 
 
 def true_answer(card):
     start, end = card["question"]["start"], card["question"]["end"]
+    if card["is_whole"]:
+        found = [mark for mark in true_marks(card) if start <= mark["start"] < end]
+        return {"verdict": "yes", "found": found}
     for first, last, label in entities(text_of(card)):
         if first < end and start < last:
             return {"verdict": "yes", "labels": [label], "spans": [[first, last]]}

@@ -5,8 +5,8 @@ import sqlite3
 
 import pytest
 import spacy
-from annotator.folders import Site, make_folder
-from annotator.harbour import LABELS, news, text_of, true_answer, true_marks
+from annotator.folders import Site, make_folder, shorten_training
+from annotator.harbour import LABELS, news, ruler, text_of, true_answer, true_marks
 from spacy.cli.train import train
 from spacy.util import load_config
 from thinc.api import Config
@@ -20,6 +20,7 @@ from spacy_partial.pipeline.config import generate_config
 from spacy_partial.pipeline.pipe import PartialPipe
 from spacy_partial.stages import Counts
 from spacy_partial.tasks import TASKS
+from spacy_partial.workflows.asking.warm_start import Start
 from spacy_partial.workflows.planning.pace import pace_for
 
 TEXT = "Ines Harlow sang, rowed and slept."
@@ -143,7 +144,7 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
 
 
 def test_questions_that_are_skipped_or_implied_are_not_shown(tmp_path):
-    site = one_passage(tmp_path)
+    site = one_passage(tmp_path, "chunk")
     site.trainer.work(["questions"])
 
     def asked():
@@ -175,10 +176,12 @@ def test_the_list_groups_keywords_and_a_search_finds_what_is_undecided(tmp_path)
 def test_rounds_are_scored_on_a_dev_set_made_afterwards(tmp_path):
     site = Site(make_folder(tmp_path, news(150), steps=80, labels=LABELS))
     site.trainer.work(["questions"])
+    n_labels = 0
     for count in (16, 60):
         for _ in range(count):
             [card] = site.cards()
-            site.call("answer", question=card["question"], **true_answer(card))
+            site.call("answer", question=card["question"], **(answer := true_answer(card)))
+            n_labels += len(answer.get("found", [answer]))
         site.trainer.work()
     assert site.call("status")["scores"]["points"] == []
     while card := site.call("passage")["card"]:
@@ -199,8 +202,69 @@ def test_rounds_are_scored_on_a_dev_set_made_afterwards(tmp_path):
     gold = {(text, mark.start, mark.end, *mark.labels) for text, mark in spans}
     assert second["score"] == pytest.approx(2 * len(found & gold) / (len(found) + len(gold)))
     visits = json.loads((site.folder / "pace.json").read_text())["visits"]
-    assert sum(visit["answers"] for visit in visits) == 76
-    assert pace_for("ner", site.folder, None, None)[:2] == pytest.approx((2, 0), abs=0.01)
+    assert sum(visit["answers"] for visit in visits) == n_labels > 76
+    assert "from a pilot" in pace_for("ner", site.folder, None, None).source
+
+
+def test_a_whole_sentence_keeps_to_its_edges_and_asks_before_dropping_a_span(tmp_path):
+    site = one_passage(tmp_path)
+    say(site, "span", NAME, labels=["PERSON"])
+    found = [{"start": SANG[0], "end": SANG[1], "label": "SHIP"}]
+    with pytest.raises(Conflict) as conflict:
+        say(site, "sentence", (0, 17), found=found)
+    assert conflict.value.earlier == ["“\u2068Ines Harlow\u2069” is PERSON"]
+    say(site, "sentence", (0, 17), found=found, replace=True)
+    assert marks(site) == [Mark("span", *SANG, ("SHIP",)), Mark("complete", 0, 17)]
+
+
+def test_a_skipped_sentence_is_not_asked_for_again(tmp_path):
+    site = Site(make_folder(tmp_path, ["we sang, rowed and slept."], labels=LABELS))
+    for is_whole in (True, False):
+        site.trainer.work(["questions"])
+        [card] = site.cards()
+        assert card["is_whole"] == is_whole
+        site.call("answer", question=card["question"], verdict="skip")
+
+
+def test_a_round_that_is_clearly_worse_does_not_choose(tmp_path):
+    def answer(count, say):
+        for card in site.cards(count):
+            site.call("answer", question=card["question"], replace=True, **say(card))
+        site.trainer.work(["training"])
+
+    site = Site(make_folder(tmp_path, news(100), steps=60, labels=LABELS))
+    while card := site.call("passage")["card"]:
+        site.call("complete", number=card["number"], seen=[], marks=true_marks(card))
+    site.trainer.work(["questions"])
+    answer(40, true_answer)
+    good = site.trainer.leader
+    shorten_training(site.folder, 1)
+    answer(1, true_answer)
+    assert site.trainer.leader is good
+    resumed = Site(site.folder).trainer
+    resumed.work()
+    assert resumed.leader.predictions == good.predictions != resumed.rounds[-1].predictions
+    shorten_training(site.folder, 60)
+    answer(1, true_answer)
+    assert site.trainer.leader is not good
+    assert not (site.folder / "model-best").exists()
+
+
+def test_any_pipeline_starts_a_folder_and_chooses_until_there_are_answers(tmp_path):
+    start = Start(ruler(tmp_path), {"VESSEL": "SHIP"})
+    site = Site(make_folder(tmp_path, news(200), start=start))
+    assert site.api.labels == ["SHIP"]
+    site.call("label", label="PORT")
+    site.call("label", label="PERSON")
+    site.trainer.work(["questions"])
+    assert site.cards()[0]["question"]["proposal"] == "SHIP"
+    for count, chosen in [(20, "likely"), (20, "doubt")]:
+        for card in site.cards(count):
+            site.call("answer", question=card["question"], **true_answer(card))
+        site.trainer.work(["training"])
+        assert {card["question"]["chosen"] for card in site.cards(9)} == {chosen}
+    stored = (m for doc in corpus(site, "train") for m in Annotation(doc, "ner").marks)
+    assert {mark.chosen for mark in stored} == {"likely"}
 
 
 def test_a_gain_pays_only_if_it_outlasts_resampling():
@@ -214,7 +278,7 @@ def test_a_gain_pays_only_if_it_outlasts_resampling():
 @pytest.mark.parametrize(
     ("task", "labels", "kinds"),
     [
-        ("ner", "A,B", {"span"}),
+        ("ner", "A,B", {"sentence"}),
         ("chunk", "A,B", {"tag"}),
         ("tag", "A,B", {"tag"}),
         ("segment", None, {"boundary"}),
@@ -256,7 +320,7 @@ def test_a_search_ignores_case_in_any_script_and_keeps_to_whole_tokens(tmp_path)
 
 
 def test_more_questions_are_requested_once_when_one_answer_empties_the_queue(tmp_path):
-    site = Site(make_folder(tmp_path, [" ".join(news(3))], labels=LABELS))
+    site = Site(make_folder(tmp_path, [" ".join(news(3))], task="chunk", labels=LABELS))
     site.trainer.work(["questions"])
     assert len(site.cards(50)) > 30
     site.call("complete", number=1, seen=[], marks=[])
@@ -283,6 +347,6 @@ def test_a_model_that_listens_to_an_encoder_chooses_the_questions(tmp_path, monk
 
     monkeypatch.setattr(PartialPipe, "beliefs", spy)
     site.trainer.work(["training"])
-    assert site.trainer.nlp.pipe_names == ["tok2vec", "partial_entity_recognizer"]
+    assert site.trainer.leader.nlp.pipe_names == ["tok2vec", "partial_entity_recognizer"]
     assert set(encoded) == {True}
     assert site.cards()

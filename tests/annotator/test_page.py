@@ -212,6 +212,19 @@ def test_annotating_a_passage_completely(opened, task, labels, keys, expected):
     assert set(marks()) == {*expected, *[span(WHOLE, WHOLE, kind="complete")] * (task != "tag")}
 
 
+def test_a_question_about_a_whole_sentence(opened):
+    text = "we left the harbour at dawn. then the petrel met the old pilot boat."
+    tab, marks = opened([text], labels="SHIP")
+    shown = tab.text(".passage").strip()
+    assert shown in ("we left the harbour at dawn.", "then the petrel met the old pilot boat.")
+    tab.press("1 u ArrowRight ArrowRight 1 Enter")
+    [ship, complete] = marks()
+    assert (text[ship.start : ship.end], ship.labels) == (shown.split()[2], ("SHIP",))
+    assert complete == span(text, shown, kind="complete")
+    tab.press("u")
+    assert (marks(), tab.text(".passage").strip()) == ([], shown)
+
+
 def test_other_hosts_and_origins_are_refused(tmp_path):
     site, listener = Site(make_folder(tmp_path, [WHOLE], labels="A")), listen(0)
     address, port = listener.getsockname()

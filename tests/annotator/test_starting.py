@@ -119,17 +119,18 @@ def test_marks_that_contradict_each_other_are_refused_at_the_start():
 
 def test_a_later_or_damaged_database_is_refused():
     annotate("work texts.txt --labels A --no-serve")
-    stored(lambda store: store.db.execute("PRAGMA user_version = 2"))
+    stored(lambda store: store.db.execute("PRAGMA user_version = 3"))
     assert "Upgrade spacy_partial" in annotate("work --no-serve", 1)
     Path("work", DATABASE).write_text("not a database at all")
     assert "cannot be opened as annotations" in annotate("work --no-serve", 1)
 
 
-def test_a_folder_of_version_1_resumes():
+@pytest.mark.parametrize("kept", [STORED, STORED.with_name("annotate-v2")], ids=["1", "2"])
+def test_a_folder_of_an_earlier_release_resumes(kept):
     Path("work").mkdir()
-    shutil.copy(STORED / "config.cfg", "work")
+    shutil.copy(kept / "config.cfg", "work")
     with closing(sqlite3.connect(f"work/{DATABASE}")) as db:
-        db.executescript((STORED / "annotations.sql").read_text("utf-8"))
+        db.executescript((kept / "annotations.sql").read_text("utf-8"))
     site = Site(Path("work"))
     [card] = site.cards()
     site.call("answer", question=card["question"], verdict="skip")
@@ -141,7 +142,7 @@ def test_a_folder_of_version_1_resumes():
         }
         for name in ("train", "dev")
     }
-    assert found == json.loads((STORED / "expected.json").read_text("utf-8"))
+    assert found == json.loads((kept / "expected.json").read_text("utf-8"))
     assert len(site.call("status")["scores"]["points"]) == 2
 
 

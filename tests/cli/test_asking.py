@@ -65,6 +65,63 @@ def test_answers_that_are_unclear(english, change, message):
         list(jsonl.read(Path("q.jsonl"), Reading(english)))
 
 
+SENTENCE = QUESTION | {"kind": "sentence", "start": 13, "end": len(TEXT), "chosen": "doubt"}
+WHOLE = (TEXT[13:], "complete")
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({"answer": {"New  York": "loc"}}, [("New York", "span", "LOC"), WHOLE]),
+        ({"answer": [["York", ["LOC", "N"]]]}, [("York", "span", "LOC", "N"), WHOLE]),
+        ({"answer": [[21, 24, "N"]]}, [("New", "span", "N"), WHOLE]),
+        ({"answer": {"b": "N"}}, [("b", "span", "N"), ("b", "span", "N"), WHOLE]),
+        ({"answer": "none"}, [WHOLE]),
+        ({"answer": []}, [WHOLE]),
+        # As a program would answer that knows only questions about one span
+        ({"answer": "LOC", "edges": "New York"}, [("New York", "span", "LOC")]),
+        ({"answer": "yes"}, []),
+    ],
+)
+def test_answers_about_a_whole_sentence(english, change, expected):
+    Path("q.jsonl").write_text(json.dumps(SENTENCE | change))
+    docs = list(jsonl.read(Path("q.jsonl"), Reading(english)))
+    assert marks(docs) == expected
+    assert all(mark.chosen == "doubt" for doc in docs for mark in TASKS["ner"].marks(doc))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"answer": {"Rain": "N"}}, "'Rain' is not in the sentence"),
+        ({"answer": [[0, 4, "N"]]}, "not in the sentence"),
+        ({"answer": {"York": "N", "New York": "LOC"}}, "only within another"),
+        ({"answer": [[21, 29, "N"], [25, 29, "N"]]}, "overlap"),
+        ({"answer": {"York": None}}, "is no label"),
+        ({"answer": [["York"]]}, "is no span"),
+        ({"answer": [["York", "N"]], "kind": "span"}, "about one span"),
+        ({"answer": "none", "chosen": "well"}, "chosen is 'well'"),
+    ],
+)
+def test_sentences_that_are_unclear(english, change, message):
+    Path("q.jsonl").write_text(json.dumps(SENTENCE | change))
+    with pytest.raises(ValueError, match=rf"q\.jsonl:1: .*{message}"):
+        list(jsonl.read(Path("q.jsonl"), Reading(english)))
+
+
+def test_a_whole_sentence_comes_back_from_label_studio_complete(english):
+    Path("b.jsonl").write_text(json.dumps({"text": "we left the old town"}))
+    run("ask b.jsonl -o q.json --count 1 --task ner --labels LOC --format label-studio")
+    [task] = json.loads(Path("q.json").read_bytes())
+    assert "predictions" not in task
+    town = {"value": {"start": 16, "end": 20, "text": "town", "labels": ["LOC"]}}
+    Path("export.json").write_text(json.dumps([task | {"annotations": [{"result": [town]}]}]))
+    run("convert b.jsonl export.json --task ner -o b.spacy")
+    [doc] = read_corpus(Path("b.spacy"), english)
+    said = [mark[:4] for mark in TASKS["ner"].marks(doc)]
+    assert said == [("span", 16, 20, ("LOC",)), ("complete", 0, 20, ())]
+
+
 def test_a_label_that_was_not_offered_is_kept_aloud(english):
     Path("q.jsonl").write_text(json.dumps(QUESTION | {"answer": "LCO"}))
     reading = Reading(english)
@@ -137,6 +194,19 @@ def test_plan_from_raw_text():
     assert "whole corpus" in run(f"{plan} --hours 99")
     assert "Give more --hours" in run(f"{plan} --hours 0.001", 1)
     assert "Give --task" in run("plan b.jsonl --hours 1", 1)
+
+
+def test_plan_charges_for_reading_and_for_each_entity():
+    line = {"text": "We left the old town at noon , tired .", "ner": [[12, 20, "LOC"]]}
+    plan = "plan b.jsonl --task ner --hours 1 --label-seconds 6 --token-seconds 1"
+    Path("b.jsonl").write_text(f"{json.dumps(line)}\n" * 500)
+    # Ten tokens and a guess of 10/12 entities take 15 s, and the dev set gets 12 minutes.
+    assert "annotate 48 sentences" in run(plan)
+    line["ner"] += [[24, 28, "TIME"], {"kind": "complete"}]
+    Path("b.jsonl").write_text(f"{json.dumps(line)}\n" * 500)
+    said = run(plan)
+    assert "annotate 33 sentences" in said
+    assert "a span in 5 tokens (as in the complete passages)" in said
 
 
 def test_what_is_refused(monkeypatch):

@@ -45,7 +45,7 @@ def test_a_question_shows_its_word_in_context():
     text = "川が山道を"
     assert ask([{"text": text, "id": 7}], "山道") == [
         {"answer": None, "left": "川が", "word": "山道", "right": "を", "start": 2, "end": 4}
-        | {"version": 1, "meta": {"id": 7, "raw_tokens": True}, "text": text}
+        | {"chosen": "list", "version": 2, "meta": {"id": 7, "raw_tokens": True}, "text": text}
     ]
 
 
@@ -111,7 +111,7 @@ def test_answers_become_marks_that_say_nothing_else(options):
         ({"word": "海"}, "'海' is not in its text"),
         ({"end": 9}, "0 <= start < end <= 4"),
         ({"text": None}, "Give a string for text"),
-        ({"version": 2}, "Upgrade"),
+        ({"version": 3}, "Upgrade"),
     ],
 )
 def test_a_bad_answer_is_located(change, message):

@@ -47,6 +47,16 @@ def test_answers_give_the_same_marks(name, english):
         assert [m.describe(doc.text) for doc in docs for m in Annotation(doc, task).marks] == marks
 
 
+@pytest.mark.parametrize(
+    "name", ["questions.jsonl", "label-studio.json", "marks.jsonl", "marks.spacy"]
+)
+def test_answers_still_say_how_they_were_chosen(name, english):
+    run(f"spacy partial convert {FOLDER}/answers-v2/{name} --output answers.spacy")
+    docs = read_corpus(Path("answers.spacy"), english)
+    found = [[m.describe(d.text), m.chosen] for d in docs for m in Annotation(d, "ner").marks]
+    assert found == stored(FOLDER / "answers-v2/expected.json")[name]
+
+
 def test_a_sweep_s_records_give_the_same_answer():
     assert "+0.80 ± 15.17 F1" in compare(resumed("sweep"), None).answer()
 

@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
+from annotator.harbour import entities, news
 
 from spacy_partial import MarginalLikelihood
-from spacy_partial.annotation.questions import Answer, Question
+from spacy_partial.annotation.questions import Answer, Found, Question
+from spacy_partial.tasks import TASKS
 from spacy_partial.workflows.sweep.preparation import prepare_pool
+from spacy_partial.workflows.sweep.records import read_records
 from spacy_partial.workflows.sweep.study import Run
 from studies.simulation import loop as simulation
+from studies.simulation import minutes, minutes_report, stopping
 from studies.simulation import report as simulation_report
-from studies.simulation import stopping
 from studies.simulation.loop import Simulation
 from studies.simulation.oracle import Oracle
 
@@ -45,6 +48,41 @@ def test_the_oracle_moves_edges_to_the_gold_span(english, corpora):
 def test_spans_are_learned_by_plain_marginal_likelihood(english, corpora):
     study, _, pool, marks = prepared(english, corpora, "chunk")
     assert type(Simulation(study, pool, marks).study.recipe.objective) is MarginalLikelihood
+
+
+def test_a_sentence_costs_its_reading_and_its_spans_and_a_question_its_answer():
+    spans = (Found(0, 1), Found(2, 3), Found(4, 5))
+    assert minutes.seconds_for(TASKS["ner"], 20, [Answer(found=spans)]) == 5 + 7.5
+    assert minutes.seconds_for(TASKS["ner"], 20, [Answer(found=())]) == 5
+    assert minutes.seconds_for(TASKS["ner"], 20, [Answer("none"), Answer()]) == 5 + 5
+
+
+def news_among_notices(english, seed):
+    """Most sentences hold no name, or the same one."""
+    docs = [english(text) for text in news(60, seed)]
+    docs += [english(f"Norvik expects {n} boats before the herring season .") for n in range(240)]
+    for doc in docs:
+        doc.ents = [doc.char_span(*entity) for entity in entities(doc.text)]
+    return docs
+
+
+def test_chosen_questions_beat_random_sentences_in_the_same_time(english, tmp_path, monkeypatch):
+    for module in (minutes, minutes_report):
+        monkeypatch.setattr(module, "ROUNDS", (1, 2, 3))
+        monkeypatch.setattr(module, "REPORTED", (3,))
+    monkeypatch.setattr("spacy_partial.defaults.BATCHES_AN_EPOCH", 15)
+    pool, test = news_among_notices(english, 0), news_among_notices(english, 1)[:60]
+    loop = minutes.TimedLoop(TASKS["ner"], "en", pool, test, "sparse")
+    table = minutes_report.simulate_minutes(loop, {}, 2, tmp_path)
+    records = list(read_records(tmp_path / "runs.jsonl").values())
+    chosen, random = (minutes_report.curves(records, m)[1][:, -1] for m in ("chosen", "random"))
+    assert (chosen > random + 5).all()
+    assert f"{chosen.mean():.1f}" in table[1]
+    assert all(180 <= record["points"][-1]["seconds"] < 195 for record in records)
+
+
+def test_a_fall_counts_from_the_best_earlier_round():
+    assert minutes_report.worst_fall(np.array([[1, 9, 8, 6, 12], [1, 2, 3, 4, 5]])) == 3
 
 
 def test_a_crossing_is_the_last_one():

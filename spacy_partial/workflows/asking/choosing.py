@@ -139,6 +139,7 @@ def confirming(offers: Offers, count: int, reading: float) -> list[Pick]:
     singles = take(offers.spans >= _LIKELY, False, count - len(picks))
     wholes += take(sentences, True, count - len(picks))
     wholes += take(askable_whole, True, count - len(picks))
+    singles += take(np.ones_like(sentences), False, count - len(picks))
     places = [
         *range(len(singles)),
         *((k + 1) * _GUESSES_A_SENTENCE - 0.5 for k in range(len(wholes))),

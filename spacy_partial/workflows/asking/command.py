@@ -141,7 +141,8 @@ class Asking:
         marked = [
             task for task in TASKS.values() if not self.task and any(map(task.declared, docs))
         ]
-        if not self.task and not marked and (self.start.pipeline or self.start.encoder):
+        is_warm = self.start.encoder or (self.start.pipeline and not self.terms)
+        if is_warm and not self.task and not marked:
             return TASKS[DEFAULT_TASK]
         if self.terms and not self.task:
             if not marked and self._has_labels(self.terms):

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import numpy as np
 from spacy.tokens import Doc
@@ -14,6 +14,7 @@ from ...features.tokens import Tokens
 from ...formats import corpus_pipeline
 from ...formats.terms.lists import Term
 from ...formats.terms.matching import TermMatcher
+from ...models.frozen import passages_of
 from ...problems import TokenTable
 from .guesses import Guess
 from .spelling import SpellingGuesser
@@ -52,7 +53,7 @@ class SimilarityGuesser:
         tokens = Tokens(self._sample())
         if tokens.is_punctuation.all():
             return {}
-        vectors = self._encoder.vectors(_passages(tokens)).astype(np.float32)
+        vectors = self._encoder.vectors(passages_of(tokens)).astype(np.float32)
         # A few dimensions of a transformer are huge, and would decide every angle.
         mean, spread = vectors.mean(axis=0), vectors.std(axis=0) + 1e-6
         vectors -= mean
@@ -128,13 +129,3 @@ class SimilarityGuesser:
         before = [",", *_WORD.findall(kind), ":"]
         read = (self._encoder.vectors([[*before, *_WORD.findall(name), ","]]) for name in names)
         return np.mean([rows[len(before) : -1].mean(axis=0, dtype="f") for rows in read], axis=0)
-
-
-def _passages(tokens: Tokens) -> list[list[str]]:
-    words = [
-        doc[index].text
-        for number, doc in enumerate(tokens.docs)
-        for index in tokens.indices[tokens.rows(number)].tolist()
-    ]
-    starts = [*np.flatnonzero(tokens.opens_passage).tolist(), len(words)]
-    return [words[first:stop] for first, stop in pairwise(starts)]

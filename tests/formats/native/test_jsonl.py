@@ -143,7 +143,7 @@ def test_a_link_makes_a_role_or_a_relation(tmp_path):
         ('{"text": "\\ud83d"}', "surrogate"),
         pytest.param('{"id": ' + "1" * 5000 + "}", "thousands of digits", id="digits"),
         ({"text": None, "Text": "a"}, "no text among the keys"),
-        ({"version": 2}, "Upgrade"),
+        ({"version": 3}, "Upgrade"),
         ({"spans": []}, "Unknown key 'spans'"),
         ({"Chunk": "NP"}, "Unknown key 'Chunk'"),
         ({"chunk": [[0, 99, "NP"]]}, "end <= 28"),

@@ -19,14 +19,16 @@ def words(doc, questions, kind=None):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_answering_comes_to_an_end_and_nothing_is_asked_twice(english, task):
-    doc, seen = english("Mary greeted bakers"), []
+    doc, seen = english("So Mary greeted bakers"), []
     labels = [] if task == "temporal" else ["A", "B"]
     while questions := asked(doc, task, 2, labels=labels, seed=len(seen)):
         question = questions[0]
         assert (question.kind, question.position) not in seen
         assert is_open(doc, question)
         seen.append((question.kind, question.position))
-        answer = Answer(labels=question.labels[:1])
+        answer = (
+            Answer(found=()) if question.traits.is_whole else Answer(labels=question.labels[:1])
+        )
         Annotation(doc, task).add(marks_of(question, answer))
         assert not is_open(doc, question)
     assert len(seen) >= 2
