@@ -1,6 +1,6 @@
 """The loop for entities, from no labels: F1 after so many modelled minutes of annotating."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -64,6 +64,7 @@ class TimedLoop:
         order, done = rng.permutation(self._gold.n_units).tolist(), set[tuple]()
         counts = {"sentences": 0, "single": 0}
         for minutes in REPORTED if method == "random" else ROUNDS:
+            questions: Iterable[Question]
             if method == "chosen":
                 questions = self._chosen(learner, 60 * minutes - seconds, seed)
             elif method == "least-confident" and learner:
@@ -88,8 +89,10 @@ class TimedLoop:
         """
         count = int(seconds / (_FEWEST_TOKENS * self.task.effort.token_seconds)) + 1
         pipe = self._component.pipe if learner else None
-        options = {"labels": self._labels, "seed": seed, "guessers": self._start.guessers}
-        return choose_questions(self._docs, self.task.name, count, pipe=pipe, **options)
+        asked, guessers = (self._docs, self.task.name, count), self._start.guessers
+        return choose_questions(
+            *asked, pipe=pipe, labels=self._labels, seed=seed, guessers=guessers
+        )
 
     def _sentences(self, units: Sequence[int], chosen: str) -> Iterator[Question]:
         tokens, starts, kind = self._gold.tokens, self._gold.evidence.starts, "sentence"
@@ -116,8 +119,9 @@ class TimedLoop:
         """Mark the gold answers to the questions on one sentence. Returns their seconds."""
         doc, answers = self._docs[visit[0].doc], []
         for question in visit:
-            answers.append(answer := self._oracle(question))
+            answer = self._oracle(question)
             assert answer, "the pool is complete"
+            answers.append(answer)
             Annotation(doc, self.task.name).add(marks_of(question, answer))
         n_read = len(self._gold.tokens.grid(visit[0].doc).touched(*visit[0].context))
         return seconds_for(self.task, n_read, answers)

@@ -40,7 +40,7 @@ class Oracle:
 
     def _sentence(self, row: int, end: int) -> Answer | None:
         """Every gold span that touches it."""
-        found = {}
+        found: dict[Found, None] = {}
         while True:
             if not (answer := self._span(row, self._ends[row])):
                 return None

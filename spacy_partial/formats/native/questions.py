@@ -82,7 +82,7 @@ class Answers:
         said, answers = record.get("answer"), []
         if lists_spans(said, record.get("kind")):
             question = self._question(record)
-            found = spans_found(said, question, record["text"])
+            found = spans_found(record["answer"], question, record["text"])
             found = [f._replace(labels=self._labels(f.labels, question, origin)) for f in found]
             return self._keep(record, [(question, Answer(found=tuple(found)))], origin)
         if isinstance(said, list):

@@ -16,7 +16,6 @@ _ALIKE_SPAN = 6.0  # the same for a name, whose label hangs less on its context 
 _DOUBTED = 0.05  # of the worth of its sentence's best offer
 _TWIN = 0.2  # what is left of it after each one whose neighbouring words are the same too
 _FINISHING = 0.4  # of an answer, to say that a sentence holds no more
-_UNDOUBTED = 0.0  # the worth of a span that the model is sure of, since it is often wrong even so
 _LIKELY = 0.5  # a guess with this chance is worth a question of its own
 _GUESSES_A_SENTENCE = 3
 _SHORTEST_SENTENCE = 8  # tokens. A shorter one is mostly a name, and shows no plain words.
@@ -81,8 +80,7 @@ def by_worth(offers: Offers, reading: float, whole: bool | None = None) -> Itera
     totals -= np.repeat(np.append(0, totals)[starts], sizes)
     costs = np.arange(1, len(order) + 1) + np.repeat(entry - starts, sizes)
     rates = np.maximum.reduceat(totals / costs, starts)
-    extra = _UNDOUBTED * np.nan_to_num(n_spans, posinf=0)
-    rates = np.maximum(rates, (totals[starts + sizes - 1] + extra) / whole_cost)
+    rates = np.maximum(rates, totals[starts + sizes - 1] / whole_cost)
     # Repeats only lower a rate, so a group needs a second look only when it comes to the top.
     heap = list(zip((-rates).tolist(), range(len(starts))))
     heapq.heapify(heap)
@@ -98,7 +96,7 @@ def by_worth(offers: Offers, reading: float, whole: bool | None = None) -> Itera
         here = left[group]
         worths = _discounted(here, asked)
         rate, best = _best_visit(here, worths, entry[group])
-        whole_rate = (sum(worths) + extra[group]) / whole_cost[group]
+        whole_rate = sum(worths) / whole_cost[group]
         is_whole = whole_rate > rate if whole is None else whole
         rate = whole_rate if is_whole else rate
         if heap and rate < -heap[0][0]:
