@@ -22,6 +22,7 @@ vars:
   trials: 5
   # The repeats of a simulated annotation loop
   simulations: 1
+  loop_seeds: 3
   # Your own labelled file or folder, for the `own` workflow
   corpus: "assets/sample/train.conll"
   format: "conll"
@@ -55,7 +56,9 @@ workflows:
   entities: [verify, convert, entities-verify, entities-convert, entities-study]
   encoders: [verify, convert, entities-verify, entities-convert, encoders-study]
   asking: [verify, convert, asking-chunks]
-  asking-others: [entities-verify, entities-convert, asking-entities, roles-verify, roles-convert, asking-roles, time-verify, asking-time]
+  asking-others: [roles-verify, roles-convert, asking-roles, time-verify, asking-time]
+  loop: [entities-verify, entities-convert, loop-sparse-study]
+  loop-frozen: [entities-verify, entities-convert, loop-frozen-study]
   stopping: [verify, convert, time-verify, time-convert, paper-verify, paper-sets, stopping-study]
   own: [own-convert, own-train, own-evaluate]
 
@@ -271,10 +274,21 @@ commands:
     script:
       - "python -m studies.simulation ${vars.outputs}/chunks/complete.spacy ${vars.outputs}/chunks/test.spacy ${vars.outputs}/asking/chunks --repeats ${vars.simulations}"
 
-  - name: asking-entities
-    help: "Simulate the annotation loop on BC5CDR"
+  - name: loop-sparse-study
+    help: "Simulate an hour of annotating entities, from no labels. Resumes if interrupted"
     script:
-      - "python -m studies.simulation ${vars.outputs}/bc5cdr/train.spacy ${vars.outputs}/bc5cdr/test.spacy ${vars.outputs}/asking/entities --repeats ${vars.simulations}"
+      - "python -m studies.simulation ${vars.outputs}/wikigold/train.spacy ${vars.outputs}/wikigold/test.spacy ${vars.outputs}/loop/sparse/wikigold --model sparse --repeats ${vars.loop_seeds}"
+      - "python -m studies.simulation ${vars.outputs}/uner/train.spacy ${vars.outputs}/uner/test.spacy ${vars.outputs}/loop/sparse/uner --model sparse --repeats ${vars.loop_seeds}"
+      - "python -m studies.simulation ${vars.outputs}/bc5cdr/train.spacy ${vars.outputs}/bc5cdr/test.spacy ${vars.outputs}/loop/sparse/bc5cdr --model sparse --repeats ${vars.loop_seeds}"
+      - "python -m studies.simulation.minutes_figure ${vars.outputs}/loop"
+
+  - name: loop-frozen-study
+    help: "The same with the frozen model"
+    script:
+      - "python -m studies.simulation ${vars.outputs}/wikigold/train.spacy ${vars.outputs}/wikigold/test.spacy ${vars.outputs}/loop/frozen/wikigold --model frozen --repeats ${vars.loop_seeds}"
+      - "python -m studies.simulation ${vars.outputs}/uner/train.spacy ${vars.outputs}/uner/test.spacy ${vars.outputs}/loop/frozen/uner --model frozen --repeats ${vars.loop_seeds}"
+      - "python -m studies.simulation ${vars.outputs}/bc5cdr/train.spacy ${vars.outputs}/bc5cdr/test.spacy ${vars.outputs}/loop/frozen/bc5cdr --model frozen --repeats ${vars.loop_seeds}"
+      - "python -m studies.simulation.minutes_figure ${vars.outputs}/loop"
 
   - name: asking-roles
     help: "Simulate the annotation loop on EWT's roles"

@@ -9,11 +9,13 @@ from itertools import chain, groupby, zip_longest
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..annotation import Annotation, Mark
 from ..annotation.questions import Question
+from ..errors import InputError
 from ..files import replacing_folder
 from ..formats.terms.lists import Term
 from ..pipeline.neighbours import load
@@ -85,12 +87,21 @@ class Trainer:
         else:
             self.leader = new
             shutil.rmtree(best, ignore_errors=True)
-        with replacing_folder(self.folder / MODEL) as scratch:
-            nlp.to_disk(scratch)
+        self._save(nlp)
         if self.rounds and self.rounds[-1].answers == effort.answers:
             self.rounds.pop()
         self.rounds.append(Round(effort.answers, effort.seconds, new.predictions))
         self.send("round", self.rounds[-1])
+
+    def _save(self, nlp: Language) -> None:
+        """An encoder's files are linked, or each round would copy its weights."""
+        model = self.folder / MODEL
+        with replacing_folder(model) as scratch:
+            for encoder in model.glob("*/encoder"):
+                with suppress(OSError):
+                    kept = scratch / encoder.relative_to(model)
+                    shutil.copytree(encoder, kept, copy_function=os.link)
+            nlp.to_disk(scratch)
 
     @cached_property
     def _start(self) -> tuple[Contender | None, Sequence[Guesser]]:
@@ -102,7 +113,12 @@ class Trainer:
 
     def _chooser(self, dev: Marks) -> tuple[Contender | None, Sequence[Guesser]]:
         """The warm start chooses until the answers have trained something to take its place."""
-        given, guessers = self._start
+        try:
+            given, guessers = self._start
+        except InputError:  # it has been moved or deleted since
+            if not self.leader:
+                raise
+            return self.leader, ()
         if given and self.leader:
             is_ahead = is_better(given, self.leader, self.store, dev)
             stays = self._n_answers < _MOST if is_ahead is None else is_ahead
