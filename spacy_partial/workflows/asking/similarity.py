@@ -19,7 +19,7 @@ from ...problems import TokenTable
 from .guesses import Guess
 from .spelling import SpellingGuesser
 
-_MOST_TOKENS = 30_000  # of the pool are encoded, which takes a CPU some tens of seconds
+_MOST_TOKENS = 30_000  # of the pool are encoded, which takes a CPU a minute or two
 _OCCURRENCES = 5  # of a term stand for it
 _MOST_TERMS = 200
 _LIKELY, _JOINING = 0.05, 0.08  # shares of the words: that begin a guess, and that extend one
