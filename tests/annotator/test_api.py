@@ -217,6 +217,16 @@ def test_a_whole_sentence_keeps_to_its_edges_and_asks_before_dropping_a_span(tmp
     assert marks(site) == [Mark("span", *SANG, ("SHIP",)), Mark("complete", 0, 17)]
 
 
+def test_with_no_model_the_first_questions_are_about_names(tmp_path):
+    site = Site(make_folder(tmp_path, news(60), labels=LABELS))
+    site.trainer.work(["questions"])
+    asked = [
+        (card["question"], true_marks(card)) for card in site.cards(12) if not card["is_whole"]
+    ]
+    exact = [any((m["start"], m["end"]) == (q["start"], q["end"]) for m in ms) for q, ms in asked]
+    assert sum(exact) > 6
+
+
 def test_a_skipped_sentence_is_not_asked_for_again(tmp_path):
     site = Site(make_folder(tmp_path, ["we sang, rowed and slept."], labels=LABELS))
     for is_whole in (True, False):

@@ -14,7 +14,7 @@ export class Sentence extends Editor {
   }
 
   get place() { return this.selected; }
-  get purpose() { return "Here a whole sentence teaches more for its time than single questions. What you leave bare is in none."; }
+  get purpose() { return "Here a whole sentence teaches more for its time than single questions. Unmarked words count as outside."; }
 
   finish(marks) {
     const about = `${words(this.tokens.slice(0, 5), this.card.question)}${this.tokens.length > 5 ? "…" : ""}`;

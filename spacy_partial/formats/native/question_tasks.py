@@ -11,7 +11,7 @@ from ..json_records import QUESTION, expect
 _OPEN = "?"  # the label of a suggestion that a person has yet to label
 _NOTHING = "These words are in no span"
 _OF_ONE = "Correct its label or edges and submit, or delete it for no."
-_OF_ALL = "Mark every one and submit. What you leave bare is in none."
+_OF_ALL = "Mark every one and submit. Unmarked words count as outside."
 _CONFIG = """<View>
   <Header value="$question"/>
   <Header size="5" value="$instruction"/>

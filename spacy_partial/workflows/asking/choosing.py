@@ -133,8 +133,9 @@ def confirming(offers: Offers, count: int, reading: float) -> list[Pick]:
 
     askable_whole = offers.spans < np.inf
     sentences = askable_whole & (offers.tokens >= _SHORTEST_SENTENCE)
-    wholes = take(sentences, True, count // (_GUESSES_A_SENTENCE + 1))
-    singles = take(offers.spans >= _LIKELY, False, count - len(picks))
+    likely = offers.spans >= _LIKELY
+    wholes = take(sentences, True, min(count, likely.sum()) // (_GUESSES_A_SENTENCE + 1))
+    singles = take(likely, False, count - len(picks))
     wholes += take(sentences, True, count - len(picks))
     wholes += take(askable_whole, True, count - len(picks))
     singles += take(np.ones_like(sentences), False, count - len(picks))

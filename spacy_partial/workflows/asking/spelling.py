@@ -17,25 +17,25 @@ _SAMPLE = 1000  # Docs, and tokens of each
 class SpellingGuesser:
     """A run of capitalised words is likely a name if the pool never has one of them in lower case.
     It is less so at the start of a sentence, or in a pool with few such words.
+
+    It reads only the tokens' text, since a bare Vocab gives them no other attribute.
     """
 
     def __init__(self, pool: Sequence[Doc]) -> None:
-        self._spellings = {orth for doc in pool for orth in doc.to_array("ORTH").tolist()}
-        sample = [token for doc in pool[:: len(pool) // _SAMPLE + 1] for token in doc[1:_SAMPLE]]
-        n_names = sum(word.text.istitle() and word.lower not in self._spellings for word in sample)
+        self._spellings = {token.text for doc in pool for token in doc}
+        sample = [t.text for doc in pool[:: len(pool) // _SAMPLE + 1] for t in doc[1:_SAMPLE]]
+        n_names = sum(word.istitle() and word.lower() not in self._spellings for word in sample)
         self._name = _NAME if n_names >= _FEW_NAMES * len(sample) else _MAYBE_NAME
 
     def __call__(self, docs: Sequence[Doc], tokens: TokenTable) -> Iterator[Guess]:
         for number, doc in enumerate(docs):
-            rows = tokens.rows(number)
-            words = dict(enumerate((doc[k] for k in tokens.indices[rows].tolist()), rows.start))
-            chances = {}
-            for row, word in words.items():
-                is_rare, opens = word.lower not in self._spellings, tokens.opens_passage[row]
-                is_capital = word.orth != word.lower and len(word) > 1
-                if is_capital and (is_rare or not opens):
+            rows, chances = tokens.rows(number), {}
+            for row, index in enumerate(tokens.indices[rows].tolist(), rows.start):
+                word, opens = doc[index].text, tokens.opens_passage[row]
+                is_rare = word.lower() not in self._spellings
+                if word != word.lower() and len(word) > 1 and (is_rare or not opens):
                     chances[row] = (_MAYBE_NAME if opens else self._name) if is_rare else _LONG_WORD
-                elif len(word) >= _LONG and word.text.isalpha():
+                elif len(word) >= _LONG and word.isalpha():
                     yield Guess(range(row, row + 1), (), _LONG_WORD)
             for _, run in groupby(enumerate(chances), lambda pair: pair[1] - pair[0]):
                 together = [row for _, row in run]
