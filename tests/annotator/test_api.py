@@ -7,6 +7,7 @@ import pytest
 import spacy
 from annotator.folders import Site, make_folder, shorten_training
 from annotator.harbour import LABELS, news, ruler, text_of, true_answer, true_marks
+from pipeline.toy import SMALL_ENCODER
 from spacy.cli.train import train
 from spacy.util import load_config
 from thinc.api import Config
@@ -275,6 +276,22 @@ def test_any_pipeline_starts_a_folder_and_chooses_until_there_are_answers(tmp_pa
         assert {card["question"]["chosen"] for card in site.cards(9)} == {chosen}
     stored = (m for doc in corpus(site, "train") for m in Annotation(doc, "ner").marks)
     assert {mark.chosen for mark in stored} == {"likely"}
+
+
+@pytest.mark.pretrained
+def test_an_encoder_starts_a_folder_whose_rounds_share_its_files(tmp_path):
+    pytest.importorskip("transformers", reason="needs the transformers extra")
+    site = Site(make_folder(tmp_path, news(30), labels=LABELS, start=Start(encoder=SMALL_ENCODER)))
+    site.trainer.work(["questions"])
+    assert site.cards()[0]["question"]["proposal"] in site.api.labels
+    copies = []
+    for _ in range(2):
+        for card in site.cards(4):
+            site.call("answer", question=card["question"], **true_answer(card))
+        site.trainer.work(["training"])
+        copies += [file.stat().st_ino for file in site.folder.glob("model/*/encoder/config.json")]
+    assert copies[0] == copies[1]
+    assert spacy.load(site.folder / "model").pipeline[0][1].model.kind == "frozen"
 
 
 def test_a_gain_pays_only_if_it_outlasts_resampling():

@@ -92,6 +92,12 @@ def test_an_encoder_finds_what_is_like_the_examples():
     pytest.importorskip("transformers", reason="needs the transformers extra")
     Path("terms.csv").write_text("Ines Harlow,PERSON\nMilo Vance,PERSON\nNorvik,PORT\nPetrel,SHIP")
     run(f"--encoder {SMALL_ENCODER} --terms terms.csv")
-    right = list(filter(is_right, written()))
-    assert len(right) > len(written()) / 2
-    assert {q["word"] for q in right} - {"Ines Harlow", "Milo Vance", "Norvik", "Petrel"}
+    # Names are denser here than it expects, so it may take only a part of one.
+    right = [
+        q["word"]
+        for q in written()
+        for start, end, label in entities(q["text"])
+        if start <= q["start"] < end and label == q["proposal"]
+    ]
+    assert len(right) > 2 * len(written()) / 3
+    assert any(word not in Path("terms.csv").read_text() for word in right)
