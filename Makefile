@@ -1,8 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# Thinc imports PyTorch wherever it is installed, which would slow every command that a test starts.
+# So the tests of pretrained encoders have a second environment, which sees the first one's packages.
+ENCODERS := .venv-encoders
+TORCH ?= torch==2.13.0
 
-.PHONY: demo test benchmark release configs
+.PHONY: demo test test-encoders benchmark release configs
 
 demo: $(INSTALLED)
 	$(BIN)/python -m spacy project run demo
@@ -14,9 +18,13 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -rs
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -rs -m 'not pretrained'
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
 		echo "NOT TESTED: the annotation page in a browser. Put chromium on PATH (apt-get install chromium)."
+
+test-encoders: $(ENCODERS)/.installed
+	$(ENCODERS)/bin/python -c "import spacy_transformers"  # or the tests would be skipped
+	OPENBLAS_NUM_THREADS=1 $(ENCODERS)/bin/python -m pytest -q -rs -m pretrained
 
 benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/run.py $(or $(DATA),assets)
@@ -38,4 +46,11 @@ configs: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+$(ENCODERS)/.installed: $(INSTALLED)
+	$(PYTHON) -m venv $(ENCODERS)
+	$(BIN)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
+		> "$$($(ENCODERS)/bin/python -c "import site; print(site.getsitepackages()[0])")/first.pth"
+	$(ENCODERS)/bin/python -m pip install --quiet --no-compile $(TORCH) spacy-transformers
 	touch $@

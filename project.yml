@@ -55,6 +55,8 @@ workflows:
   adaptation: [words-verify, adaptation-study]
   entities: [verify, convert, entities-verify, entities-convert, entities-study]
   encoders: [verify, convert, entities-verify, entities-convert, encoders-study]
+  frozen: [entities-verify, entities-convert, frozen-entities]
+  frozen-others: [verify, convert, entities-verify, entities-convert, roles-verify, roles-convert, time-verify, time-convert, frozen-tasks]
   asking: [verify, convert, asking-chunks]
   asking-others: [roles-verify, roles-convert, asking-roles, time-verify, asking-time]
   loop: [entities-verify, entities-convert, loop-sparse-study]
@@ -268,6 +270,16 @@ commands:
     help: "Train the CNN beside spaCy's ner, and a transformer"
     script:
       - "python -m studies.entity_study \"${vars.data}\" ${vars.outputs} --runs chunks-cnn chunks-spacy chunks-transformer mentions-20-transformer"
+
+  - name: frozen-entities
+    help: "Train the frozen model on three entity corpora, from all their labels and from a few. Resumes if interrupted"
+    script:
+      - "python -m studies.frozen_study \"${vars.data}\" ${vars.outputs}"
+
+  - name: frozen-tasks
+    help: "Train the frozen model on a term list, chunks, roles and event order"
+    script:
+      - "python -m studies.frozen_study \"${vars.data}\" ${vars.outputs} --seeds 0 --runs bc5cdr-terms chunks-all chunks-tenth roles time"
 
   - name: asking-chunks
     help: "Simulate the annotation loop on CoNLL-2000. Resumes if interrupted"

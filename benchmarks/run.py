@@ -15,6 +15,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 
 import chunker
 import footprint
+import frozen
 import scale
 import tagging
 from measuring import Bench, show
@@ -30,7 +31,10 @@ PARTS = {  # each with the files that it reads
     "blank": (footprint.blank_pipeline, []),
     "document": (scale.long_document, chunker.FILES),
     "corpus": (scale.large_corpus, chunker.FILES),
+    "encoding": (frozen.encoding, frozen.FILES),
+    "frozen": (frozen.training, frozen.FILES),
 }
+NAMED_ONLY = ("encoding", "frozen")  # they need the transformers extra
 
 
 def main():
@@ -38,13 +42,15 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=unquoted_path, help="the folder of corpora")
-    parser.add_argument("parts", nargs="*", help=f"some of: {', '.join(PARTS)}. Default: all")
+    parser.add_argument(
+        "parts", nargs="*", help=f"some of: {', '.join(PARTS)}. Default: all but the last two"
+    )
     parser.add_argument("--cpu", action="store_true", help="use CPU time, on a busy machine")
     parser.add_argument(
         "--work", type=Path, help="keep our corpora and models here, and reuse them"
     )
     arguments = parser.parse_args()
-    parts = arguments.parts or list(PARTS)
+    parts = arguments.parts or [part for part in PARTS if part not in NAMED_ONLY]
     for part in parts:
         if part not in PARTS:
             parser.error(f"Unknown part {part!r}. Choose from: {', '.join(PARTS)}.")

@@ -1,6 +1,7 @@
 """A corpus so regular that a few updates learn it, and the shortest way to train on one."""
 
 import random
+from pathlib import Path
 
 import spacy
 from spacy.training import Example
@@ -26,6 +27,7 @@ FRAMES = [
 ]
 RELATIONS = [("greeted", "BEFORE", "chased")]
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+TINY_ENCODER = Path(__file__).parents[1] / "compatibility/frozen-v1/partial_srl/encoder"
 LINKS = {"before": "BEFORE", "after": "AFTER"}
 
 
