@@ -119,7 +119,10 @@ class _RateSearch:
         n_held = int(self._held[firsts].sum())
         if n_held < _FEWEST_HELD_OUT or not self._fitted_units.any():
             return guess, "a guess, since too few marks could be held out"
-        rates, merits = [rate for rate in RATES if rate < 10 * guess], []
+        # A fit over an encoder costs more, and its accuracy changes slowly near the best rate.
+        inputs = self._problem.inputs
+        grid = RATES[1::2] if inputs.vectors or inputs.docs else RATES
+        rates, merits = [rate for rate in grid if rate < 10 * guess], []
         for rate in progress(rates, "Rates tried for unmarked text"):
             merits.append(self._merit(rate))
             if len(merits) > 3 and max(merits[-2:]) < _PAST_THE_PEAK * max(merits) and rate < guess:

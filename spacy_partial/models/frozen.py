@@ -33,6 +33,7 @@ class FrozenModel(SparseModel):
     """
 
     kind = "frozen"
+    trial_share = 1 / 2
     requirements = ("torch", "transformers>=4.56")
 
     def __init__(
@@ -47,7 +48,7 @@ class FrozenModel(SparseModel):
         if hidden_width < 1 or not 0 <= dropout < 1:
             raise InputError(
                 f"The frozen model got hidden_width={hidden_width} and dropout={dropout}. Give a "
-                "positive width such as 128, and a rate from 0 up to 1."
+                "positive width such as 256, and a rate from 0 up to 1."
             )
         super().__init__(templates, learn_rate, defaults.MAX_ROWS, word_dropout)
         self.encoder, self.hidden_width, self.dropout = Encoder(encoder), hidden_width, dropout

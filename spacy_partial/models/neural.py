@@ -26,7 +26,7 @@ class NeuralModel(SparseModel):
     """
 
     kind = "neural"
-    trial_share = 1 / 6  # so that all the trials cost about as much as training
+    trial_share = 1 / 4  # so that all the trials cost about as much as training
 
     def __init__(
         self, tok2vec: Model, hidden_width: int, templates: Sequence[str], learn_rate: float

@@ -59,8 +59,8 @@ def with_frozen_encoder(config: Config, tasks: Sequence[Task], encoder: str | No
             "@architectures": "spacy_partial.Frozen.v1",
             "encoder": encoder or default_encoder(config["nlp"]["lang"]),
             "templates": sparse["templates"],
-            "hidden_width": 128,
-            "dropout": 0.3,
+            "hidden_width": 256,
+            "dropout": 0.5,
             "learn_rate": 0.1,
             "word_dropout": sparse["word_dropout"],
         }
@@ -79,7 +79,7 @@ def frozen_training() -> dict[str, Any]:
             "L2": 0.1,
             "grad_clip": 0.0,
             "use_averages": False,
-            "learn_rate": _falling(0.002, 10, defaults.FROZEN_STEPS),
+            "learn_rate": _falling(0.0015, 10, defaults.FROZEN_STEPS),
         },
     }
 

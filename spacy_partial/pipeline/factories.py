@@ -58,8 +58,8 @@ def make_neural_model(
 def make_frozen_model(
     encoder: str,
     templates: list[str],
-    hidden_width: int = 128,
-    dropout: float = 0.3,
+    hidden_width: int = 256,
+    dropout: float = 0.5,
     learn_rate: float = 0.1,
     word_dropout: float = 0.0,
 ) -> Model:

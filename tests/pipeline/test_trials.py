@@ -93,12 +93,12 @@ def learned_by_trials(nlp, encoder, fits):
 def test_a_cnn_chooses_with_a_copy_of_its_encoder(fits):
     nlp = pipeline("cnn", SMALL | {"training.optimizer.learn_rate.total_steps": 48})
     assert learned_by_trials(nlp, "tok2vec", fits) == (False, True)
-    assert {recipe.schedule.max_steps for recipe, _, _ in fits} == {8}
+    assert {recipe.schedule.max_steps for recipe, _, _ in fits} == {12}
 
 
 @pytest.mark.pretrained
 def test_a_transformer_chooses_with_a_copy_of_its_encoder(fits):
     pytest.importorskip("spacy_transformers", reason="needs the transformers extra")
-    overrides = {"training.optimizer.learn_rate.total_steps": 18, "training.batcher.size": 40}
+    overrides = {"training.optimizer.learn_rate.total_steps": 12, "training.batcher.size": 40}
     nlp = pipeline("transformer", overrides, encoder=str(toy.TINY_ENCODER))
     assert learned_by_trials(nlp, "transformer", fits) == (False, True)
