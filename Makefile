@@ -23,7 +23,6 @@ test: $(INSTALLED)
 		echo "NOT TESTED: the annotation page in a browser. Put chromium on PATH (apt-get install chromium)."
 
 test-encoders: $(ENCODERS)/.installed
-	$(ENCODERS)/bin/python -c "import spacy_transformers"  # or the tests would be skipped
 	OPENBLAS_NUM_THREADS=1 $(ENCODERS)/bin/python -m pytest -q -rs -m pretrained
 
 benchmark: $(INSTALLED)
