@@ -19,13 +19,15 @@ from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 from spacy.util import load_config
 
-from spacy_partial.errors import exiting_plainly
+from spacy_partial.errors import InputError, exiting_plainly
 from spacy_partial.files import read_text, unquoted_path
 from spacy_partial.formats import blank_pipeline, read_corpus, write_corpora
 from spacy_partial.pipeline.components import partial_pipes
 from spacy_partial.pipeline.examples.corpus import Corpus
 
 from .entity_study import command
+
+FORMAT_VERSION = 1
 
 
 class Run(NamedTuple):
@@ -110,12 +112,15 @@ def main() -> None:
     arguments, options = parser.parse_known_args()
     overrides, path = parse_config_overrides(options), arguments.sets / "frozen-study.jsonl"
     records = list(map(json.loads, read_text(path).splitlines())) if path.exists() else []
+    if any(record["version"] > FORMAT_VERSION for record in records):
+        raise InputError(f"{path} was written by a later release. Upgrade, or delete it.")
     for name in arguments.runs:
         results = []
         for seed in arguments.seeds:
             settings = [name, seed, arguments.model, arguments.held_out, overrides]
             if not (known := [record for record in records if record["settings"] == settings]):
-                known = [{"settings": settings, **measure(RUNS[name], seed, arguments, overrides)}]
+                measured = measure(RUNS[name], seed, arguments, overrides)
+                known = [{"version": FORMAT_VERSION, "settings": settings, **measured}]
                 with path.open("a") as file:
                     print(json.dumps(known[0]), file=file)
             results.append(known[0]["f1"])

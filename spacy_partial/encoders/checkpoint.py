@@ -26,10 +26,11 @@ class Checkpoint(NamedTuple):
         """Quick if the copy is already there, as it is at most of training's evaluations."""
         if is_copy(folder, self.revision):
             return
-        shutil.rmtree(folder, ignore_errors=True)
-        for file in _files(self.folder):
-            with replacing(folder / file.name) as scratch:
-                shutil.copyfile(file, scratch)
+        if folder.resolve() != self.folder.resolve():  # a pipeline's copy may be the --encoder
+            shutil.rmtree(folder, ignore_errors=True)
+            for file in _files(self.folder):
+                with replacing(folder / file.name) as scratch:
+                    shutil.copyfile(file, scratch)
         write_text(folder / _REVISION, self.revision)  # last, since it says that all is there
 
 

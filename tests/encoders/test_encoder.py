@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from pipeline.toy import SMALL_ENCODER
+from pipeline.toy import SMALL_ENCODER, TINY_ENCODER
 
 from spacy_partial import InputError
 from spacy_partial.encoders import Encoder, network
@@ -78,6 +78,13 @@ def test_a_half_precision_folder_is_another_revision(folder, tmp_path):
     (tmp_path / "half/notes.txt").write_text("changed")
     with pytest.raises(InputError, match="has changed since"):
         Encoder(half.name, half.revision).vectors([["No"]])
+
+
+def test_saving_an_encoder_onto_itself_keeps_it(tmp_path):
+    shutil.copytree(TINY_ENCODER, tmp_path / "tiny", ignore=shutil.ignore_patterns("revision"))
+    encoder = Encoder(str(tmp_path / "tiny"))
+    encoder.save(tmp_path / "tiny")
+    assert Encoder("elsewhere", encoder.revision, tmp_path / "tiny").vectors([WORDS]).any()
 
 
 def test_folders_that_hold_no_encoder(folder, tmp_path):
