@@ -57,6 +57,7 @@ workflows:
   encoders: [verify, convert, entities-verify, entities-convert, encoders-study]
   frozen: [entities-verify, entities-convert, frozen-entities]
   frozen-others: [verify, convert, entities-verify, entities-convert, roles-verify, roles-convert, time-verify, time-convert, frozen-tasks]
+  distilling: [entities-verify, entities-convert, distilling-study]
   asking: [verify, convert, asking-chunks]
   asking-others: [roles-verify, roles-convert, asking-roles, time-verify, asking-time]
   loop: [entities-verify, entities-convert, loop-sparse-study]
@@ -320,6 +321,11 @@ commands:
       - "python -m studies.simulation ${vars.outputs}/chunks/pool.spacy ${vars.outputs}/chunks/test.spacy ${vars.outputs}/stopping/chunks --stopping ${vars.outputs}/chunks/initial.spacy --repeats 10"
       - "python -m studies.simulation ${vars.outputs}/roles/pool.spacy ${vars.outputs}/roles/rest.spacy ${vars.outputs}/stopping/roles --stopping ${vars.outputs}/roles/initial.spacy --repeats 10"
       - "python -m studies.simulation ${vars.outputs}/time/pool.spacy ${vars.outputs}/time/aquaint.spacy ${vars.outputs}/stopping/time --stopping ${vars.outputs}/time/initial.spacy --repeats 10"
+
+  - name: distilling-study
+    help: "Distil a frozen model of 200 BC5CDR sentences into a sparse one"
+    script:
+      - "python -m studies.distilling_study ${vars.outputs}/bc5cdr"
 
   - name: own-convert
     help: "Convert your own `corpus`, and hold out dev and test sets"
