@@ -12,7 +12,7 @@ from spacy_partial.encoders.checkpoint import find_checkpoint
 from spacy_partial.encoders.network import Network
 
 FILES = ["wikigold/wikigold.conll.txt", "wikigold/train.json"]
-SENTENCES = 160  # the first ones, for encoding
+SENTENCES = 128  # the first ones, for encoding
 
 
 def encoding(bench):
