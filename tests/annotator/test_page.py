@@ -91,7 +91,7 @@ def span(text, part, *labels, kind="span", link=None):
 
 
 def test_markup_stays_text_and_emoji_do_not_shift_offsets(opened):
-    text = "👩‍👩‍👧 𠮷 <img src=x onerror=alert(1)> </script> &amp; Ines Harlow sailed 🚢"
+    text = "👩‍👩‍👧 𠮷 <img src=x onerror=alert(1)> </script> &amp; Ines Harlow sailed 🚢 to Velmor"
     tab, marks = opened([text], labels="<b>WHO</b>,SHIP")
     assert tab.text(".passage") == text
     tab.type("/", "Ines")
