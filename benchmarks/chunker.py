@@ -84,7 +84,9 @@ def training_set(bench):
     docs = DocBin().from_disk(prepared(bench) / "train.spacy").get_docs(spacy.Vocab())
     ours = {doc.user_data["meta"]["line"] for doc in docs}
     lines = accumulate((len(words) + 1 for words, _ in columns(bench.data / FILES[0])), initial=1)
-    return [own for line, own in zip(lines, columns(bench.data / FILES[0])) if line in ours]
+    return [
+        sentence for line, sentence in zip(lines, columns(bench.data / FILES[0])) if line in ours
+    ]
 
 
 def train_crfsuite(train, path):

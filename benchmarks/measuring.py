@@ -44,7 +44,7 @@ class Bench:
             for k, (run, make_input) in enumerate(runners):
                 taken, results[k] = self.timed(run, make_input())
                 seconds[k].append(taken)
-        return [statistics.median(own[1:]) for own in seconds], results
+        return [statistics.median(times[1:]) for times in seconds], results
 
     def python(self, *arguments):
         """The seconds and peak megabytes of a whole command."""

@@ -17,7 +17,9 @@ def show_growth(measure, large, small, target, accuracy="", digits=1):
 def long_document(bench):
     """With no sentence boundary, and no punctuation to stand for one."""
     nlp = spacy.load(chunker.trained(bench))
-    words = [word for own, _ in chunker.test_set(bench) for word in own if word[0].isalnum()]
+    words = [
+        word for sentence, _ in chunker.test_set(bench) for word in sentence if word[0].isalnum()
+    ]
     runners = [
         (nlp, lambda size=size: Doc(nlp.vocab, words=list(islice(cycle(words), size))))
         for size in (100_000, 10_000)

@@ -91,7 +91,7 @@ def word_f1(predicted, gold):
 
 
 def accuracy(predicted, gold):
-    right = [a == b for found, own in zip(predicted, gold) for a, b in zip(found, own)]
+    right = [a == b for found, tags in zip(predicted, gold) for a, b in zip(found, tags)]
     return 100 * sum(right) / len(right)
 
 

@@ -14,7 +14,6 @@ import pulp
 import spacy
 
 from spacy_partial.formats import read_corpus
-from spacy_partial.stages.corpus import encode_corpus
 from spacy_partial.structures import Allowed, Order, Scores
 
 
@@ -98,10 +97,9 @@ def main() -> None:
     nlp = spacy.load(arguments.pipeline)
     pipe, docs = nlp.get_pipe("partial_temporal"), read_corpus(arguments.corpus, nlp)
     stage = pipe.task.stages[-1]
-    pairs = [pipe.task.questions(pipe.task.marks(doc), 1) for doc in docs]
-    tokens, order, encoded = encode_corpus(stage, docs, pairs, stage.structure(pipe.labels))
-    scores = pipe.model.predict(stage.inputs(tokens, encoded, pipe.model.columns(stage)))
-    allowed = encoded.allowed
+    pairs = [pipe.task.given(pipe.task.marks(doc), 1) for doc in docs]
+    problem, scores = pipe.beliefs(docs, stage, pairs)
+    order, allowed = problem.structure, problem.evidence
     print("Best labels alone:", violations(order, scores.labels.argmax(axis=1), allowed))
     print("Decoded:          ", violations(order, order.best(scores, allowed), allowed))
     compare(order, scores, allowed)
