@@ -58,6 +58,8 @@ workflows:
   frozen: [entities-verify, entities-convert, frozen-entities]
   frozen-others: [verify, convert, entities-verify, entities-convert, roles-verify, roles-convert, time-verify, time-convert, frozen-tasks]
   distilling: [entities-verify, entities-convert, distilling-study]
+  noisy: [noisy-verify, noisy-convert, noisy-sparse-study]
+  noisy-frozen: [noisy-verify, noisy-convert, noisy-frozen-study]
   asking: [verify, convert, asking-chunks]
   asking-others: [roles-verify, roles-convert, asking-roles, time-verify, asking-time]
   loop: [entities-verify, entities-convert, loop-sparse-study]
@@ -90,7 +92,7 @@ commands:
   - name: download
     help: "Download all the public corpora that are missing, and check their SHA-256"
     script:
-      - "python scripts/verify_assets.py \"${vars.data}\" assets/manifests/chunks.tsv assets/manifests/roles.tsv assets/manifests/time.tsv assets/manifests/paper.tsv assets/manifests/tags.tsv assets/manifests/words.tsv assets/manifests/entities.tsv --download"
+      - "python scripts/verify_assets.py \"${vars.data}\" assets/manifests/chunks.tsv assets/manifests/roles.tsv assets/manifests/time.tsv assets/manifests/paper.tsv assets/manifests/tags.tsv assets/manifests/words.tsv assets/manifests/entities.tsv assets/manifests/noisy.tsv --download"
 
   - name: verify
     help: "Check CoNLL-2000's SHA-256"
@@ -271,6 +273,31 @@ commands:
     help: "Train the CNN beside spaCy's ner, and a transformer"
     script:
       - "python -m studies.entity_study \"${vars.data}\" ${vars.outputs} --runs chunks-cnn chunks-spacy chunks-transformer mentions-20-transformer"
+
+  - name: noisy-verify
+    help: "Check the SHA-256 of the corpora with several sources"
+    script:
+      - "python scripts/verify_assets.py \"${vars.data}\" assets/manifests/entities.tsv assets/manifests/noisy.tsv"
+
+  - name: noisy-convert
+    help: "Convert them, with a name for each source"
+    script:
+      - "python -m studies.noisy_corpora \"${vars.data}\" ${vars.outputs}/noisy"
+
+  - name: noisy-sparse-study
+    help: "Combine and review them, and train the sparse model"
+    script:
+      - "python -m studies.noisy_study ${vars.outputs}/noisy/crowd consensus robustness training"
+      - "python -m studies.noisy_study ${vars.outputs}/noisy/bc5cdr consensus robustness budget"
+      - "python -m studies.noisy_study ${vars.outputs}/noisy/ncbi consensus robustness"
+      - "python -m studies.noisy_study ${vars.outputs}/noisy/wikigold review"
+
+  - name: noisy-frozen-study
+    help: "Train the frozen model on their consensus"
+    script:
+      - "python -m studies.noisy_study ${vars.outputs}/noisy/bc5cdr training --model frozen"
+      - "python -m studies.noisy_study ${vars.outputs}/noisy/ncbi training --model frozen"
+      - "python -m studies.noisy_study ${vars.outputs}/noisy/wikigold training --model frozen --encoder"
 
   - name: frozen-entities
     help: "Train the frozen model on three entity corpora, from all their labels and from a few. Resumes if interrupted"

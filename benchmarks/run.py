@@ -14,6 +14,7 @@ from pathlib import Path
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 import chunker
+import combining
 import footprint
 import frozen
 import scale
@@ -31,6 +32,7 @@ PARTS = {  # each with the files that it reads
     "blank": (footprint.blank_pipeline, []),
     "document": (scale.long_document, chunker.FILES),
     "corpus": (scale.large_corpus, chunker.FILES),
+    "combine": (combining.linearity, combining.FILES),
     "encoding": (frozen.encoding, frozen.FILES),
     "frozen": (frozen.training, frozen.FILES),
 }

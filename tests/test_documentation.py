@@ -102,6 +102,18 @@ def test_tutorial(clone, monkeypatch, capsys):
     assert "('next door', 'ADVP')" in found
 
 
+def test_how_to_review_a_language_model(clone, monkeypatch):
+    monkeypatch.chdir(clone)
+    naming, asking, merging, training, scoring = blocks("docs/reviewing.md", "bash")
+    assert "that the text does not contain: 2" in run(naming + asking)
+    path = clone / "outputs/review.jsonl"
+    questions = list(map(json.loads, path.read_text("utf-8").splitlines()))
+    disputed = next(question for question in questions if question["word"] == "barn owl")
+    path.write_text(json.dumps({**disputed, "answer": "yes"}), "utf-8")
+    printed = run(merging + training.rstrip() + SHORTER + "\n" + scoring)
+    assert float(re.search(r"ents_f ([\d.]+)", printed)[1]) > 50
+
+
 def test_how_to_write_your_own_records(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(blocks("docs/how-to.md", "python")[0], {})
@@ -128,6 +140,7 @@ def test_reading_a_component_s_output(page, factory, expected, capsys):
     [
         ("formats", "conll", "chunk", "tag B-ADVP|B-NP on 'home'"),
         ("formats", "jsonl", "temporal", "BEFORE|VAGUE 'sang'"),
+        ("formats", "strings", "ner", "span DRUG by example on 'Aspirin'"),
         ("formats-roles-time", "props", "srl", "role A0 on 'The crew'"),
         ("formats-tags-words", "slashed", "tag", "tag VBD|VBN on 'rowed'"),
         ("formats-tags-words", "segmented", "segment", "word on '着い'"),

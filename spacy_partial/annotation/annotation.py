@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Span, SpanGroup, Token
 
 from ..errors import InputError, quote
 from ..registry import get_task
-from .marks import Mark, check_mark, either, label_set, plain
+from .marks import IN_REVIEW, Mark, check_maker, check_mark, either, label_set, plain
 from .storage import group_name, read_marks, to_spans
 
 Labels = str | Iterable[str] | None
@@ -20,7 +20,8 @@ class Annotation:
     """What is known about `doc` for one task. Whatever is not said is unknown.
 
     The marks live in the Doc, so this object can be dropped and made again. New marks record
-    `source`. Labels are one label, a set (`"A|B"` or a list), or None for any label.
+    `source`, the kind of maker, and `by`, its name. Labels are one label, a set (`"A|B"` or a
+    list), or None for any label.
 
     >>> import spacy
     >>> doc = spacy.blank("en")("The old ferry turned back")
@@ -29,9 +30,11 @@ class Annotation:
     [('span', 0, 13, ('NP',)), ('tag', 21, 25, ('B-ADVP', 'B-PRT'))]
     """
 
-    def __init__(self, doc: Doc, task: str, source: str = "person") -> None:
+    def __init__(self, doc: Doc, task: str, source: str = "person", by: str | None = None) -> None:
         get_task(task)
-        self.doc, self.task, self.source = doc, task, source
+        if by is not None:
+            check_maker(source, by)
+        self.doc, self.task, self.source, self.by = doc, task, source, by
 
     @property
     def marks(self) -> list[Mark]:
@@ -107,8 +110,13 @@ class Annotation:
         return self.add([Mark("boundary", offset, offset + 1, answer, self.source)])
 
     def add(self, marks: Iterable[Mark]) -> "Annotation":
-        """Store marks that are given by character offsets, all or none."""
+        """Store marks that are given by character offsets, all or none.
+
+        Those with no name get ours, if we have one.
+        """
         marks, doc = list(map(plain, marks)), self.doc
+        if self.by:
+            marks = [mark if mark.by else mark._replace(by=self.by) for mark in marks]
         if not marks:
             return self
         n_characters = doc[-1].idx + len(doc[-1].text_with_ws) if len(doc) else 0
@@ -138,7 +146,9 @@ class Annotation:
         theirs = [mark for mark in theirs if mark.start < mark.end]
         denied = [*_denials(ours, theirs), *_denials(theirs, ours)]
         known = set(ours)
-        return self.add(mark for mark in dict.fromkeys(theirs + denied) if mark not in known)
+        new = (mark for mark in dict.fromkeys(theirs + denied) if mark not in known)
+        Annotation(self.doc, self.task).add(new)
+        return self
 
     def _mark(
         self, kind: str, where: SpanOrToken, labels: Labels, link: SpanOrToken | None = None
@@ -159,8 +169,12 @@ def _denials(one_pass: list[Mark], other_pass: list[Mark]) -> Iterator[Mark]:
     """What `one_pass` says by leaving text unmarked, wherever `other_pass` marks that text.
 
     Without these `outside` marks, the other pass would fill a complete region's gaps, and a
-    disagreement would pass unseen.
+    disagreement would pass unseen. Names and reviews keep a disagreement visible without them.
     """
+    one_pass, other_pass = (
+        [mark for mark in marks if not mark.by and mark.chosen != IN_REVIEW]
+        for marks in (one_pass, other_pass)
+    )
     regions = [mark for mark in one_pass if mark.traits.exhaustive]
     ours, theirs = _claimed(one_pass), _claimed(other_pass)
     for link in {region.link for region in regions}:

@@ -3,26 +3,24 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from operator import index
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import InputError, quote
 from ..registry import get_task
 from .kinds import KINDS, UNKNOWN_KIND, MarkKind
 
 SOURCES = ("person", "list", "model")  # in order of precedence
-# How a question was chosen: by chance, from a term list, as a likely span, or by a model's doubt.
-CHOICES = AT_RANDOM, FROM_LIST, AS_LIKELY, BY_DOUBT = ("random", "list", "likely", "doubt")
+# How a question was chosen: by chance, from a term list, as a likely span, by a model's doubt, or
+# to check a mark that may be wrong.
+CHOICES = ("random", "list", "likely", "doubt", "review")
+AT_RANDOM, FROM_LIST, AS_LIKELY, BY_DOUBT, IN_REVIEW = CHOICES
 
 
-class Mark(NamedTuple):
-    """One statement about the characters from `start` up to `end`; see docs/annotation.md.
+class Firm(float):
+    """A probability that is only a note: training takes its mark for true, as release 0.3 did."""
 
-    labels: a sorted set. Empty means any label.
-    options: for `either`, the alternatives, as marks of the kind `span`.
-    probability: how sure a model was.
-    link: the offsets of a relation's target, or of the predicate whose arguments are meant.
-    """
 
+class _Statement(NamedTuple):
     kind: str
     start: int
     end: int
@@ -32,21 +30,71 @@ class Mark(NamedTuple):
     options: tuple["Mark", ...] = ()
     link: tuple[int, int] | None = None
 
+
+class Mark(_Statement):
+    """One statement about the characters from `start` up to `end`; see docs/annotation.md.
+
+    labels: a sorted set. Empty means any label.
+    options: for `either`, the alternatives, as marks of the kind `span`.
+    probability: that it is true.
+    link: the offsets of a relation's target, or of the predicate whose arguments are meant.
+    by: the name of the person, list or model that made it.
+    chosen: if it is an answer, how its question was chosen.
+
+    Programs unpack a Mark, so the last two are attributes, and no items of the tuple.
+    """
+
+    __slots__ = ()
+    by: str | None = None
+    chosen: str | None = None
+
+    def __new__(
+        cls,
+        kind: str,
+        start: int,
+        end: int,
+        labels: tuple[str, ...] = (),
+        source: str = "person",
+        probability: float | None = None,
+        options: tuple["Mark", ...] = (),
+        link: tuple[int, int] | None = None,
+        by: str | None = None,
+        chosen: str | None = None,
+    ) -> "Mark":
+        items = kind, start, end, labels, source, probability, options, link
+        if by is None and chosen is None:
+            return tuple.__new__(Mark, items)
+        mark = tuple.__new__(_Signed, items)
+        vars(mark).update(by=by, chosen=chosen)
+        return mark
+
+    def _replace(self, **changes: Any) -> "Mark":
+        fields: dict[str, Any] = dict(zip(self._fields, self), by=self.by, chosen=self.chosen)
+        return Mark(**fields | changes)
+
     @property
     def traits(self) -> MarkKind:
         """What its kind means, in any task."""
         return KINDS.get(self.kind, UNKNOWN_KIND)
 
     @property
-    def chosen(self) -> str | None:
-        """If it is an answer, how its question was chosen. Comparing and unpacking ignore this."""
-        return None
+    def is_unsure(self) -> bool:
+        """Whether it weighs the structures in training, where a sure mark narrows them."""
+        probability = self.probability
+        return probability is not None and probability < 1 and type(probability) is not Firm
+
+    @property
+    def rank(self) -> int:
+        """Of two marks that clash, the one with the higher rank gives way."""
+        if self.source != SOURCES[0]:
+            return 2 + SOURCES.index(self.source)
+        return 0 if self.chosen == IN_REVIEW else 2 if self.by else 1
 
     def as_answer(self, chosen: str | None) -> "Mark":
         """The same statement, with this value of `chosen`."""
-        if chosen not in _BY_CHOICE:
+        if chosen is not None and chosen not in CHOICES:
             raise InputError(f"chosen is {quote(chosen)}. Choose from: {', '.join(CHOICES)}.")
-        return _BY_CHOICE[chosen]._make(self)
+        return self if chosen == self.chosen else self._replace(chosen=chosen)
 
     def stretches(self) -> list[tuple[tuple[int, int] | None, int, int]]:
         """The offsets that it speaks of, each after the predicate that it is said for, or None."""
@@ -66,6 +114,7 @@ class Mark(NamedTuple):
             return "either " + " or ".join(option.describe(text) for option in self.options)
         what = " ".join(filter(None, [self.kind, "|".join(self.labels)]))
         source = "" if self.source == "person" else f" from a {self.source}"
+        source = f" by {self.by}" if self.by else source
         stretches = [(self.start, self.end), *([self.link] if self.link else [])]
         shown = [f"{quote(text[start:end])} ({start}-{end})" for start, end in stretches]
         if self.traits.pairs:
@@ -73,21 +122,23 @@ class Mark(NamedTuple):
         return f"{what}{source} on {' for '.join(shown)}"
 
 
-class _Answer(Mark):
-    """Programs unpack a Mark, so it cannot gain a field. A subclass for each way of choosing holds
-    that instead, which `_replace` keeps.
-    """
+class _Signed(Mark):
+    """A Mark with a maker's name or a choice. Plain ones are smaller, and compare faster."""
 
-    __slots__ = ()
+    def __eq__(self, other: object) -> bool:
+        maker = (other.by, other.chosen == IN_REVIEW) if isinstance(other, Mark) else (None, False)
+        return maker == (self.by, self.chosen == IN_REVIEW) and tuple.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = tuple.__hash__
 
     def __reduce__(self) -> tuple:
-        return Mark.as_answer, (Mark._make(self), self.chosen)
+        return Mark, (*self, self.by, self.chosen)
 
-
-_BY_CHOICE: dict[str | None, type[Mark]] = {
-    None: Mark,
-    **{way: type("Mark", (_Answer,), {"__slots__": (), "chosen": way}) for way in CHOICES},
-}
+    def __repr__(self) -> str:
+        return repr(Mark(*self))[:-1] + (f", by={self.by!r})" if self.by else ")")
 
 
 def either(options: Iterable[Mark], source: str = "person") -> Mark:
@@ -99,22 +150,32 @@ def either(options: Iterable[Mark], source: str = "person") -> Mark:
 
 
 def by_precedence(marks: Iterable[Mark]) -> list[Mark]:
-    return sorted(marks, key=lambda mark: SOURCES.index(mark.source))
+    return sorted(marks, key=lambda mark: mark.rank)
 
 
 def plain(mark: Mark) -> Mark:
     """A mark in the types that it declares, whether it was given NumPy numbers, lists or "A|B"."""
     kind, start, end, labels, source, probability, options, link = mark
-    return _BY_CHOICE[getattr(mark, "chosen", None)](
+    return Mark(
         kind,
         index(start),
         index(end),
         label_set(labels),
         source,
-        None if probability is None else float(probability),
+        probability if probability is None or type(probability) is Firm else float(probability),
         tuple(map(plain, options)),
         None if link is None else (index(link[0]), index(link[1])),
+        getattr(mark, "by", None),
+        getattr(mark, "chosen", None),
     )
+
+
+def check_maker(source: str, by: object) -> None:
+    """Raise unless these can be a mark's kind of maker, and its name."""
+    if source not in SOURCES:
+        raise InputError(f"Unknown source {quote(source)}. Choose from: {', '.join(SOURCES)}.")
+    if by is not None and not (isinstance(by, str) and by.strip() and by.isprintable()):
+        raise InputError(f"{quote(by)} is no name for a maker. Give one line of text, such as ann.")
 
 
 def label_set(labels: str | Iterable[str] | None) -> tuple[str, ...]:
@@ -147,8 +208,7 @@ def check_mark(mark: Mark, task: str, n_characters: int) -> None:
     if not (kind := kinds.get(mark.kind)):
         names = ", ".join(kinds)
         raise InputError(f"The task {task} has no mark {quote(mark.kind)}. Choose from: {names}.")
-    if mark.source not in SOURCES:
-        raise InputError(f"Unknown source {quote(mark.source)}. Choose from: {', '.join(SOURCES)}.")
+    check_maker(mark.source, mark.by)
     for start, end in filter(None, [(mark.start, mark.end), mark.link]):
         if not 0 <= start < end <= n_characters:
             raise InputError(

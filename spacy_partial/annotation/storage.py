@@ -15,9 +15,10 @@ from spacy.tokens import Doc, Span, SpanGroup
 
 from ..errors import InputError, quote
 from ..spacy_internals import span_fields
-from .marks import Mark, label_set
+from .makers import format_version
+from .marks import Firm, Mark, label_set
 
-FORMAT_VERSION = 2  # which added `chosen`. A mark without it is written as version 1.
+FORMAT_VERSION = 3  # see `format_version`
 
 _CACHED = 4096
 _MEANINGS: dict[tuple[int, int], tuple[Any, ...]] = {}  # of a label and a `kb_id`
@@ -38,7 +39,7 @@ def to_spans(doc: Doc, marks: Iterable[Mark]) -> Iterator[Span]:
         relative = mark.shifted(-mark.start) if mark.options or mark.link else mark
         trim = (mark.start - span.start_char, span.end_char - mark.end)
         span.label_ = "|".join(mark.labels)
-        maker = mark.source, mark.chosen, mark.probability
+        maker = format_version(mark), mark.source, mark.by, mark.chosen, mark.probability
         span.kb_id_ = _encode(mark.kind, *maker, trim, relative.options, relative.link)
         yield span
 
@@ -51,19 +52,20 @@ def from_spans(group: SpanGroup) -> list[Mark]:
                 _MEANINGS.clear()
             meaning = label_set(strings[label]), *_decode(strings[kb_id])
             _MEANINGS[label, kb_id] = meaning
-        labels, kind, source, chosen, probability, (left, right), options, link = meaning
+        labels, kind, source, by, chosen, probability, (left, right), options, link = meaning
         start, end = start + left, end - right
         options = options and tuple(option.shifted(start) for option in options)
         link = link and (start + link[0], start + link[1])
-        mark = Mark(kind, start, end, labels, source, probability, options, link)
-        marks.append(mark.as_answer(chosen) if chosen else mark)
+        marks.append(Mark(kind, start, end, labels, source, probability, options, link, by, chosen))
     return marks
 
 
 @lru_cache(maxsize=_CACHED)
 def _encode(
     kind: str,
+    version: int,
     source: str,
+    by: str | None,
     chosen: str | None,
     probability: float | None,
     trim: tuple[int, int],
@@ -71,9 +73,10 @@ def _encode(
     link: tuple[int, int] | None,
 ) -> str:
     fields = {
-        "v": FORMAT_VERSION if chosen else 1,
+        "v": version,
         "kind": kind,
         "source": source,
+        "by": by,
         "chosen": chosen,
         "probability": probability,
         "trim": trim if any(trim) else None,
@@ -98,7 +101,10 @@ def _decode(kb_id: str) -> tuple[Any, ...]:
         Mark("span", start, end, tuple(labels)) for start, end, labels in fields.get("options", ())
     )
     trim, link = fields.get("trim", (0, 0)), fields.get("link")
-    maker = fields["source"], fields.get("chosen"), fields.get("probability")
+    probability = fields.get("probability")
+    if probability is not None and version < 3:
+        probability = Firm(probability)
+    maker = fields["source"], fields.get("by"), fields.get("chosen"), probability
     return fields["kind"], *maker, trim, options, link
 
 

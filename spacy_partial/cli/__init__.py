@@ -4,11 +4,20 @@ import typer
 from spacy.cli import app as spacy_app
 
 from ..errors import exiting_plainly
-from . import annotating, corpora, information, questions, reviewing, studies, training
+from . import annotating, combining, corpora, information, questions, reviewing, studies, training
 from .failures import print_input_errors_plainly
 
 app = typer.Typer(help="Train from partial annotation.", no_args_is_help=True)
-for module in (corpora, training, reviewing, questions, annotating, information, studies):
+for module in (
+    corpora,
+    combining,
+    training,
+    reviewing,
+    questions,
+    annotating,
+    information,
+    studies,
+):
     for command in module.COMMANDS:
         app.command(no_args_is_help=True)(exiting_plainly()(command))
 spacy_app.add_typer(app, name="partial")

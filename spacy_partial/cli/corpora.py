@@ -63,6 +63,10 @@ def convert(
         str | None,
         typer.Option(help="What an export's offsets count: characters or utf-16. Default: tested."),
     ] = None,
+    source: Annotated[
+        str | None, typer.Option(help="What made the marks: person (the default), list or model.")
+    ] = None,
+    by: options.Names = None,
 ) -> None:
     """Turn labelled files into a corpus, and check it for contradictions."""
     from .. import formats
@@ -84,6 +88,8 @@ def convert(
         offsets=offsets and offsets.lower(),
         own_labels=own_labels,
         drop_contradictions=drop_contradictions,
+        source=source and source.lower(),
+        by=by or (),
     )
     say(convert_corpus(list(map(unquoted_path, inputs)), format, reading, merge, output))
 

@@ -20,6 +20,12 @@ Task = Annotated[
 Pipeline = Annotated[str, typer.Argument(help="A trained pipeline's folder or name.")]
 Lang = Annotated[str, typer.Option(help="The spaCy language that tokenises raw text.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the random choices.")]
+Names = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--by", help="The name of the marks' maker: once for all inputs, or once for each."
+    ),
+]
 Features = Annotated[
     str,
     typer.Option(help="Feature presets: words, and any of tags, syntax and vectors, with commas."),

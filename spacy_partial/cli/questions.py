@@ -29,6 +29,10 @@ def ask(
     terms: Annotated[
         Path | None, typer.Option(help="Ask only about the occurrences of this list's terms.")
     ] = None,
+    review: Annotated[
+        bool,
+        typer.Option("--review", help="Ask about marks that may be wrong, missing or disputed."),
+    ] = False,
     labels: Labels = "",
     reading: Annotated[
         float,
@@ -49,7 +53,7 @@ def ask(
 
     start = Start(pipeline, read_label_map(label_map), encoder)
     what = (corpus, output, count, task, start, terms, _label_list(labels), reading)
-    say(Asking(*what, format.lower(), lang, encoding, seed).run())
+    say(Asking(*what, format.lower(), lang, encoding, seed, review).run())
 
 
 def plan(

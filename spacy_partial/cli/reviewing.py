@@ -14,7 +14,8 @@ from .options import Pipeline, say
 
 def match(
     terms: Annotated[
-        Path, typer.Argument(help="A term list: .txt, .csv, .tsv, .xlsx, or entity_ruler .jsonl.")
+        list[Path],
+        typer.Argument(help="Term lists: .txt, .csv, .tsv, .xlsx, or entity_ruler .jsonl."),
     ],
     corpus: Annotated[
         Path, typer.Argument(help="A .spacy or .jsonl corpus, or a .txt with a document a line.")
@@ -26,6 +27,7 @@ def match(
     label: Annotated[str | None, typer.Option(help="For terms that the list gives none.")] = None,
     lang: options.Lang = "en",
     encoding: Annotated[str, typer.Option(help="The encoding of the term list.")] = "utf-8",
+    by: options.Names = None,
 ) -> None:
     """Mark the terms of a list wherever they stand in a corpus, and flag the doubtful ones."""
     from ..formats import write_corpora
@@ -33,8 +35,8 @@ def match(
     from ..formats.terms.marking import match_corpus
 
     check_corpus_name(output)
-    terms, corpus = unquoted_path(terms), unquoted_path(corpus)
-    docs, lines = match_corpus(terms, corpus, output, task, label, lang, encoding)
+    terms, corpus = list(map(unquoted_path, terms)), unquoted_path(corpus)
+    docs, lines = match_corpus(terms, corpus, output, task, label, lang, encoding, by or ())
     say([*lines, *write_corpora({output: docs}), f"Wrote {output}"])
 
 

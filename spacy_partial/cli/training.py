@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from ..errors import counted
 from ..files import write_text
 from . import options
 from .options import Pipeline, say
@@ -50,22 +49,19 @@ def config(
 
 
 def fill(
-    pipeline: Pipeline,
+    pipeline: Annotated[str, typer.Argument(help="The folder or name of any spaCy pipeline.")],
     corpus: options.Corpus,
     output: options.CorpusOutput,
+    by: Annotated[
+        str | None, typer.Option(help="A name for the model, whose marks may then disagree.")
+    ] = None,
+    task: options.Task = None,
     gpu_id: options.GpuId = -1,
 ) -> None:
     """Complete a corpus with predictions, which are marked as a model's. Given labels stay."""
-    from ..formats import read_corpus, write_corpora
-    from ..formats.corpus import check_output
-    from ..pipeline.components import load_pipeline
-    from ..workflows.fill import fill
+    from ..workflows.fill import fill_corpus
 
-    check_output(output, corpus)
-    nlp = load_pipeline(pipeline)
-    docs = read_corpus(corpus, nlp)
-    added = counted(fill(nlp, docs), "prediction")
-    say([*write_corpora({output: docs}), f"Wrote {output}, with {added} added."])
+    say(fill_corpus(pipeline, corpus, output, by, task))
 
 
 def self_train(

@@ -60,6 +60,7 @@ class Reading:
     align, overlaps, offsets: for exports; None is the default of each (docs/formats-exports.md).
     own_labels: unmarked text in each input speaks only for the labels that this input uses.
     drop_contradictions: a span whose offsets do not fit is counted, and is no error.
+    source, by: the kind of maker of all the marks, and a name for all inputs or one for each.
     loaded: what was read from `text` so far. A new Reading reads a changed file afresh.
     """
 
@@ -76,6 +77,8 @@ class Reading:
     offsets: str | None = None
     own_labels: bool = False
     drop_contradictions: bool = False
+    source: str | None = None
+    by: Sequence[str] = ()
     loaded: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def lines(self, path: Path) -> list[tuple[int, str]]:

@@ -14,6 +14,7 @@ from .base import at
 
 QUESTION = "spacy_partial"  # in the data of a Label Studio task that `ask` wrote
 DOCCANO_KEYS = ("label", "labels", "entities", "annotations")
+ANSWER_KEYS = ("entities", "spans", "answer", "answers", "response", "output")  # a model's
 
 _VALUE = re.compile(r"\S")
 _SAMPLE = 1_000  # records in which a tool is looked for
@@ -56,6 +57,17 @@ def records(path: Path, encoding: str) -> Iterator[tuple[str, dict[str, Any]]]:
             yield where, item
 
 
+def name_in(record: dict[str, Any], *keys: str) -> str | None:
+    """A maker's name, under the first of these keys that has one. Tools also use numbers."""
+    for key in keys or ("by",):
+        value = record.get(key)
+        if isinstance(value, dict):
+            return name_in(value, "email", "username", "id")
+        if value not in (None, ""):
+            return str(value) if type(value) is int else expect(value, str, key).strip()
+    return None
+
+
 def listed(record: dict[str, Any], key: str) -> list[Any]:
     """The list under a key that may be absent or null."""
     return [] if record.get(key) is None else expect(record[key], list, key)
@@ -89,6 +101,9 @@ def _tool(record: dict[str, Any]) -> str | None:
         return "label-studio"
     if record.get("answer") in ("accept", "reject", "ignore"):
         return None if record.keys().isdisjoint(["spans", "_input_hash"]) else "prodigy"
+    answers = [record[key] for key in ANSWER_KEYS if key in record]
+    if "text" in record and any(map(_lists_strings, answers)):
+        return "strings"
     for key in DOCCANO_KEYS:
         if isinstance(spans := record.get(key), list) and spans:
             if isinstance(spans[0], dict) and "labels" in spans[0]:
@@ -98,3 +113,15 @@ def _tool(record: dict[str, Any]) -> str | None:
             ):
                 return "doccano"
     return None
+
+
+def _lists_strings(answer: Any) -> bool:
+    """Whether these are entities with no offsets."""
+    if isinstance(answer, dict):
+        return bool(answer)
+    first = answer[0] if isinstance(answer, list) and answer else None
+    if isinstance(first, dict):
+        return not any(key.startswith("start") for key in first)
+    return isinstance(first, str) or (
+        isinstance(first, list) and list(map(type, first[:1])) == [str]
+    )

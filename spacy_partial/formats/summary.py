@@ -7,6 +7,7 @@ from unicodedata import normalize
 from spacy.tokens import Doc
 
 from ..annotation import SOURCES
+from ..annotation.makers import by_maker, named_makers
 from ..errors import counted, listing
 from ..problems import Problem
 from ..stages import MarksByDoc, Stage
@@ -21,6 +22,10 @@ def check_and_describe(docs: Sequence[Doc]) -> list[str]:
     for task in tasks_held(docs):
         marks = [task.marks(doc) for doc in docs]
         lines.append(describe_marks(task, marks))
+        if len(names := named_makers(marks)) > 1:
+            lines.append(describe_makers(names))
+            lines += check_each_maker(task, docs, marks, skipped)
+            continue
         for stage in task.stages:
             lines += describe_stage(
                 task, stage, marks, encode_in_batches(stage, docs, marks), skipped
@@ -33,6 +38,23 @@ def check_and_describe(docs: Sequence[Doc]) -> list[str]:
             '"chunks". Copy them there, or set spans_key in the config.'
         )
     return [*lines, "None is annotated."]
+
+
+def check_each_maker(
+    task: Task, docs: Sequence[Doc], marks: MarksByDoc, skipped: SkippedMarks
+) -> list[str]:
+    """Makers may contradict one another, but not themselves. Returns what to say of the labels."""
+    parts = [(doc, said) for doc, given in zip(docs, marks) for said in by_maker(given).values()]
+    for stage in task.stages:
+        for batch, problem in encode_in_batches(stage, *map(list, zip(*parts))):
+            skipped.add(problem.skipped, batch)
+    labels = sorted(task.stages[-1].labels(mark for given in marks for mark in given))
+    lines = [f"Labels: {listing(labels, 30)}."] if labels else []
+    return [*lines, *filter(None, [*_case_warnings(labels), task.label_warning(labels)])]
+
+
+def describe_makers(names: Counter[str]) -> str:
+    return f"Marks by each maker: {listing(f'{name} {n:,}' for name, n in names.items())}."
 
 
 def describe_size(docs: Sequence[Doc]) -> str:

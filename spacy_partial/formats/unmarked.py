@@ -26,5 +26,11 @@ def make_complete(doc: Doc, task: str) -> None:
     predicates = [predicate for kind in kinds for predicate in anchors_of(marks, kind)]
     links = dict.fromkeys([None, *((mark.start, mark.end) for mark in predicates)])
     known = set(marks)
-    regions = (Mark("complete", 0, doc[:].end_char, link=link) for link in links if len(doc))
+    makers = dict.fromkeys((mark.by, mark.source if mark.by else "person") for mark in marks)
+    regions = (
+        Mark("complete", 0, doc[:].end_char, (), source, link=link, by=by)
+        for by, source in makers or [(None, "person")]
+        for link in links
+        if len(doc)
+    )
     annotation.add(region for region in regions if region not in known)

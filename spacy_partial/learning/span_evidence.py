@@ -12,6 +12,7 @@ from ..structures import Allowed, Scores, SpanTags
 LEAST_SCATTERED = 0.02
 # Of the marked spans. Hiding tokens at random leaves this many whole only if it hides very few.
 MOSTLY_WHOLE = 0.9
+_LESS_THAN_ANY_WEIGHT = 1e-3
 _ENOUGH_OUTSIDE = 1.0  # words, for each token in a span
 _BARELY_OUTSIDE = (
     0.1  # tokens, for each in a span. With fewer, the plain loss finds spans everywhere.
@@ -29,7 +30,7 @@ class MarkedSpans(NamedTuple):
 def marked_spans(tags: SpanTags, gold: Allowed) -> MarkedSpans:
     """The spans that are left if whatever may be outside is."""
     scores = np.zeros(gold.mask.shape)
-    scores[:, 0] = 1.0
+    scores[:, 0] = 1.0 if gold.log_weights is None else _LESS_THAN_ANY_WEIGHT
     path = tags.best(Scores(scores), gold)
     return MarkedSpans(*tags.spans(path), path)
 
@@ -71,7 +72,7 @@ def weigh_evidence(problem: Problem) -> SpanEvidence:
     if not asked.any():
         return _weigh(problem, asked)
     firsts, _, path = marked_spans(cast(SpanTags, problem.structure), gold)
-    outside = ~gold.mask[:, 1:].any(axis=1)
+    outside = ~gold.likeliest()[:, 1:].any(axis=1)
     if outside.sum() < _BARELY_OUTSIDE * (path > 0).sum() and 2 * asked[firsts].sum() > len(firsts):
         return _weigh(problem, np.zeros_like(asked))._replace(of_answers=True)
     evidence = _weigh(problem, asked)
@@ -83,12 +84,13 @@ def weigh_evidence(problem: Problem) -> SpanEvidence:
 def _weigh(problem: Problem, asked: np.ndarray) -> SpanEvidence:
     """Complete passages are left aside: they do not stop the others from filling with spans."""
     tags, gold, rows = cast(SpanTags, problem.structure), problem.evidence, problem.anchors[:, 0]
-    if not (gold.mask[:, 0] & gold.mask[:, 1:].any(axis=1)).any():
+    mask = gold.likeliest()
+    if not (mask[:, 0] & mask[:, 1:].any(axis=1)).any():
         return SpanEvidence((), False, np.ones(len(gold.mask), dtype=bool), asked)
     passages = problem.tokens.opens_passage[rows].cumsum()
     punctuation = problem.tokens.is_punctuation[rows]
-    may_be_outside = gold.mask[:, :1]
-    may_be = gold.mask @ tags_by_label(tags)
+    may_be_outside = mask[:, :1]
+    may_be = mask @ tags_by_label(tags)
     undecided = may_be & may_be_outside
     partial = np.zeros((len(passages) + 1, len(tags.classes)), dtype=bool)
     variables, labels = np.nonzero(undecided)
@@ -100,10 +102,10 @@ def _weigh(problem: Problem, asked: np.ndarray) -> SpanEvidence:
     in_span = (path > 0)[:, None] & partial
     outside = partial & may_be_outside & ~may_be
     n_known = (in_span | outside).sum(axis=0)
-    scattered = outside | (partial & lone_insides(tags, gold.mask)[:, None])
+    scattered = outside | (partial & lone_insides(tags, mask)[:, None])
     one_sided = scattered.sum(axis=0) < LEAST_SCATTERED * n_known
     # Whole spans, and here and there an outside mark, are no fair sample of the tokens either.
-    continuing = tags.possible(gold) @ ~tags.last
+    continuing = (tags.possible(gold) & mask) @ ~tags.last
     whole = ~continuing[lasts][partial[firsts].any(axis=1)]
     selective = (whole.sum() > MOSTLY_WHOLE * len(whole)) & (2 * n_known < partial.sum(axis=0))
     # Marks from other tools' questions often say that a word is outside, which suffices.

@@ -141,7 +141,7 @@ class _RateSearch:
         held = problem.take(np.flatnonzero(self._held_units))
         path = np.zeros(len(self._held), dtype=np.int64)
         path[self._held] = learner.best(held.unconstrained())
-        mask, (firsts, lasts) = problem.evidence.mask, self._spans(path)
+        mask, (firsts, lasts) = problem.evidence.likeliest(), self._spans(path)
         fits = mask[firsts, path[firsts]]
         right = fits & (self._ends[firsts] == lasts)
         # A mark that only suggests a span neither confirms nor refutes it.

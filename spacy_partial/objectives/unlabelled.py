@@ -57,16 +57,17 @@ class PositiveUnlabelled(SpanOnlyLikelihood):
     def _given_marks(self, structure: Structure, scores: Scores, allowed: Allowed) -> Scores:
         if not self.assumed:
             return scores
-        chain, unmarked = cast(Chain, structure), allowed.mask[:, 0] & self._searched(allowed)
+        mask = allowed.likeliest()
+        chain, unmarked = cast(Chain, structure), mask[:, 0] & self._searched(allowed)
         names = np.array([tag[2:] for tag in chain.labels])
         rates = np.array([self.assumed.get(name, 0.0) for name in names])
         labels = scores.labels + np.outer(unmarked, np.log1p(-rates) * chain.opens)
         # Where some of a label's tags are ruled out, a mark has spoken of it.
-        partly = np.flatnonzero(unmarked & ~allowed.mask.all(axis=1))
-        spoken_of = ~allowed.mask[partly] @ (names[:, None] == names)
+        partly = np.flatnonzero(unmarked & ~mask.all(axis=1))
+        spoken_of = ~mask[partly] @ (names[:, None] == names)
         labels[partly] = np.where(spoken_of, scores.labels[partly], labels[partly])
         # A column file's `B-X _` does not say where the span ends, but its writer meant there.
-        after_mark = np.flatnonzero(~allowed.mask[:-1, 0] & unmarked[1:]) + 1
+        after_mark = np.flatnonzero(~mask[:-1, 0] & unmarked[1:]) + 1
         labels[after_mark] += _RUNNING_ON * (~chain.opens & (rates > 0))
         return scores._replace(labels=labels)
 

@@ -7,6 +7,7 @@ from spacy.training import Example
 
 from ..stages import MarksByDoc, Stage
 from ..stages.corpus import in_batches
+from ..stages.weighing import is_unlikely
 from .examples.alignment import carry
 from .examples.gold import TrainingData
 
@@ -28,7 +29,7 @@ def pairings(
     for batch in in_batches([example.reference for example in examples]):
         docs = [example.predicted for example in examples[batch]]
         references = [example.reference for example in examples[batch]]
-        gold = list(map(data.marks, references))
+        gold = [[m for m in data.marks(doc) if not is_unlikely(m)] for doc in references]
         found = {}
         for first in {comparison.first_stage for comparison in task.comparisons}:
             if first:

@@ -39,7 +39,7 @@ from .examples.gold import TrainingData, by_weight
 from .names import has_name, marked_names, with_names
 from .neighbours import base_component, earlier_components, labels_assigned
 from .route import with_inputs
-from .trials import rate_trials
+from .trials import rate_trials, text_trials
 
 FORMAT_VERSION = 1
 
@@ -126,6 +126,9 @@ class PartialPipe(TrainablePipe):
             nlp.meta["requirements"] = list(dict.fromkeys(needed))
         self.model.read_ahead([example.predicted for example in examples])
         references = [example.reference for example in examples]
+        text_model = partial(text_trials, self.task, self.vocab.lang, self.model)
+        if combined := self.training_data.combine(references, text_model):
+            logger.warning("%s: %s", self.name, combined)
         by_doc = list(map(self.training_data.marks, references))
         marks = list(chain.from_iterable(by_doc))
         if not marks and not labels and not self.labels:

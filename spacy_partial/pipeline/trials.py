@@ -14,6 +14,7 @@ from ..learning import Learner, Recipe, Schedule
 from ..learning.fitting import fit_trial
 from ..learning.span_only import Fit
 from ..models import SparseModel
+from ..models.frozen import FrozenModel
 from ..objectives import Objective
 from ..problems import Problem
 from ..stages import Stage
@@ -23,6 +24,7 @@ from .schedules import trial_schedule
 
 _BATCHES_A_TRIAL_EPOCH, _SMALLEST_TRIAL_BATCH = 100, 16
 _TOKENS_OVER_AN_ENCODER = 40_000  # that a trial trains on, at most
+_EPOCHS_OF_A_JUDGE, _SHARE_OF_A_JUDGE = 3, 0.3
 
 Parts = Sequence[tuple[Tokens, Problem]]
 
@@ -40,7 +42,25 @@ def rate_trials(
     return _with_words_alone(task, stage, parts, lang)
 
 
-def _with_words_alone(task: Task, stage: Stage, parts: Parts, lang: str) -> tuple[Problem, Fit]:
+def text_trials(
+    task: Task, lang: str, model: SparseModel | None, stage: Stage, parts: Parts
+) -> tuple[Problem, Fit]:
+    """The same for judging marks: a new model of the words, over the encoder of a frozen `model`.
+
+    Training is short, since a model learns what is regular before it learns the mistakes.
+    """
+    if not isinstance(model, FrozenModel) or stage.features.correction:
+        return _with_words_alone(task, stage, parts, lang, _EPOCHS_OF_A_JUDGE)
+    judge = model.copy()
+    judge.templates, judge.trial_share = ["words"], _SHARE_OF_A_JUDGE
+    judge.prepare([])
+    judge.start_stage(stage.name, stage.features, parts[0][1].structure, lang)
+    return _with_an_encoder(stage, parts, judge, None)
+
+
+def _with_words_alone(
+    task: Task, stage: Stage, parts: Parts, lang: str, epochs: int = 0
+) -> tuple[Problem, Fit]:
     plain = task.unconfigured().stages[task.stages.index(stage)]
     settings = task.defaults
     model = SparseModel(["words"], settings.learn_rate, defaults.MAX_ROWS, settings.word_dropout)
@@ -48,7 +68,7 @@ def _with_words_alone(task: Task, stage: Stage, parts: Parts, lang: str) -> tupl
 
     def fit_part(problem: Problem, objective: Objective) -> Learner:
         size = max(problem.n_units // _BATCHES_A_TRIAL_EPOCH, _SMALLEST_TRIAL_BATCH)
-        schedule = Schedule.of_epochs(settings.epochs, size, defaults.DROPOUT)
+        schedule = Schedule.of_epochs(epochs or settings.epochs, size, defaults.DROPOUT)
         return fit_trial(Recipe(model, objective, schedule), problem, objective)
 
     corpus = Problem.join([with_inputs(problem, plain, tokens, model) for tokens, problem in parts])

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,12 @@ class Stage(ABC):
     question: QuestionKind
     other_questions: tuple[QuestionKind, ...] = ()
     whole_question: QuestionKind | None = None
+
+    @cached_property
+    def reviewed(self) -> dict[str, QuestionKind]:
+        """For each kind of mark, the question whose yes confirms it."""
+        kinds = (*self.other_questions, self.question)
+        return {k.mark.name: k for k in kinds if not k.is_whole and not k.mark.at_offset}
 
     @abstractmethod
     def labels(self, marks: Iterable[Mark]) -> set[str]:

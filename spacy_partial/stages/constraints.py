@@ -3,18 +3,21 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc
 
-from ..annotation import SOURCES, Mark, describe_document
+from ..annotation import Mark, describe_document
 from ..errors import listing
 from ..problems import Skipped
 from ..structures import Allowed, Contradiction, Rule, Structure
+from .weighing import log_weights, weighs
 
 MISALIGNED = "do not line up with the tokens, and are not used in training"
 OVERRIDDEN = "give way to a source of higher precedence"
+DISPUTED = "give way to a likelier or an earlier maker's mark; `spacy partial combine` weighs them"
 
 _BLOCK = 64  # constraints searched together in a long unit
 
@@ -76,6 +79,10 @@ def constrain(
     `excuse` picks some to leave out. With `reach`, a constraint has no effect on variables further
     away than that, which keeps the search for clashes local.
     """
+    if unsure := [constraint for constraint in constraints if weighs(constraint.mark)]:
+        sure = [constraint for constraint in constraints if not weighs(constraint.mark)]
+        allowed, left_out = constrain(structure, free, sure, docs, reach, excuse)
+        return replace(allowed, log_weights=log_weights(free.mask.shape, unsure)), left_out
     if not constraints:
         return free, []
     allowed = narrow(free, constraints)
@@ -136,9 +143,12 @@ def _settle(
     clash: list[Constraint], docs: Sequence[Doc], excuse: Excuse | None
 ) -> dict[Constraint, str]:
     """The constraints that give way, with the reason."""
-    ranks = [SOURCES.index(constraint.mark.source) for constraint in clash]
+    ranks = [constraint.mark.rank for constraint in clash]
     if min(ranks) < max(ranks):
         return {clash[ranks.index(max(ranks))]: OVERRIDDEN}
+    if len({c.mark.by for c in clash}) > 1 or any(c.mark.is_unsure for c in clash):
+        chances = [c.mark.probability if c.mark.is_unsure else 1.0 for c in clash]
+        return {min(zip(chances[::-1], clash[::-1]), key=lambda pair: pair[0] or 0)[1]: DISPUTED}
     spans_variables = len({constraint.start for constraint in clash}) > 1
     if excuse and spans_variables and (excused := excuse(clash)):
         return excused
@@ -146,7 +156,8 @@ def _settle(
     described = listing((mark.describe(doc.text) for mark in marks), separator=" and ")
     error = ClashingMarks(
         f"{describe_document(doc)}: no valid structure agrees with {described}. Correct or remove "
-        "one of these marks; `spacy partial convert --drop-contradictions` removes them all."
+        "one of these marks; `spacy partial convert --drop-contradictions` removes them all. If "
+        "different people made them, name each with --by, and all are kept."
     )
     error.marks = marks
     raise error

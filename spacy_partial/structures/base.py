@@ -147,6 +147,13 @@ class Allowed:
         """The same structures, without the log-weights."""
         return self if self.log_weights is None else replace(self, log_weights=None)
 
+    def likeliest(self) -> np.ndarray:
+        """The mask, less the labels that the log-weights put behind another that it allows."""
+        if self.log_weights is None:
+            return self.mask
+        weights = np.where(self.mask, self.log_weights, -np.inf)
+        return self.mask & (weights >= weights.max(axis=1, keepdims=True))
+
     def informative(self) -> np.ndarray:
         """bool (n_units,): whether anything is said about each unit."""
         known = ~self.mask.all(axis=1)

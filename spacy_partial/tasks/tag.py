@@ -1,6 +1,7 @@
 """Tagging: one label for each token, where the gold may be a set."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -11,7 +12,7 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 
 from ..annotation import Mark, label_set
-from ..annotation.marks import BAR
+from ..annotation.marks import BAR, Firm
 from ..errors import InputError, listing, quote
 from ..features import presets
 from ..features.columns import Correction, FeatureSet
@@ -69,14 +70,15 @@ class _AttributeStage(TagStage):
         ids = list(map(get_string_id, _as_on_tokens(structure)))
         earlier = tokens.attributes([self._attribute]) == np.array(ids, dtype=np.uint64)
         mask, passages = problem.evidence.mask, tokens.passages
-        marked, agrees = (~mask).sum(axis=1) > 0, (mask & earlier).sum(axis=1) > 0
+        said = problem.evidence.likeliest()
+        marked, agrees = (~said).sum(axis=1) > 0, (said & earlier).sum(axis=1) > 0
         errors = np.flatnonzero(marked & ~np.isin(passages, passages[marked & agrees]))[:, None]
         reach = np.arange(-_CONFIRMED_REACH, _CONFIRMED_REACH + 1)
         near = np.clip(errors + reach, 0, len(tokens) - 1)
         near = near[(passages[near] == passages[errors]) & ~marked[near] & agrees[near]]
         mask = mask.copy()
         mask[near] = earlier[near]
-        return problem.with_mask(mask)
+        return problem.given(replace(problem.evidence, mask=mask))
 
 
 class TagTask(Task):
@@ -118,7 +120,7 @@ class TagTask(Task):
             mark
             if ours or "" in mark.labels[0].split(BAR)
             else mark._replace(labels=label_set(mark.labels[0].split(BAR)))
-            for mark in self._on_tokens(doc, "person")
+            for mark in self._on_tokens(doc, "person", Firm)
         ]
 
     def constraints(self, doc: Doc) -> list[Mark]:
@@ -156,11 +158,18 @@ class TagTask(Task):
     def output(self, doc: Doc) -> list[Mark]:
         return self._on_tokens(doc, "model")
 
-    def _on_tokens(self, doc: Doc, source: str) -> list[Mark]:
+    def _on_tokens(self, doc: Doc, source: str, chance: type[float] = float) -> list[Mark]:
         if not doc.has_annotation(self._id):
             return []
         return [
-            Mark("tag", token.idx, token.idx + len(token), (tag.replace("|", BAR),), source, p)
+            Mark(
+                "tag",
+                token.idx,
+                token.idx + len(token),
+                (tag.replace("|", BAR),),
+                source,
+                p and chance(p),
+            )
             for token, p in zip(doc, token_probabilities(doc, self.attribute))
             if (tag := getattr(token, f"{self.attribute}_")) and not token.is_space
         ]

@@ -12,12 +12,14 @@ from spacy.util import load_model_from_config
 from thinc.api import Config
 
 from ..annotation import Mark
+from ..annotation.makers import named_makers
 from ..annotation.origin import origin_of
 from ..errors import InputError, counted
 from ..formats import corpus_pipeline, read_corpus, summary
 from ..formats.contradictions import contradictions
 from ..pipeline.components import partial_pipes
 from ..pipeline.config import generate_config
+from ..pipeline.consensus import consensus, judge, misaligned, needs_combining
 from ..pipeline.examples.alignment import carry
 from ..pipeline.examples.corpus import Corpus
 from ..problems import Problem
@@ -28,6 +30,7 @@ from ..stages.skipped import SkippedMarks, in_context
 from ..stages.spans.stage import is_suggestion
 from ..tables import table
 from ..tasks import Task, get_task, no_annotation, tasks_held
+from .combining.agreement import describe_agreement
 
 
 class Findings(NamedTuple):
@@ -56,6 +59,11 @@ def check(corpus: Path, task_name: str | None, lang: str, table_name: str | None
         lines += ["", summary.describe_marks(task, marks)]
         if n_bare := marks.count([]):
             lines.append(f"Documents with no mark: {n_bare:,}.")
+        if len(names := named_makers(marks)) + any(not m.by for m in chain(*marks)) > 1:
+            lines.append(summary.describe_makers(names))
+            lines += describe_agreement(
+                judge(task, docs, marks, None, lambda mark: False)[-1].poll, docs
+            )
         try:
             found = _check_task(corpus, config)
         except InputError as error:  # such as too many labels
@@ -75,6 +83,12 @@ def _check_task(corpus: Path, config: Config) -> Findings:
     for example in examples:
         marks.append(carry(task.marks(example.reference), example.reference, example.predicted))
     clashes: list[str] = []
+    lines, skipped = [], SkippedMarks(in_full=True)
+    if needs_combining(marks):
+        verdicts = judge(task, docs, marks, None)
+        skipped.add(misaligned(verdicts), docs)
+        marks[:] = consensus(marks, verdicts)
+        lines.append("Training combines the makers' marks. The counts below are of a plain vote.")
     try:
         encoded = [list(encode_in_batches(stage, docs, marks)) for stage in task.stages]
     except ClashingMarks:
@@ -82,7 +96,6 @@ def _check_task(corpus: Path, config: Config) -> Findings:
             clashes += _describe_clashes(docs[k], found)
             marks[k] = others
         encoded = [list(encode_in_batches(stage, docs, marks)) for stage in task.stages]
-    lines, skipped = [], SkippedMarks(in_full=True)
     for stage, batches in zip(task.stages, encoded):
         lines += summary.describe_stage(task, stage, marks, batches, skipped)
         problems = [problem for _, problem in batches]
@@ -151,6 +164,6 @@ def _by_label(stage: Stage, marks: MarksByDoc, problems: Sequence[Problem]) -> l
 def _assumption(task: Task, stage: Stage, gold: Problem) -> str:
     if special := task.assumption(stage, gold):
         return special
-    if not gold.evidence.mask.all(axis=1).any():
+    if not gold.evidence.likeliest().all(axis=1).any():
         return f"Nothing. The marks speak of all {stage.variables}."
     return f"Nothing about the unmarked {stage.variables}. It learns from what is known."

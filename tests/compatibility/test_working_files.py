@@ -78,3 +78,18 @@ def test_a_pace_gives_the_same_costs():
     run("spacy partial convert dev.conll --output dev.spacy")
     said = run("spacy partial plan dev.spacy --task ner --hours 1 --pilot pace.json")
     assert "A label takes 3.94 s" in said
+
+
+@pytest.mark.parametrize("suffix", ["spacy", "jsonl"])
+def test_only_probabilities_from_version_3_on_count(english, suffix):
+    def opened(name):
+        [doc] = read_corpus(FOLDER / f"sources-v3/{name}.{suffix}", english)
+        return [(m.by, m.chosen, m.probability, m.is_unsure) for m in Annotation(doc, "ner").marks]
+
+    assert opened("earlier") == [(None, None, 0.3, False)]
+    assert opened("marks") == [
+        (None, None, 0.3, False),
+        ("llm", None, 0.3, True),
+        (None, None, 0.8, True),
+        ("ann", "review", None, False),
+    ]

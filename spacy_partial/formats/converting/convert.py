@@ -21,6 +21,7 @@ from ..exports.passes import Entry
 from ..summary import check_and_describe
 from ..unmarked import UNMARKED, apply_unmarked
 from .merging import merged
+from .naming import name_makers, name_of_each
 from .own_labels import Input, compare_labels
 from .registry import FORMATS, OPTIONS, File, find_files
 
@@ -60,6 +61,7 @@ def convert(
     for option, choices in {"unmarked": UNMARKED, **exports.CHOICES}.items():
         if (value := getattr(reading, option)) not in (None, *choices):
             raise InputError(f"--{option} is {quote(value)}. Choose from: {listing(choices)}.")
+    names = name_of_each(reading.by, len(inputs), reading.source)
     files = find_files(inputs, format_name, reading, otherwise or {})
     _refuse_unused_options({file.format for file in files}, reading)
     if output:
@@ -72,6 +74,7 @@ def convert(
         source.docs[-1] += docs
         source.entries.append(entries)
     compare_labels(held, reading)
+    name_makers(held, names, reading)
 
     def joined(entry: Entry, other: Entry) -> Entry:
         what = "Documents merged into an earlier one with their text"
@@ -79,11 +82,11 @@ def convert(
         return entry.join(other)
 
     # Exports are joined before they become Docs, since each file may be one annotator's.
-    entries = _united((file for source in held for file in source.entries), merge, joined)
+    entries = united((file for source in held for file in source.entries), merge, joined)
     if entries:
         first = next(source for source in held if any(source.entries))
         first.docs.insert(0, [exports.document(e, reading) for e in progress(entries, "Texts")])
-    docs = _united(
+    docs = united(
         (file for source in held for file in source.docs),
         merge,
         lambda doc, other: merged(doc, other, reading.notes, reading.task),
@@ -94,7 +97,7 @@ def convert(
     return docs
 
 
-def _united(
+def united(
     files: Iterable[list[Item]], merge: bool, join: Callable[[Item, Item], Item]
 ) -> list[Item]:
     """A text that one file repeats is several documents. Its k-th copies in two files are one."""

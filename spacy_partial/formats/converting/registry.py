@@ -12,7 +12,7 @@ from ...errors import InputError, listing, quote
 from ...files import files_in
 from ...registry import span_tasks
 from ...tasks import TASKS
-from .. import raw
+from .. import raw, strings
 from ..base import Reading
 from ..exports import CHOICES, brat, doccano, label_studio, prodigy, webanno
 from ..exports.passes import Entry
@@ -123,6 +123,9 @@ FORMATS = {
     ),
     "table": Format(
         raw.read_table, WORKBOOKS, (".csv", ".tsv"), handles=_NOT_OUTSIDE, options=("column",)
+    ),
+    "strings": Format(
+        strings.read, (), JSON_FILES, span_tasks, "outside, since the model saw the whole text"
     ),
     "prodigy": _export(prodigy.parse, (), JSON_FILES),
     "doccano": _export(doccano.parse, (), JSON_FILES),

@@ -50,7 +50,8 @@ def checked(parsed: Iterable[Entry], reading: Reading) -> list[Entry]:
 def document(entry: Entry, reading: Reading) -> Doc:
     origin = listing(dict.fromkeys(pass_.where for pass_ in entry.passes), 3, " and ")
     with at(origin):
-        drop_reversals(entry, reading)
+        for part in entry.by_maker():
+            drop_reversals(part, reading)
         doc = aligned_document(entry, reading)
         if len(entry.sentences) > 1:
             starts = set(entry.sentences)
@@ -61,8 +62,12 @@ def document(entry: Entry, reading: Reading) -> Doc:
                 spaces=[bool(token.whitespace_) for token in doc],
                 sent_starts=[1, *opens[1:]],
             )
-        marks = agreed_marks(entry, token_grid(doc), reading)
-        Annotation(doc, reading.task or DEFAULT_TASK).add(marks)
+        grid = token_grid(doc)
+        for part in entry.by_maker():
+            maker, marks = part.passes[0], agreed_marks(part, grid, reading)
+            Annotation(doc, reading.task or DEFAULT_TASK, by=maker.by).add(
+                mark._replace(source=maker.source) for mark in marks
+            )
     if reading.unmarked == "submitted":
         done = any(pass_.is_complete(reading.unmarked) for pass_ in entry.passes)
         what = "submitted, and so complete" if done else "not submitted, where the rest is unknown"

@@ -1,4 +1,4 @@
-"""The passes over one text, as marks that can all be true."""
+"""One maker's passes over a text, as marks that can all be true."""
 
 import re
 from collections import defaultdict

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...errors import InputError, listing, quote
 from ..base import Reading, at
-from ..json_records import DOCCANO_KEYS, expect, listed, plain_meta, records
+from ..json_records import DOCCANO_KEYS, expect, listed, name_in, plain_meta, records
 from .passes import Entry, Marked, Pass, tool_labels
 
 _LEFT_OUT = {"relations": "Relations", "cats": "Labels of whole texts", "Comments": "Comments"}
@@ -24,7 +24,7 @@ def parse(path: Path, reading: Reading) -> Iterator[Entry]:
             by_user = defaultdict(list)
             for item in (item for key in DOCCANO_KEYS for item in _items(record, key)):
                 if span := _marked(item, where, reading):
-                    by_user[str(item.get("user")) if isinstance(item, dict) else ""].append(span)
+                    by_user[name_in(item, "user") if isinstance(item, dict) else None].append(span)
                 else:
                     reading.notes.count("Labels of whole texts left out", where)
             for key, value in record.items():
@@ -32,7 +32,7 @@ def parse(path: Path, reading: Reading) -> Iterator[Entry]:
                     what = _LEFT_OUT.get(key, f"Items under the key {quote(key)}")
                     reading.notes.count(f"{what} left out", where, len(value))
         # Only old versions say who approved a text. Otherwise its spans show that it was seen.
-        passes = [Pass(where, spans, submitted=True) for spans in by_user.values()]
+        passes = [Pass(where, spans, submitted=True, by=user) for user, spans in by_user.items()]
         unmarked = Pass(where, submitted=bool(record.get("annotation_approver")))
         others = {key: value for key, value in record.items() if key != text_key}
         meta = plain_meta(path, others, record.get("meta"), record.get("metadata"))

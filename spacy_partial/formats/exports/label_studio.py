@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from ...errors import InputError, listing, quote
 from ..base import Reading, at
-from ..json_records import QUESTION, expect, listed, plain_meta, records
+from ..json_records import QUESTION, expect, listed, name_in, plain_meta, records
 from ..native.questions import Answers
 from .passes import Entry, Marked, Pass, tool_labels
 
@@ -21,12 +21,15 @@ _SAMPLE = 200  # spans that decide which field holds the text
 
 
 class _Task(NamedTuple):
-    """results: those of each annotation that counts. skipped: there are only others."""
+    """results: those of each annotation that counts. names: of their annotators.
+    skipped: there are only others.
+    """
 
     where: str
     id: Any
     data: Json
     results: list[list[Json]]
+    names: list[str | None]
     skipped: bool = False
 
 
@@ -37,7 +40,7 @@ def parse(path: Path, reading: Reading) -> Iterator[Entry | Doc]:
         with at(where):
             task = _task(record, where, reading)
             if QUESTION in task.data:
-                answers.add_label_studio(task.data, task.results, where)
+                answers.add_label_studio(task.data, task.results, task.names, where)
             else:
                 tasks.append((task, [_spans(result, where, reading) for result in task.results]))
     fields = _text_fields(tasks, path, reading) if tasks else {}
@@ -46,8 +49,14 @@ def parse(path: Path, reading: Reading) -> Iterator[Entry | Doc]:
             with at(task.where):
                 text = expect(task.data.get(field), str, f"the field {quote(field)}")
             passes = [
-                Pass(task.where, [s for name, s in spans if fields[name] == field], True, partly)
-                for spans, partly in annotations
+                Pass(
+                    task.where,
+                    [s for name, s in spans if fields[name] == field],
+                    True,
+                    partly,
+                    by=by,
+                )
+                for (spans, partly), by in zip(annotations, task.names)
             ]
             short = {k: v for k, v in task.data.items() if k != field and len(str(v)) < 200}
             meta = plain_meta(path, {"id": task.id}, short)
@@ -82,7 +91,9 @@ def _task(record: Json, where: str, reading: Reading) -> _Task:
         [expect(result, dict, "a result") for result in listed(annotation, "result")]
         for annotation in truth or kept
     ]
-    return _Task(where, record.get("id"), record["data"], results, bool(given))
+    # A ground truth is the team's last word, and no one person's opinion.
+    names = [None if truth else name_in(each, "completed_by") for each in truth or kept]
+    return _Task(where, record.get("id"), record["data"], results, names, bool(given))
 
 
 def _minimal_task(record: Json, where: str) -> _Task:
@@ -99,7 +110,8 @@ def _minimal_task(record: Json, where: str) -> _Task:
                 choices = value.get("choices", []) if isinstance(value, dict) else [value]
                 results.append({"from_name": key, "type": "choices", "value": {"choices": choices}})
     annotated = record.get("annotation_id") or any(r["type"] == "labels" for r in results)
-    return _Task(where, record.get("id"), data, [results] if annotated else [])
+    names = [name_in(record, "annotator")]
+    return _Task(where, record.get("id"), data, [results] if annotated else [], names)
 
 
 def _spans(

@@ -1,7 +1,7 @@
 """What a tool's export says, before any of it is checked."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ...annotation import label_set
@@ -33,6 +33,7 @@ class Pass:
     submitted: they were asked for every span, and finished.
     skipped: they declined the text, or a span has no known place. It is never complete.
     labels: all that they looked for. Empty means any.
+    by, source: their name, if it is known, and the kind of maker.
     """
 
     where: str
@@ -40,6 +41,8 @@ class Pass:
     submitted: bool = False
     skipped: bool = False
     labels: tuple[str, ...] = ()
+    by: str | None = None
+    source: str = "person"
 
     def is_complete(self, unmarked: str | None) -> bool:
         asked = unmarked == "outside" or (unmarked == "submitted" and self.submitted)
@@ -61,6 +64,14 @@ class Entry:
     identity: Hashable = None
     saved: str | None = None
     sentences: list[int] = field(default_factory=list)
+
+    def by_maker(self) -> list["Entry"]:
+        """The same text for each maker, with that maker's passes."""
+        makers = dict.fromkeys((pass_.by, pass_.source) for pass_ in self.passes)
+        return [
+            replace(self, passes=[p for p in self.passes if (p.by, p.source) == maker])
+            for maker in makers
+        ]
 
     def join(self, other: "Entry") -> "Entry":
         """Take the passes over a text that differs at most in trailing whitespace."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...errors import InputError, quote
 from ..base import Reading, at
-from ..json_records import expect, listed, plain_meta, records
+from ..json_records import expect, listed, name_in, plain_meta, records
 from .passes import ACCEPT, ANSWERS, IGNORE, REJECT, Entry, Marked, Pass, tool_labels
 
 _MANUAL_VIEWS = ("ner_manual", "spans_manual", "pos_manual", "relations", "blocks")
@@ -39,6 +39,7 @@ def parse(path: Path, reading: Reading) -> Iterator[Entry]:
                 pass_ = _manual(spans, answer, where, reading)
             else:
                 pass_ = _binary(spans, answer, where, reading)
+            pass_.by = name_in(task, "_annotator_id", "_session_id")
             reading.notes.count("Relations left out", where, len(listed(task, "relations")))
             if task.get("label") or task.get("accept"):
                 reading.notes.count("Labels of whole texts left out", where)

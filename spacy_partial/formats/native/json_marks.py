@@ -3,14 +3,14 @@
 from typing import Any
 
 from ...annotation import Mark, label_set
-from ...annotation.marks import either
+from ...annotation.marks import Firm, either
 from ...errors import InputError, quote
 from ...registry import get_task
-from ..json_records import expect
+from ..json_records import expect, name_in
 
 _KEYS = (
-    *("kind", "start", "end", "label", "source", "chosen"),
-    *("probability", "options", "link", "text"),
+    *("kind", "start", "end", "label", "source", "by", "chosen"),
+    *("probability", "firm", "options", "link", "text"),
 )
 _PLAIN = {"start", "end", "label", "text"}
 
@@ -30,19 +30,21 @@ def mark_from_json(entry: Any, text: str, task: str) -> Mark:
     kind = expect(entry.get("kind", usual), str, "kind").lower()
     source = expect(entry.get("source", "person"), str, "source").lower()
     chosen = expect(entry.get("chosen", ""), str, "chosen").lower() or None
-    labels = _labels(entry.get("label", ""))
+    labels, by = _labels(entry.get("label", "")), name_in(entry)
     probability = entry.get("probability")
     if type(probability) not in (float, int, type(None)):
         raise InputError(
             f"Give a number from 0 to 1 for probability, and not {quote(probability)}."
         )
+    if probability is not None and entry.get("firm") is True:
+        probability = Firm(probability)
     if kind == "either":
         entries = expect(entry.get("options"), list, "options")
         if "link" in entry or any(isinstance(o, dict) and o.keys() - _PLAIN for o in entries):
             raise InputError("An option is a plain span. Give it only start, end and label.")
         options = [mark_from_json(option, text, task) for option in entries]
         mark = either([o._replace(labels=o.labels or labels) for o in options], source)
-        return mark._replace(probability=probability).as_answer(chosen)
+        return mark._replace(probability=probability, by=by).as_answer(chosen)
     if "options" in entry:
         raise InputError(f"A {kind} mark has options. Only an either mark can.")
     whole = {"start": 0, "end": len(text)} if kind == "complete" else {}
@@ -58,7 +60,7 @@ def mark_from_json(entry: Any, text: str, task: str) -> Mark:
     if len(link) not in (0, 2):
         raise InputError(f"link is {quote(link)}. Give [start, end].")
     linked_to = (link[0], link[1]) if link else None
-    return Mark(kind, start, end, labels, source, probability, (), linked_to).as_answer(chosen)
+    return Mark(kind, start, end, labels, source, probability, (), linked_to, by).as_answer(chosen)
 
 
 def _labels(value: Any) -> tuple[str, ...]:
@@ -66,7 +68,7 @@ def _labels(value: Any) -> tuple[str, ...]:
     return label_set("|".join(expect(member, str, "label") for member in members))
 
 
-def mark_to_json(mark: Mark) -> dict[str, Any]:
+def mark_to_json(mark: Mark, version: int = 1) -> dict[str, Any]:
     entry: dict[str, Any] = {} if mark.kind == "span" else {"kind": mark.kind}
     if mark.options:
         entry["options"] = [mark_to_json(option) for option in mark.options]
@@ -78,8 +80,12 @@ def mark_to_json(mark: Mark) -> dict[str, Any]:
         entry["link"] = list(mark.link)
     if mark.source != "person":
         entry["source"] = mark.source
+    if mark.by:
+        entry["by"] = mark.by
     if mark.chosen:
         entry["chosen"] = mark.chosen
     if mark.probability is not None:
         entry["probability"] = mark.probability
+        if version >= 3 and mark.probability < 1 and not mark.is_unsure:
+            entry["firm"] = True
     return entry

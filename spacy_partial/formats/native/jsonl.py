@@ -9,7 +9,9 @@ from typing import Any
 
 from spacy.tokens import Doc
 
-from ...annotation import Annotation, set_origin
+from ...annotation import Annotation, Mark, set_origin
+from ...annotation.makers import format_version
+from ...annotation.marks import Firm
 from ...annotation.origin import META, ORIGIN, RAW_TOKENS, origin_of
 from ...annotation.storage import group_name
 from ...errors import InputError, listing, quote
@@ -21,7 +23,7 @@ from .json_marks import mark_from_json, mark_to_json
 from .json_tokens import TOKEN_KEYS, doc_from_json, tokens_to_json
 from .questions import Answers, is_question
 
-FORMAT_VERSION = 2  # which added a mark's `chosen`. A line without it is written as version 1.
+FORMAT_VERSION = 3  # a line has the earliest that holds its marks
 
 _BARE_ANSWER = re.compile(r'"answer":\s*(yes|no|y|n)\b', re.IGNORECASE)
 
@@ -85,7 +87,8 @@ def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _document(record: dict[str, Any], reading: Reading) -> Doc:
     record = {key: value for key, value in record.items() if value is not None}
-    if expect(record.get("version", FORMAT_VERSION), int, "version") > FORMAT_VERSION:
+    version = expect(record.get("version", FORMAT_VERSION), int, "version")
+    if version > FORMAT_VERSION:
         raise InputError(
             f"This line has format version {record['version']}. Upgrade spacy_partial."
         )
@@ -108,7 +111,7 @@ def _document(record: dict[str, Any], reading: Reading) -> Doc:
             marks = [
                 mark_from_json(entry, text, task) for entry in expect(record[task], list, task)
             ]
-            Annotation(doc, task).add(marks)
+            Annotation(doc, task).add(map(_as_before, marks) if version < 3 else marks)
             if reading.unmarked == "submitted" and reading.task in (None, task):
                 make_complete(doc, task)
     if meta:
@@ -116,19 +119,31 @@ def _document(record: dict[str, Any], reading: Reading) -> Doc:
     return doc
 
 
+def _as_before(mark: Mark) -> Mark:
+    """Before version 3, a probability did not count. No mark of that time has a name."""
+    return (
+        mark._replace(probability=Firm(mark.probability or 0))
+        if mark.is_unsure and not mark.by
+        else mark
+    )
+
+
 def to_bytes(docs: Iterable[Doc], notes: Notes) -> bytes:
     lines = []
     for doc in docs:
         record = {"version": 1, **tokens_to_json(doc)}
+        written = {}
         for name, task in TASKS.items():
             if marks := task.declared(doc):
-                record[name] = [mark_to_json(mark) for mark in marks]
-                if any(mark.chosen for mark in marks):
-                    record["version"] = FORMAT_VERSION
+                written[name] = marks
             entities = task.token_gold(doc) if "doc.ents" in task.assigns else []
             if entities and entities[-1].source == "model":
                 record.pop("ents", None)  # they would come back as a person's
-                record[name] = [mark_to_json(mark) for mark in task.marks(doc)]
+                written[name] = task.marks(doc)
+        version = max((format_version(m) for marks in written.values() for m in marks), default=1)
+        record["version"] = version
+        for name, marks in written.items():
+            record[name] = [mark_to_json(mark, version) for mark in marks]
         if META in doc.user_data:
             record[META] = doc.user_data[META]
         if left_out := _left_out(doc):

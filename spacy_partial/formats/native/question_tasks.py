@@ -32,7 +32,8 @@ def question_task(question: Question, record: dict[str, Any]) -> dict[str, Any]:
     left, word = record["left"], record["word"]
     value = {"start": len(left), "end": len(left) + len(word), "text": word}
     region = {"from_name": "label", "to_name": "text", "type": "labels"}
-    data = {"text": left + word + record["right"], "question": question.wording(record["text"])}
+    wording = record.get("question") or question.wording(record["text"])
+    data = {"text": left + word + record["right"], "question": wording}
     suggestion = {**region, "value": {**value, "labels": [_suggested(question)]}}
     if question.traits.is_whole:
         return {"data": {**data, "instruction": _OF_ALL, QUESTION: record}}

@@ -2,19 +2,22 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from spacy.tokens import Doc
 
-from ...annotation import Annotation, label_set, set_origin
+from ...annotation import Annotation, Mark, label_set, set_origin
 from ...annotation.kinds import TAG
+from ...annotation.makers import maker_of
 from ...annotation.origin import META, RAW_TOKENS
 from ...annotation.questions import Answer, Edges, Question, marks_of
 from ...errors import InputError, listing, quote
 from ...registry import get_task
 from ..base import Reading
-from ..json_records import QUESTION, expect
+from ..json_records import QUESTION, expect, name_in
+from .json_marks import mark_to_json
 from .question_tasks import task_answers
 from .sentence_answers import lists_spans, spans_found
 
@@ -61,6 +64,21 @@ def question_record(question: Question, text: str, meta: dict[str, Any]) -> dict
     }
 
 
+def with_marks_in_doubt(record: dict[str, Any], marks: Sequence[Mark]) -> dict[str, Any]:
+    """The record of a review's question, which shows the marks in words and as data."""
+    text = record["text"]
+    makers = defaultdict(list)
+    for mark in marks:
+        here, there = (f"“{text[a:b]}”" for a, b in (mark[1:3], mark.link or (0, 0)))
+        statement = mark.traits.in_words(here, there if mark.link else "", "|".join(mark.labels))
+        makers[statement].append(maker_of(mark))
+    shown = "; ".join(f"{statement} ({listing(names, 3)})" for statement, names in makers.items())
+    question = f"{record.get('question', '')} Marked: {shown or 'nothing'}.".lstrip()
+    entries = [{**mark_to_json(mark), "text": text[mark.start : mark.end]} for mark in marks]
+    rest = {key: value for key, value in record.items() if key not in ("question", "text")}
+    return {"answer": None, "question": question, **rest, "marks": entries, "text": text}
+
+
 def question_line(record: dict[str, Any]) -> str:
     return json.dumps(record, ensure_ascii=False, default=str) + "\n"
 
@@ -101,13 +119,18 @@ class Answers:
             answers = [(question, answer._replace(spans=spans))] if answer else []
         self._keep(record, answers, origin)
 
-    def add_label_studio(self, data: dict, results: list[list[dict]], origin: str) -> None:
-        """`results`: those of each annotation that was submitted for the task with this data."""
+    def add_label_studio(
+        self, data: dict, results: list[list[dict]], names: list[str | None], origin: str
+    ) -> None:
+        """The results and the annotator of each annotation of the task with this data."""
         record = expect(data[QUESTION], dict, QUESTION)
         _check_version(record)
         question = self._question(record)
-        answers = [a for result in results for a in task_answers(question, record, result)]
-        self._keep(record, [(question, answer) for answer in answers], origin)
+        if not results:
+            self._keep(record, [], origin)
+        for result, name in zip(results, names):
+            answers = [(question, answer) for answer in task_answers(question, record, result)]
+            self._keep({**record, "by": name}, answers, origin)
 
     def _keep(
         self, record: dict[str, Any], answers: Sequence[tuple[Question, Answer]], origin: str
@@ -121,7 +144,7 @@ class Answers:
                 meta = expect(record.get(META) or {}, dict, META)
                 doc.user_data[META] = {**meta, RAW_TOKENS: True}
                 set_origin(doc, origin)
-            Annotation(self.docs[text], question.task).add(marks)
+            Annotation(self.docs[text], question.task, by=name_in(record)).add(marks)
 
     def _question(self, record: dict[str, Any]) -> Question:
         """A line that names no task is about a word, unless the command names one."""

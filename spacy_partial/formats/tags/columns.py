@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import InputError, quote
+from ...errors import InputError, listing, quote
 from ..base import Reading
 from ..sheets import csv_cells, filled, tab_cells
 
@@ -16,16 +16,22 @@ _LABEL_HEADINGS = {"bio", "iob", "ner", "pos", "upos", "xpos"}.union(
     *((name, f"{name}s") for name in ("label", "tag", "chunk", "chunk_tag", "ner_tag", "pos_tag"))
 )
 _ROLES = ("word", "tag", "label", "_")
+UNKNOWN = {"_", "-", "?", ""}
 _ROWS_SAMPLED = 500
 _TITLE_ROWS = 5
 _COMMENT = re.compile(r"# ?[\w.\- ]+ ?=")
 
+Table = list[tuple[int, list[str]]]  # each line's number and cells
+
 
 class Row(NamedTuple):
+    """`by_each` has the label of each annotator, by name, if the file has a column for each."""
+
     line: int
     word: str
     tag: str
     label: str
+    by_each: Mapping[str, str] = {}
 
 
 class Sentence(NamedTuple):
@@ -41,11 +47,13 @@ def read_sentences(
     """`scheme` tells a label from other text. With None, labels are tags, and may be anything."""
     is_label = scheme or (lambda cell: True)
     lines = reading.lines(path)
-    given = _given_roles(reading.columns, tags_are_labels=not scheme)
+    given, names = _given_roles(reading.columns, tags_are_labels=not scheme)
     label_at = given.index("label") if given else -1
     separator = _separator([line for _, line in lines], label_at, is_label)
     table = [(number, _cells(line, separator)) for number, line in lines]
     roles = given or _usual_roles(table, is_label)
+    if names:
+        roles, names, table = _annotators(roles, names, table, path)
     if not scheme and not given and len(roles) > 2:
         _refuse_unnamed_columns(path, table, len(roles))
     word_at, label_at = roles.index("word"), roles.index("label")
@@ -88,15 +96,23 @@ def read_sentences(
             if not continuing:
                 sentences.append(Sentence(document, []))
             tag = "" if tag_at is None else cells[tag_at]
-            sentences[-1].rows.append(Row(number, cells[word_at], tag, cells[label_at]))
+            by_each = {name: cells[k] for k, name in names.items()}
+            sentences[-1].rows.append(Row(number, cells[word_at], tag, cells[label_at], by_each))
             continuing = True
     rows = [row for sentence in sentences for row in sentence.rows]
-    if len(roles) > 2:
+    if names:
+        reading.notes.say(f"The annotators' columns are named {listing(names.values())}.")
+    elif len(roles) > 2:
+        if scheme and not given and all(row.tag and scheme(row.tag) for row in rows):
+            reading.notes.say(
+                "If each column of tags is an annotator's, add --columns word,labels."
+            )
         reading.notes.say(f"Columns: {', '.join(roles)}. Change that with --columns.")
         if not given:
             _refuse_numbers_as_words(path, rows, len(roles))
     _refuse_double_spacing(path, sentences)
-    _refuse_title_as_token(path, rows)
+    if not names:
+        _refuse_title_as_token(path, rows)
     return sentences
 
 
@@ -104,20 +120,77 @@ def _is_likely_tag(used: set[str], cell: str) -> bool:
     return cell in used or cell == cell.upper()
 
 
-def _given_roles(columns: str | None, tags_are_labels: bool) -> list[str]:
-    roles = [role.strip().lower() for role in columns.split(",")] if columns else []
+def _given_roles(columns: str | None, tags_are_labels: bool) -> tuple[list[str], dict[int, str]]:
+    """Also the annotators' names, by column. An empty one stands for all the further columns."""
+    parts = [part.partition(":") for part in columns.split(",")] if columns else []
+    roles = [role.strip().lower() for role, _, _ in parts]
     if tags_are_labels:
         roles = ["label" if role == "tag" else role for role in roles]
+    names = {k: part[2].strip() for k, part in enumerate(parts) if part[2].strip()}
+    if roles[-1:] == ["labels"]:
+        roles[-1], names[len(roles) - 1] = "label", ""
     counts = Counter(roles)
+    if list(names) == [k for k, role in enumerate(roles) if role == "label"]:
+        counts["label"] = min(len(names), 1)
+    elif names:
+        counts["label"] = 0
     if roles and (set(roles) - set(_ROLES) or (counts["word"], counts["label"]) != (1, 1)):
-        names = (
+        wanted = (
             "word and tag once, and _ to skip one, as in word,tag,_"
             if tags_are_labels
             else "word and label once, tag for a part of speech, and _ to skip one, as in "
             "_,word,tag,label"
         )
-        raise InputError(f"--columns is {quote(columns)}. Name each column, with {names}.")
-    return roles
+        raise InputError(
+            f"--columns is {quote(columns)}. Name each column, with {wanted}. For several "
+            "annotators, write word,label:ann,label:bob, or end with labels for all the rest."
+        )
+    return roles, names
+
+
+def _annotators(
+    roles: list[str], names: dict[int, str], table: Table, path: Path
+) -> tuple[list[str], dict[int, str], Table]:
+    """The roles and names with `labels` spelt out, by a header or by number, and the rows below."""
+    word_at, header = roles.index("word"), []
+    for k, (_, cells) in enumerate(table[: _TITLE_ROWS + 1]):
+        if len(cells) >= len(roles) and cells[word_at].lower() in _WORD_HEADINGS:
+            below = {cell for _, row in table[k + 1 : _ROWS_SAMPLED] for cell in row[word_at + 1 :]}
+            if below.isdisjoint(filled(cells)[word_at + 1 :]):
+                header, table = filled(cells), [(n, []) for n, _ in table[: k + 1]] + table[k + 1 :]
+                break
+    if not names[last := max(names)]:
+        widths = Counter(len(cells) for _, cells in table if any(cells[1:]))
+        width = max(len(header) or max(widths, key=widths.__getitem__, default=0), len(roles))
+        names = names | {
+            k: header[k] if header and header[k] else f"annotator{k - last + 1}"
+            for k in range(last, width)
+        }
+        roles = roles + ["label"] * (width - len(roles))
+    if len(set(names.values())) < len(names):
+        raise InputError(
+            f"{path}: two of the annotators {listing(names.values())} have one name. Give each "
+            "column its own."
+        )
+    return roles, names, table
+
+
+def for_each_annotator(
+    sentences: list[Sentence],
+) -> Iterator[tuple[str | None, dict[int, Sentence]]]:
+    """Each name, and the sentences that its column says anything of, by their number."""
+    names = sentences[0].rows[0].by_each if sentences else {}
+    if not names:
+        yield None, dict(enumerate(sentences))
+    for name in names:
+        yield (
+            name,
+            {
+                k: Sentence(document, [Row(*row[:3], row.by_each[name]) for row in rows])
+                for k, (document, rows) in enumerate(sentences)
+                if any(row.by_each[name] not in UNKNOWN for row in rows)
+            },
+        )
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -143,7 +216,7 @@ def _separator(lines: list[str], label_at: int, is_label: Callable[[str], bool])
     return max("\t ,;", key=labelled_rows)
 
 
-def _usual_roles(table: list[tuple[int, list[str]]], is_label: Callable[[str], bool]) -> list[str]:
+def _usual_roles(table: Table, is_label: Callable[[str], bool]) -> list[str]:
     """The word first, the label last, and a part of speech second if there is room."""
     rows = [row for _, cells in table if len(row := filled(cells)) > 1]
     labelled = [row for row in rows if is_label(row[-1])]
@@ -152,9 +225,7 @@ def _usual_roles(table: list[tuple[int, list[str]]], is_label: Callable[[str], b
     return ["word", *["tag", *["_"] * width][: width - 2], "label"]
 
 
-def _after_header(
-    table: list[tuple[int, list[str]]], word_at: int, is_token: Callable[[list[str]], bool]
-) -> int:
+def _after_header(table: Table, word_at: int, is_token: Callable[[list[str]], bool]) -> int:
     """The number of lines up to and including a header, if one precedes the first token."""
     for number, cells in table:
         if is_token(cells) and cells[0].upper() != "-DOCSTART-":
@@ -172,7 +243,7 @@ def _starts_with_token(line: str, cells: list[str], is_token: Callable[[list[str
     return is_token(cells) and not _COMMENT.match(line)
 
 
-def _refuse_unnamed_columns(path: Path, table: list[tuple[int, list[str]]], width: int) -> None:
+def _refuse_unnamed_columns(path: Path, table: Table, width: int) -> None:
     """Lemmas and chunks would pass for tags."""
     number, cells = next(row for row in table if len(filled(row[1])) == width)
     raise InputError(

@@ -5,7 +5,7 @@ Any tag may be unknown, or a set.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate, groupby
 from pathlib import Path
@@ -16,12 +16,11 @@ from ...annotation import Annotation, Mark
 from ...errors import InputError, quote
 from ...registry import get_task
 from ..base import Reading, check_length, from_file, located
-from .columns import Row, Sentence, double_spaced, read_sentences
+from .columns import UNKNOWN, Row, Sentence, double_spaced, for_each_annotator, read_sentences
 from .tagging import Tagged, tagged_docs
 
 Tags = tuple[str, ...]  # the tags that a token may have; empty if it is unknown
 
-_UNKNOWN = {"_", "-", "?", ""}
 _TAG = re.compile(r"(?i)(O)|([BILUESM])(?:[-_](\S.*))?")
 _SPELLINGS = {"E": "L", "S": "U", "M": "I"}
 _ENDING = {"B": "U", "I": "L"}
@@ -32,7 +31,7 @@ _ROWS_TO_COMPARE = 200
 @lru_cache(maxsize=4096)
 def _parse(cell: str) -> Tags | None:
     """None if the cell holds no tags."""
-    if cell in _UNKNOWN:
+    if cell in UNKNOWN:
         return ()
     members = [_TAG.fullmatch(member.strip()) for member in re.split("[|,]", cell)]
     tags = set()
@@ -51,12 +50,26 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
 
 def _read_chunks(path: Path, reading: Reading) -> Iterator[Doc]:
     sentences = read_sentences(path, reading, lambda cell: _parse(cell) is not None)
-    tags = [[_row_tags(row, path, reading) for row in sentence.rows] for sentence in sentences]
-    if not any(map(any, tags)):
+    said: list[dict[str | None, list[Tags]]] = [{} for _ in sentences]
+    for name, seen in for_each_annotator(sentences):
+        for k, tags in zip(seen, _span_tags(list(seen.values()), path, reading)):
+            said[k][name] = tags
+    if not any(any(tags) for given in said for tags in given.values()):
         raise InputError(
             f"{path} holds no annotation. Give each token a row with its tag last, such as "
             "'dog B-NP'. For text without labels, use --format text."
         )
+    # A lone -DOCSTART- is a file header, and does not make the file one document.
+    in_documents = sentences[0].document != sentences[-1].document
+    for _, group in groupby(
+        zip(sentences, said), key=lambda pair: pair[0].document if in_documents else id(pair[0])
+    ):
+        yield _document(list(group), path, reading)
+
+
+def _span_tags(sentences: list[Sentence], path: Path, reading: Reading) -> list[list[Tags]]:
+    """One column's tags, in whichever scheme, as those of marks."""
+    tags = [[_row_tags(row, path, reading) for row in sentence.rows] for sentence in sentences]
     tags = _with_one_case(tags, path, reading)
     if any(tag[0] in "LU" for sentence in tags for token in sentence for tag in token):
         tags = [_from_biluo(biluo, sentence.rows, path) for biluo, sentence in zip(tags, sentences)]
@@ -69,13 +82,7 @@ def _read_chunks(path: Path, reading: Reading) -> Iterator[Doc]:
                 f"{path} tags spans and nothing else, so each run of tags is read as a whole span. "
                 "If a span may go on into an unknown tag, write one O, or use BILUO tags."
             )
-
-    # A lone -DOCSTART- is a file header, and does not make the file one document.
-    in_documents = sentences[0].document != sentences[-1].document
-    for _, group in groupby(
-        zip(sentences, tags), key=lambda pair: pair[0].document if in_documents else id(pair[0])
-    ):
-        yield _document(list(group), path, reading)
+    return tags
 
 
 def _row_tags(row: Row, path: Path, reading: Reading) -> Tags:
@@ -194,7 +201,9 @@ def _from_biluo(tags: list[Tags], rows: list[Row], path: Path) -> list[Tags]:
     return converted[: len(tags)]
 
 
-def _document(group: list[tuple[Sentence, list[Tags]]], path: Path, reading: Reading) -> Doc:
+def _document(
+    group: list[tuple[Sentence, dict[str | None, list[Tags]]]], path: Path, reading: Reading
+) -> Doc:
     rows = [row for sentence, _ in group for row in sentence.rows]
     starts = list(accumulate((len(row.word) + 1 for row in rows), initial=0))
     with located(path, rows[0].line):
@@ -206,16 +215,18 @@ def _document(group: list[tuple[Sentence, list[Tags]]], path: Path, reading: Rea
         tags=["" if row.tag == "_" else row.tag for row in rows],
         sent_starts=[row is sentence.rows[0] for sentence, _ in group for row in sentence.rows],
     )
-    marks: list[Mark] = []
-    first = 0
-    untouched = all(token in ((), ("O",)) for _, tags in group for token in tags)
-    o_is_outside = reading.unmarked != "unknown" and not (
-        reading.unmarked == "submitted" and untouched
-    )
-    for _, tags in group:
-        marks += _marks(tags, starts[first : first + len(tags) + 1], o_is_outside)
-        first += len(tags)
-    Annotation(doc, reading.task or "chunk").add(marks)
+    for name in dict.fromkeys(name for _, said in group for name in said):
+        marks: list[Mark] = []
+        first = 0
+        untouched = all(t in ((), ("O",)) for _, said in group for t in said.get(name, ()))
+        o_is_outside = reading.unmarked != "unknown" and not (
+            reading.unmarked == "submitted" and untouched
+        )
+        for sentence, said in group:
+            if tags := said.get(name):
+                marks += _marks(tags, starts[first : first + len(tags) + 1], o_is_outside)
+            first += len(sentence.rows)
+        Annotation(doc, reading.task or "chunk", by=name).add(marks)
     return from_file(doc, path, rows[0].line)
 
 
@@ -258,8 +269,21 @@ def _read_tags(path: Path, reading: Reading) -> Iterator[Doc]:
     _refuse_prose(rows, path)
     if len(sentences) > 2 and len(sentences) == len(rows):
         raise double_spaced(path, rows[0])
-    tokens = [[Tagged(row.line, row.word, row.label) for row in each] for each in sentences]
-    return tagged_docs(tokens, path, reading)
+    if not (names := rows[0].by_each if rows else {}):
+        tokens = [[Tagged(row.line, row.word, row.label) for row in each] for each in sentences]
+        return tagged_docs(tokens, path, reading)
+    return (_tagged_by_each(each, names, path, reading) for each in sentences)
+
+
+def _tagged_by_each(rows: list[Row], names: Iterable[str], path: Path, reading: Reading) -> Doc:
+    doc = reading.sentence([row.word for row in rows])
+    for name in names:
+        annotation = Annotation(doc, str(reading.task), by=name)
+        for token, row in zip(doc, rows):
+            with located(path, row.line):
+                if row.by_each[name] not in ("_", "?", ""):
+                    annotation.tag(token, row.by_each[name])
+    return from_file(doc, path, rows[0].line)
 
 
 def _refuse_swapped_columns(rows: list[Row], path: Path) -> None:

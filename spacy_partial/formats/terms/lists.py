@@ -19,6 +19,7 @@ _ADD_HEADER = 'Put a header row above the list that calls its columns "term" and
 # What a header may call the columns, the surest first.
 _TERM_NAMES = ("term", "pattern", "phrase", "keyword", "text", "word", "name", "mention", "entity")
 _LABEL_NAMES = ("label", "type", "category", "class", "tag", "kind")
+_EXPRESSION = "re:"  # before a term that is a regular expression
 _TITLE_ROWS = 4  # at most, above a list whose header is missing or has one cell
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*%?")
 _CAPITALS = re.compile(r"[A-Z][A-Z0-9_|-]+")
@@ -28,12 +29,14 @@ class Term(NamedTuple):
     """labels: a sorted set; empty if the list gives none. origin: its file and line.
 
     pattern: a token pattern for spaCy's Matcher, which `text` then only shows.
+    expression: likewise, a regular expression over the text.
     """
 
     text: str
     labels: tuple[str, ...] = ()
     origin: str = ""
     pattern: tuple[dict[str, Any], ...] = ()
+    expression: str = ""
 
 
 def read_terms(path: Path, encoding: str, notes: Notes, label: str | None = None) -> list[Term]:
@@ -45,6 +48,12 @@ def read_terms(path: Path, encoding: str, notes: Notes, label: str | None = None
     if not terms:
         problem = f"{path} holds no terms. Write a term a line, with its label after a tab."
         raise InputError("\n".join([problem, *notes.lines()]))
+    terms = [
+        term._replace(expression=term.text[len(_EXPRESSION) :])
+        if term.text.startswith(_EXPRESSION)
+        else term
+        for term in terms
+    ]
     if given := _labels(label or ""):
         if all(term.labels for term in terms):
             notes.say(f"--label has no effect: every term of {path} has a label of its own.")
@@ -78,6 +87,8 @@ def _ruler_terms(path: Path, encoding: str, notes: Notes) -> Iterator[Term]:
             record = _json(line.lstrip("\ufeff"))
             record = record if isinstance(record, dict) else {}
             pattern, label = record.get("pattern") or None, record.get("label") or ""
+            if pattern is None and isinstance(record.get("regex"), str):
+                pattern = _EXPRESSION + record["regex"]
             is_list = isinstance(pattern, list) and all(isinstance(t, dict) for t in pattern)
             if not isinstance(label, str) or not (is_list or isinstance(pattern, str)):
                 raise InputError(
@@ -120,10 +131,13 @@ def _terms_in(
             )
     else:
         titles, body = _without_titles(rows)
-        if columns := _guess_columns(path, body):
+        # The commas of an expression, as in \d{1,3}, divide no columns.
+        is_plain = path.suffix.lower() not in _TABLES and "\t" not in read_text(path, encoding)
+        has_expressions = any(row.cells[0].startswith(_EXPRESSION) for row in rows if row.cells)
+        if not (is_plain and has_expressions) and (columns := _guess_columns(path, body)):
             term, label = columns
-        elif path.suffix.lower() not in _TABLES and "\t" not in (text := read_text(path, encoding)):
-            # A plain list, whose commas are inside the terms
+        elif is_plain:  # its commas are inside the terms
+            text = read_text(path, encoding)
             body = [Row(n, [line]) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
             titles, term, label = [], 0, None
         else:

@@ -20,6 +20,7 @@ from ...stages.corpus import encode_in_batches
 from ...tasks import Task, get_task, tasks_held
 from ..base import Notes, Reading, corpus_pipeline, note_missing_tokenizer
 from ..converting.convert import convert
+from ..converting.naming import name_of_each
 from ..corpus import corpus_files, read_corpus
 from ..summary import check_and_describe
 from .lists import Term, read_terms
@@ -32,15 +33,19 @@ _OFTEN_SHARE = 20  # ...one match in this many
 
 
 def match_corpus(
-    terms_path: Path,
+    lists: Sequence[Path],
     corpus: Path,
     output: Path,
     task_name: str | None,
     label: str | None,
     lang: str,
     encoding: str,
+    names: Sequence[str] = (),
 ) -> tuple[list[Doc], list[str]]:
-    """The corpus with the list's marks, and what there is to say about them."""
+    """The corpus with the lists' marks, and what there is to say about them.
+
+    Lists with one name, or with none, are read as one.
+    """
     if task_name and not get_task(task_name).finds_spans:
         other = " For words, `spacy partial ask --terms` finds where to ask."
         raise InputError(
@@ -48,8 +53,10 @@ def match_corpus(
             f"{' or '.join(span_tasks())}.{other if get_task(task_name).retokenizes else ''}"
         )
     notes = Notes()
-    terms = read_terms(terms_path, encoding, notes, label)
-    refuse_overwriting([terms_path], output)
+    by_name: dict[str | None, list[Term]] = defaultdict(list)
+    for path, name in zip(lists, name_of_each(names, len(lists), "list")):
+        by_name[name] += read_terms(path, encoding, notes, label)
+    refuse_overwriting(lists, output)
     nlp = corpus_pipeline(lang)
     if _is_text(corpus):
         _require_utf8(corpus)
@@ -62,8 +69,11 @@ def match_corpus(
     if len(held) > 1 and not task_name:
         raise InputError(f"{corpus} holds several tasks. Choose with --task {' or '.join(held)}.")
     task = get_task(task_name or (held or [DEFAULT_TASK])[0])
-    matches = mark_terms(docs, terms, task, nlp, notes)
-    found = describe_matches(terms, matches, docs, nlp)
+    found = []
+    for name, terms in by_name.items():
+        matches = mark_terms(docs, terms, task, nlp, notes, name)
+        first, *rest = describe_matches(terms, matches, docs, nlp)
+        found += [f"{name}: {first}" if name else first, *rest]
     return docs, [*found, *notes.lines(), *check_and_describe(docs)]
 
 
@@ -85,14 +95,22 @@ def _require_utf8(corpus: Path) -> None:
 
 
 def mark_terms(
-    docs: Sequence[Doc], terms: Sequence[Term], task: Task, nlp: Language, notes: Notes
+    docs: Sequence[Doc],
+    terms: Sequence[Term],
+    task: Task,
+    nlp: Language,
+    notes: Notes,
+    by: str | None = None,
 ) -> list[Match]:
-    """Add a span from a list wherever a term is found. Returns the matches that were kept."""
+    """Add a span from a list wherever a term is found. Returns the matches that were kept.
+
+    A list with a name takes no notice of other makers' marks.
+    """
     matcher = TermMatcher(terms, nlp)
     said, earlier, found = [], [], []
     for doc in progress(docs, "Documents searched", len(docs)):
         whole, inside = matcher.candidates(doc)
-        marks = task.marks(doc)
+        marks = [m for m in task.marks(doc) if m.by == by or (not by and m.source == "person")]
         said.append([mark for mark in marks if not _is_match(mark)])
         earlier.append([Match(*mark[1:4]) for mark in marks if _is_match(mark)])
         found.append(whole)
@@ -107,7 +125,7 @@ def mark_terms(
                     "wherever it is divided into tokens."
                 )
     # A longer match that a person rules out must not take a shorter one with it.
-    found = _agreeing(docs, task, said, found, notes)
+    found = found if by else _agreeing(docs, task, said, found, notes)
     kept = []
     for doc, others, old, new in zip(docs, said, earlier, found):
         matches = longest([*old, *new])
@@ -116,8 +134,10 @@ def mark_terms(
         if new or len(matches) < len(old):
             settled = {mark[1:3] for mark in others if _is_settled(mark)}
             annotation = Annotation(doc, task.name)
-            marks = [mark for mark in annotation.marks if not _is_match(mark)]
-            annotation.clear().add(marks + [_as_mark(m) for m in matches if m[:2] not in settled])
+            marks = [mark for mark in annotation.marks if mark.by != by or not _is_match(mark)]
+            annotation.clear().add(
+                marks + [_as_mark(m, by) for m in matches if m[:2] not in settled]
+            )
         kept += [match for match in matches if match.terms]
     return kept
 
@@ -137,8 +157,8 @@ def _is_match(mark: Mark) -> bool:
     return mark.kind == "span" and mark.source == "list"
 
 
-def _as_mark(match: Match) -> Mark:
-    return Mark("span", match.start, match.end, match.labels, "list")
+def _as_mark(match: Match, by: str | None = None) -> Mark:
+    return Mark("span", match.start, match.end, match.labels, "list", by=by)
 
 
 def _agreeing(
@@ -192,7 +212,7 @@ def describe_matches(
             shown += f" as {'|'.join(sorted(labels[key]))}"
             doubt = "Terms with several labels, marked as one or another"
         else:
-            doubt = "" if term.pattern else _doubt(term.text, nlp)
+            doubt = "" if term.pattern or term.expression else _doubt(term.text, nlp)
             doubt = doubt or "Terms that match very often" * (counts[key] >= often)
         if doubt:
             doubts[doubt].append(f"{shown} ({term.origin}), found {counted(counts[key], 'time')}")

@@ -16,6 +16,8 @@ from spacy.util import filter_spans
 from spacy.vocab import Vocab
 
 from ...errors import InputError, quote
+from ..base import trimmed
+from .expressions import TooSlow, finder, with_time_limits
 from .lists import Term
 
 _SHORT = 4  # capitals up to this length keep their case: NO is a gas, and no is not
@@ -67,7 +69,11 @@ class TermMatcher:
         self._phrases, self._patterns = PhraseMatcher(self._vocab), Matcher(nlp.vocab)
         self._by_spelling: dict[tuple[str, ...], list[Term]] = defaultdict(list)
         self._by_key: dict[int, Term] = {}
+        self._expressions = []
         for term in terms:
+            if term.expression:
+                self._expressions.append((term, finder(term.expression, term.origin)))
+                continue
             if term.pattern:
                 self._add_pattern(term)
                 continue
@@ -89,7 +95,8 @@ class TermMatcher:
         """Every match on whole tokens, and those with an edge inside a token."""
         whole: list[Match] = []
         inside: list[Match] = []
-        for match, fits in (*self._match_phrases(doc), *self._match_patterns(doc)):
+        searches = self._match_phrases, self._match_patterns, self._match_expressions
+        for match, fits in (found for search in searches for found in search(doc)):
             (whole if fits else inside).append(match)
         return whole, inside
 
@@ -112,6 +119,13 @@ class TermMatcher:
                 right = extents[end - 1][1] if closes else max(lefts[end], lefts[first] + 1)
                 yield _match(lefts[first], right, terms), opens and closes
 
+    def _match_expressions(self, doc: Doc) -> Iterator[tuple[Match, bool]]:
+        text = doc.text if self._expressions else ""
+        for term, find in self._expressions:
+            for start, end in (trimmed(*extent, text) for extent in find(text)):
+                if start < end:
+                    yield _match(start, end, [term]), doc.char_span(start, end) is not None
+
     def _match_patterns(self, doc: Doc) -> Iterator[tuple[Match, bool]]:
         """A token pattern was written for the tokenizer's tokens, or else for the corpus's."""
         if not self._by_key:
@@ -121,6 +135,8 @@ class TermMatcher:
         for version in [doc] if same or self._reads_annotation else [doc, again]:
             try:
                 found: Any = self._patterns(version, as_spans=True)
+            except TooSlow:
+                raise
             except (ValueError, AttributeError) as error:
                 raise InputError(
                     "A token pattern reads something that the corpus lacks. Use only the tokens' "
@@ -135,7 +151,9 @@ class TermMatcher:
     def _add_pattern(self, term: Term) -> None:
         key = f"pattern {len(self._by_key)}"
         try:
-            self._patterns.add(key, [list(term.pattern)])
+            self._patterns.add(key, [[with_time_limits(t, term.origin) for t in term.pattern]])
+        except InputError:
+            raise
         except (MatchPatternError, ValueError, TypeError, KeyError, re.error) as error:
             raise InputError(
                 f"{term.origin}: spaCy's Matcher refuses the pattern {quote(term.text)}. Correct "

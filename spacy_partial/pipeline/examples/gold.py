@@ -11,6 +11,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ...annotation import Mark, describe_document
+from ...annotation.makers import named_makers
 from ...annotation.origin import copy_origin
 from ...annotation.restricting import restricted
 from ...errors import InputError, listing
@@ -18,8 +19,10 @@ from ...features.tokens import Tokens
 from ...problems import Problem
 from ...stages import Stage
 from ...stages.skipped import SkippedMarks
+from ...stages.weighing import weighed
 from ...structures import Allowed, Structure
 from ...tasks import Task
+from ..consensus import TextModel, consensus, judge, misaligned, needs_combining
 from .alignment import carry
 
 # In the `user_data` of a reference that our reader made. Such a Doc does not change, whereas a user
@@ -47,6 +50,7 @@ class TrainingData:
         self.corpora: dict[Any, Any] = {}
         self.sample: Sample | None = None
         self._restriction: tuple[tuple[str, ...], set[str]] | None = None
+        self._combined: dict[tuple, list[Mark]] = {}  # by a text and its marks
         # spaCy copies the predicted Doc at every step, but shares the reference.
         self._by_reference: WeakKeyDictionary[Doc, dict[Any, Any]] = WeakKeyDictionary()
 
@@ -65,8 +69,36 @@ class TrainingData:
     def marks(self, reference: Doc) -> Sequence[Mark]:
         known = self._known_of(reference)
         if "marks" not in known:
-            known["marks"] = self.task.marks(reference)
+            known["marks"] = self._agreed(reference, self.task.marks(reference))
         return known["marks"]
+
+    def combine(self, references: Sequence[Doc], text_model: TextModel) -> str | None:
+        """If named makers may be wrong, use their consensus from now on. Returns what to say."""
+        self._combined.clear()
+        marks = list(map(self.task.marks, references))
+        if not needs_combining(marks):
+            for reference, given in zip(references, marks):
+                self._known_of(reference).setdefault("marks", given)
+            return None
+        verdicts, skipped = judge(self.task, references, marks, text_model), SkippedMarks()
+        skipped.add(misaligned(verdicts), references)
+        agreed = consensus(marks, verdicts)
+        self._combined = {(d.text, *given): new for d, given, new in zip(references, marks, agreed)}
+        self._by_reference.clear()
+        return (
+            f"The marks by {listing(named_makers(marks), 5)} may be wrong, so training combines "
+            "them, as `spacy partial combine` does, and learns from the consensus. In other "
+            "documents, such as those of the dev set, makers who disagree take a vote."
+        ) + "".join(f"\n{message}" for message in skipped.messages())
+
+    def _agreed(self, reference: Doc, marks: list[Mark]) -> list[Mark]:
+        if not any(mark.by for mark in marks):
+            return marks
+        if (combined := self._combined.get((reference.text, *marks))) is not None:
+            return combined
+        if len({mark.by for mark in marks}) == 1 or not needs_combining([marks]):
+            return marks
+        return consensus([marks], judge(self.task, [reference], [marks], None))[0]
 
     def problem(
         self,
@@ -89,7 +121,7 @@ class TrainingData:
             marks = [self._checked_marks(stage, structure, example) for example in new]
             is_whole = len(new) == len(examples)
             new_tokens = tokens if is_whole else stage.tokens([eg.predicted for eg in new])
-            problem = stage.encode_gold(new_tokens, marks, structure)
+            problem = stage.encode_gold(new_tokens, list(map(weighed, marks)), structure)
             skipped.add(problem.skipped, new_tokens.docs)
             for doc, part in zip(missing, _by_doc(problem)):
                 parts[doc] = known[doc][keys[doc]] = part

@@ -7,22 +7,29 @@ import numpy as np
 
 from ...annotation import Mark
 from ...annotation.kinds import COMPLETE, OUTSIDE, REJECT, SPAN, MarkKind
+from ...annotation.marks import IN_REVIEW
 from ...annotation.questions import Question, SpanQuestion
 from ...features import presets
 from ...features.columns import FeatureSet
 from ...features.tokens import Tokens
 from ...problems import Grid
 from ..spans.stage import SpanStage
+from ..weighing import Weight, weighs
 
 
 def anchors_of(marks: Iterable[Mark], kind: str) -> list[Mark]:
     """The predicates or events that marks name, or presuppose by linking to them."""
     anchors = []
     for mark in marks:
-        if mark.kind == kind or mark.traits.pairs:
-            anchors.append(Mark(kind, mark.start, mark.end, source=mark.source))
-        if mark.link:
-            anchors.append(Mark(kind, *mark.link, source=mark.source))
+        ends = [mark[1:3]] * (mark.kind == kind or mark.traits.pairs) + [mark.link]
+        chance = mark.probability if weighs(mark) else None
+        if chance is not None and mark.kind != kind:
+            chance = Weight(max(chance, 0.5))  # an unlikely link leaves its ends open
+        review = mark.chosen if mark.chosen == IN_REVIEW else None
+        for start, end in filter(None, ends):
+            anchors.append(
+                Mark(kind, start, end, (), mark.source, chance, by=mark.by, chosen=review)
+            )
     return list(dict.fromkeys(anchors))
 
 

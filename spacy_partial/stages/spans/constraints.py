@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from ...annotation import SOURCES, Mark
+from ...annotation import Mark
 from ...problems import Grid, Skipped
 from ...structures import Pattern, Rule, SpanTags
 from ...structures.sequence.span_tags import outside_set, piece_sets, span_sets
 from ..constraints import MISALIGNED, Constraint
+from ..weighing import Weight, is_unlikely, weighs
 
 
 class SpanConstraints:
@@ -27,7 +28,9 @@ class SpanConstraints:
                 self._regions[token] += (mark,)
         for mark in dict.fromkeys(marks) if regions else ():
             # Even a misaligned claim counts: its tokens become unknown, not outside.
-            for part in (mark.options or (mark,)) if mark.traits.claims else ():
+            # An unsure denial is a doubt about these tokens, which the region must not settle.
+            doubts = weighs(mark) and mark.traits.denies and mark.traits.divisible
+            for part in (mark.options or (mark,)) if mark.traits.claims or doubts else ():
                 for token in grid.touched(part.start, part.end):
                     self._claims[token] += (mark,)
         for mark in dict.fromkeys(marks):
@@ -73,8 +76,14 @@ class SpanConstraints:
     def _add_complete(self, mark: Mark) -> bool:
         outside = (outside_set(self._tags, mark.labels),)
         for token in self._grid.within(mark.start, mark.end):
-            if not _exempts(self._claims[token], mark):
+            claims = self._claims[token]
+            if not claims or not _exempts(claims, mark):
                 self._say(mark, token, outside)
+            elif all(
+                weighs(claim) and claim.traits.claims and is_unlikely(claim) for claim in claims
+            ):
+                doubt = Weight(1 - max(claim.probability or 0 for claim in claims))
+                self._say(mark._replace(probability=doubt), token, outside)
         return True
 
     def _if_unclaimed(self, token: int, claim: Mark) -> frozenset[int]:
@@ -107,5 +116,4 @@ class SpanConstraints:
 
 def _exempts(claims: tuple[Mark, ...], region: Mark) -> bool:
     """Whether a token counts as marked: a list's span does not fill a person's region."""
-    rank = SOURCES.index(region.source)
-    return any(SOURCES.index(claim.source) <= rank for claim in claims)
+    return any(claim.rank <= region.rank for claim in claims)

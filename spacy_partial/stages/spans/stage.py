@@ -132,7 +132,8 @@ class SpanStage(Stage):
         return tag_marks(problem, mask)
 
     def advice(self, gold: Problem) -> str | None:
-        if (gold.evidence.mask[:, 0] & ~gold.evidence.mask.all(axis=1)).any():
+        mask = gold.evidence.likeliest()
+        if (mask[:, 0] & ~mask.all(axis=1)).any():
             return None
         return (
             f"No mark says that a token is outside all {self.findings}, so the model will put "

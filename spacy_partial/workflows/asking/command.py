@@ -21,13 +21,16 @@ from ...formats.base import Notes
 from ...formats.corpus import corpus_files
 from ...formats.json_records import QUESTION
 from ...formats.native.question_tasks import labelling_config, question_task
-from ...formats.native.questions import question_line, question_record
+from ...formats.native.questions import question_line, question_record, with_marks_in_doubt
 from ...formats.sheets import WORKBOOKS
 from ...formats.terms.lists import Term, read_list, read_terms
 from ...pipeline.components import partial_pipes
 from ...pipeline.neighbours import load
 from ...registry import DEFAULT_TASK
+from ...stages import MarksByDoc
 from ...tasks import TASKS, Task, get_task, task_to_annotate
+from ..combining.combine import task_of, text_model
+from ..combining.review import review_questions
 from .knowledge import known
 from .pool import Pool
 from .warm_start import Start, warm_start
@@ -57,12 +60,15 @@ class Asking:
     lang: str
     encoding: str
     seed: int
+    review: bool = False
 
     def run(self) -> list[str]:
         """Write the questions. Returns what to say."""
         if not 0 <= self.reading < np.inf:
             raise InputError(f"--reading is {self.reading}. Give 0 or more, such as 0.1.")
         self._check_output()
+        if self.review:
+            return self._review()
         nlp = load(self.start.pipeline) if self.start.pipeline else None
         task = self._task_of(nlp) if nlp else None
         docs = read_corpus(self.corpus, nlp or self._tokenizer())
@@ -101,6 +107,31 @@ class Asking:
             order = "the likeliest names first, by their spelling (see --pipeline and --encoder)"
         said.append(f"Wrote {self.output}: {counted(len(questions), 'question')}, {order}.")
         return said + self._next_steps(task, questions)
+
+    def _review(self) -> list[str]:
+        if self.start.pipeline or self.terms:
+            raise InputError(
+                "--review judges the corpus's marks by models that it fits itself. Leave out "
+                "--pipeline and --terms, or first add their marks with fill or match."
+            )
+        docs = read_corpus(self.corpus, corpus_pipeline(self.lang))
+        task = task_of(docs, self.task, str(self.corpus))
+        # An answer is merged into the first document with its text.
+        docs = list({doc.text: doc for doc in reversed(docs)}.values())[::-1]
+        judge = text_model(task, self.lang, self.start.encoder)
+        chosen = review_questions(
+            task, docs, list(map(task.marks, docs)), judge, self.count, self.labels
+        )
+        if self.format == "label-studio":
+            chosen = [(question, marks) for question, marks in chosen if question.about_span]
+        if not chosen:
+            raise InputError(
+                f"{self.corpus} has no marks left to review in the format {self.format}."
+            )
+        questions = [question for question, _ in chosen]
+        self._write(questions, docs, [marks for _, marks in chosen])
+        wrote = f"Wrote {self.output}: {counted(len(questions), 'question')}"
+        return [f"{wrote}, the likeliest mistakes first.", *self._next_steps(task, questions)]
 
     def _check_output(self) -> None:
         if not (suffix := _SUFFIXES.get(self.format)):
@@ -194,7 +225,9 @@ class Asking:
             f"{pool.n_found - pool.n_open:,} of those are already decided.",
         ]
 
-    def _write(self, questions: Sequence[Question], docs: Sequence[Doc]) -> None:
+    def _write(
+        self, questions: Sequence[Question], docs: Sequence[Doc], in_doubt: MarksByDoc = ()
+    ) -> None:
         texts = {number: docs[number].text for number in {q.doc for q in questions}}
         if (size := sum(len(texts[q.doc]) for q in questions)) > MAX_CHARACTERS:
             raise InputError(
@@ -204,6 +237,7 @@ class Asking:
         records = [
             question_record(q, texts[q.doc], docs[q.doc].user_data.get(META, {})) for q in questions
         ]
+        records = list(map(with_marks_in_doubt, records, in_doubt)) or records
         if self.format == "jsonl":
             write_text(self.output, "".join(map(question_line, records)))
             return

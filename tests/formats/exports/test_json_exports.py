@@ -83,7 +83,7 @@ def test_doccano_key_names_and_layouts(tmp_path, record):
 def test_doccano_users_and_what_is_left_out(tmp_path):
     spans = [{**OFFSETS, "user": 1}, {**OFFSETS, "label": 7, "user": 2}]
     found, notes = marks(tmp_path, [{"text": TEXT, "annotations": spans, "relations": [{}, {}]}])
-    assert found == [[("span", "Ada", "7|PER")]]
+    assert found == [[SAID_ADA, ("span", "Ada", "7")]]
     assert "Relations left out: 2" in notes
     assert "doccano's number" in notes
 
@@ -138,7 +138,8 @@ def test_label_studio_json_min(tmp_path):
         row(3, "Unseen"),
     ]
     found, _ = marks(tmp_path, json.dumps(rows), unmarked="submitted")
-    assert found == [[("span", "Ada", "ORG|PER"), COMPLETE], [("complete", "No one", "")], []]
+    by_each = [SAID_ADA, COMPLETE, ("span", "Ada", "ORG"), COMPLETE]
+    assert found == [by_each, [("complete", "No one", "")], []]
 
 
 def test_an_export_is_never_taken_for_our_own_format(tmp_path):

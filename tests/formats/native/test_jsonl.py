@@ -64,7 +64,7 @@ def test_every_mark_survives_both_formats(tmp_path):
     record = {"text": TEXT, "meta": {"id": 7, "by": ["x"], "raw_tokens": True}, **EVERY_MARK}
     through(tmp_path, jsonl(tmp_path, record), ".spacy", ".jsonl", ".spacy", ".jsonl")
     written = json.loads((tmp_path / "out.jsonl").read_text())
-    assert written == {**record, "version": 1, "tokens": TEXT.split()}
+    assert written == {**record, "version": 3, "tokens": TEXT.split()}
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_a_link_makes_a_role_or_a_relation(tmp_path):
         ('{"text": "\\ud83d"}', "surrogate"),
         pytest.param('{"id": ' + "1" * 5000 + "}", "thousands of digits", id="digits"),
         ({"text": None, "Text": "a"}, "no text among the keys"),
-        ({"version": 3}, "Upgrade"),
+        ({"version": 4}, "Upgrade"),
         ({"spans": []}, "Unknown key 'spans'"),
         ({"Chunk": "NP"}, "Unknown key 'Chunk'"),
         ({"chunk": [[0, 99, "NP"]]}, "end <= 28"),

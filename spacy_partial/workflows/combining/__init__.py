@@ -1,0 +1,1 @@
+"""Marks by several makers: their consensus, their agreement, and what to review."""
