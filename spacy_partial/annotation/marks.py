@@ -17,7 +17,7 @@ AT_RANDOM, FROM_LIST, AS_LIKELY, BY_DOUBT, IN_REVIEW = CHOICES
 
 
 class Firm(float):
-    """A probability that is only a note: training takes its mark for true, as release 0.3 did."""
+    """A probability that is only a note: training takes its mark for true, as release 0.2 did."""
 
 
 class _Statement(NamedTuple):
