@@ -36,7 +36,8 @@ def convert(
         str | None,
         typer.Option(
             help="For table and label-studio: the one with the texts. For webanno: the layer or "
-            "feature with the labels. For conllu tags: upos (the default) or xpos."
+            "feature with the labels. For conllu tags: upos (the default) or xpos. For "
+            "huggingface: the key of the tags."
         ),
     ] = None,
     drop_contradictions: Annotated[
@@ -67,6 +68,10 @@ def convert(
         str | None, typer.Option(help="What made the marks: person (the default), list or model.")
     ] = None,
     by: options.Names = None,
+    label_names: Annotated[
+        Path | None,
+        typer.Option(help="For huggingface tags that are numbers: their names, one a line."),
+    ] = None,
 ) -> None:
     """Turn labelled files into a corpus, and check it for contradictions."""
     from .. import formats
@@ -90,6 +95,7 @@ def convert(
         drop_contradictions=drop_contradictions,
         source=source and source.lower(),
         by=by or (),
+        label_names=label_names and unquoted_path(label_names),
     )
     say(convert_corpus(list(map(unquoted_path, inputs)), format, reading, merge, output))
 

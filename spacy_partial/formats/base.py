@@ -1,5 +1,6 @@
 """What every reader is given, and helpers that they share."""
 
+import importlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -19,6 +20,7 @@ from ..files import read_text
 from ..registry import get_task
 
 MAX_CHARACTERS = 10_000_000  # in one document
+MAX_BYTES = 500_000_000  # of a table, an archive or XML, also when it is unpacked
 T = TypeVar("T")
 
 
@@ -61,6 +63,7 @@ class Reading:
     own_labels: unmarked text in each input speaks only for the labels that this input uses.
     drop_contradictions: a span whose offsets do not fit is counted, and is no error.
     source, by: the kind of maker of all the marks, and a name for all inputs or one for each.
+    label_names: the file that names tags which are numbers.
     loaded: what was read from `text` so far. A new Reading reads a changed file afresh.
     """
 
@@ -79,6 +82,7 @@ class Reading:
     drop_contradictions: bool = False
     source: str | None = None
     by: Sequence[str] = ()
+    label_names: Path | None = None
     loaded: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def lines(self, path: Path) -> list[tuple[int, str]]:
@@ -114,6 +118,23 @@ def check_length(n_characters: int) -> None:
             f"This document has {n_characters:,} characters, and the limit is "
             f"{MAX_CHARACTERS:,}. Divide it."
         )
+
+
+def check_size(path: Path | str, n_bytes: int) -> None:
+    if n_bytes > MAX_BYTES:
+        raise InputError(
+            f"{path} holds {n_bytes:,} bytes, and the limit is {MAX_BYTES:,}. Divide it."
+        )
+
+
+def from_extra(module: str) -> Any:
+    """A library that only the `formats` extra installs."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise InputError(
+            f"This format needs {module}. Run: pip install 'spacy_partial[formats]'"
+        ) from None
 
 
 def trimmed(start: int, end: int, text: str) -> tuple[int, int]:

@@ -2,14 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import InputError, quote
 from ..files import read_text
-from ..tasks import TASKS
 from .base import at
 
 QUESTION = "spacy_partial"  # in the data of a Label Studio task that `ask` wrote
@@ -17,7 +15,8 @@ DOCCANO_KEYS = ("label", "labels", "entities", "annotations")
 ANSWER_KEYS = ("entities", "spans", "answer", "answers", "response", "output")  # a model's
 
 _VALUE = re.compile(r"\S")
-_SAMPLE = 1_000  # records in which a tool is looked for
+_TEXTS = ("text", "content", "sentence", "document", "data")
+_WRAPPERS = ("annotations", "examples", "data", "documents")
 Value = TypeVar("Value")
 _WHOLE = re.compile(r"[0-9]{1,15}(\.0)?")
 _TYPE_NAMES = {dict: "an object", list: "a list", str: "a string", int: "a whole number"}
@@ -32,10 +31,19 @@ def expect(value: Any, expected: type[Value], name: str) -> Value:
 
 
 def records(path: Path, encoding: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object and its place. They may stand a line each, be indented, or be in a list."""
+    """Each object and its place."""
+    for where, item in values(path, encoding):
+        with at(where):
+            expect(item, dict, "each task")
+        yield where, item
+
+
+def values(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
+    """Each record and its place. They may stand a line each, be indented, or be in a list."""
     text, decoder = read_text(path, encoding), json.JSONDecoder()
     line, start, end = 1, 0, 0
     while found := _VALUE.search(text, end):
+        is_first = not end
         line, start = line + text.count("\n", start, found.start()), found.start()
         try:
             value, end = decoder.raw_decode(text, start)
@@ -49,12 +57,40 @@ def records(path: Path, encoding: str) -> Iterator[tuple[str, dict[str, Any]]]:
                 f"{path}:{line}: this is nested too deeply, or holds a number with thousands of "
                 "digits. Correct it."
             ) from None
-        is_list = isinstance(value, list)
-        for number, item in enumerate(value if is_list else [value], start=1):
-            where = f"{path}, item {number}" if is_list else f"{path}:{line}"
-            with at(where):
-                expect(item, dict, "each task")
-            yield where, item
+        if is_first and not _VALUE.search(text, end):
+            value = _unwrapped(value)
+        if isinstance(value, list) and not is_pair(value):
+            yield from ((f"{path}, item {n}", item) for n, item in enumerate(value, start=1))
+        else:
+            yield f"{path}:{line}", value
+
+
+def _unwrapped(value: Any) -> Any:
+    """The records of a file that is one object: under a key of their own, or in columns."""
+    if not isinstance(value, dict) or any(isinstance(value.get(key), str) for key in _TEXTS):
+        return value
+    for key in _WRAPPERS:
+        if isinstance(items := value.get(key), list) and not isinstance(value.get("data"), dict):
+            return items
+    columns = {
+        k: list(each.values()) if isinstance(each, dict) else each for k, each in value.items()
+    }
+    tokens = columns.get("tokens")
+    is_table = isinstance(tokens, list) and set(map(type, tokens)) == {list}
+    if is_table and all(type(c) is list and len(c) == len(tokens or ()) for c in columns.values()):
+        return [dict(zip(columns, row)) for row in zip(*columns.values())]
+    return value
+
+
+def is_pair(item: Any) -> bool:
+    """Whether this is a text followed by what is said of it."""
+    is_two = isinstance(item, list) and len(item) == 2
+    return is_two and isinstance(item[0], str) and isinstance(item[1], dict | list)
+
+
+def first_of(record: dict[str, Any], keys: Iterable[str]) -> str:
+    """The first of these keys that has a value, or else the empty string."""
+    return next((key for key in keys if record.get(key) is not None), "")
 
 
 def name_in(record: dict[str, Any], *keys: str) -> str | None:
@@ -77,51 +113,3 @@ def plain_meta(path: Path, *records: Any) -> dict[str, Any]:
     """The file's name, and the strings and numbers in these objects."""
     items = (item for record in records if isinstance(record, dict) for item in record.items())
     return {"file": path.name, **{k: v for k, v in items if isinstance(v, str | int | float)}}
-
-
-def tool_of(path: Path, encoding: str) -> str | None:
-    """The format of a JSON file that is an annotation tool's export."""
-    try:
-        for _, record in islice(records(path, encoding), _SAMPLE):
-            if QUESTION in record:
-                return "label-studio"
-            if not record.keys().isdisjoint(["start", "version", *TASKS]):
-                return None
-            if tool := _tool(record):
-                return tool
-    except InputError:  # the reader will say what is wrong
-        pass
-    return None
-
-
-def _tool(record: dict[str, Any]) -> str | None:
-    task = record["task"] if isinstance(record.get("task"), dict) else record
-    is_task = isinstance(task.get("data"), dict) and "text" not in task
-    if is_task or {"annotation_id", "annotator"} <= record.keys():
-        return "label-studio"
-    if record.get("answer") in ("accept", "reject", "ignore"):
-        return None if record.keys().isdisjoint(["spans", "_input_hash"]) else "prodigy"
-    answers = [record[key] for key in ANSWER_KEYS if key in record]
-    if "text" in record and any(map(_lists_strings, answers)):
-        return "strings"
-    for key in DOCCANO_KEYS:
-        if isinstance(spans := record.get(key), list) and spans:
-            if isinstance(spans[0], dict) and "labels" in spans[0]:
-                return "label-studio"
-            if isinstance(spans[0], list) or (
-                isinstance(spans[0], dict) and "start_offset" in spans[0]
-            ):
-                return "doccano"
-    return None
-
-
-def _lists_strings(answer: Any) -> bool:
-    """Whether these are entities with no offsets."""
-    if isinstance(answer, dict):
-        return bool(answer)
-    first = answer[0] if isinstance(answer, list) and answer else None
-    if isinstance(first, dict):
-        return not any(key.startswith("start") for key in first)
-    return isinstance(first, str) or (
-        isinstance(first, list) and list(map(type, first[:1])) == [str]
-    )

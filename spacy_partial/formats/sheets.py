@@ -14,11 +14,10 @@ from typing import NamedTuple
 
 from ..errors import InputError, listing, quote
 from ..files import read_text
-from .base import MAX_CHARACTERS, Notes, Row
+from .base import MAX_BYTES, MAX_CHARACTERS, Notes, Row, check_size
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 WORKBOOKS = (".xlsx", ".xlsm")
-MAX_BYTES = 500_000_000  # of a file, and of a workbook unpacked
 MAX_CELLS = 50_000_000  # of a sheet, with the empty ones before a row's last
 HEADER_WITHIN = 30  # rows that are not empty
 
@@ -70,7 +69,7 @@ def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] =
         raise InputError(f"{path} cannot be read. Save it as .xlsx or as CSV.")
     if path.suffix.lower() in WORKBOOKS:
         return [row for sheet in _chosen_sheets(path, notes, header, None) for row in sheet.rows]
-    _check_size(path, path.stat().st_size)
+    check_size(path, path.stat().st_size)
     text = read_text(path, encoding)
     if declared := _DECLARED.match(text):
         text, separator = "\n" + text[declared.end() :], declared[1]
@@ -159,13 +158,6 @@ def _sample(rows: Iterator[Row]) -> list[Row]:
     return list(islice((row for row in rows if any(map(str.strip, row.cells))), _SAMPLE))
 
 
-def _check_size(path: Path, n_bytes: int) -> None:
-    if n_bytes > MAX_BYTES:
-        raise InputError(
-            f"{path} holds {n_bytes:,} bytes, and the limit is {MAX_BYTES:,}. Divide it."
-        )
-
-
 def _chosen_sheets(
     path: Path, notes: Notes, header: Collection[str], alike: Alike | None
 ) -> list[_Sheet]:
@@ -175,7 +167,7 @@ def _chosen_sheets(
         named = header_row(sheet.rows, header) is not None
         return sheet.visible, named, 0 if named else sum(len(row.cells) for row in sheet.rows)
 
-    _check_size(path, path.stat().st_size)
+    check_size(path, path.stat().st_size)
     sheets = [sheet for sheet in _sheets(path) if sheet.rows]
     if not sheets:
         return []
@@ -201,7 +193,7 @@ def _sheets(path: Path) -> list[_Sheet]:
     sheets = []
     try:
         with zipfile.ZipFile(path) as archive:
-            _check_size(path, sum(member.file_size for member in archive.infolist()))
+            check_size(path, sum(member.file_size for member in archive.infolist()))
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:

@@ -73,6 +73,6 @@ def test_bad_tables(tmp_path, files, message):
 
 
 def test_the_size_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_BYTES", 5)
+    monkeypatch.setattr("spacy_partial.formats.base.MAX_BYTES", 5)
     with pytest.raises(InputError, match="the limit is 5"):
         cells(tmp_path, "a,b\nc,d\n")

@@ -25,6 +25,7 @@ from .naming import name_makers, name_of_each
 from .own_labels import Input, compare_labels
 from .registry import FORMATS, OPTIONS, File, find_files
 
+_OF_TAGS = ("conll", "huggingface")
 Item = TypeVar("Item", Doc, Entry)
 
 
@@ -122,8 +123,8 @@ def _refuse_unused_options(names: set[str], reading: Reading) -> None:
         users = [name for name, format in FORMATS.items() if option in format.options]
         if getattr(reading, option) and names.isdisjoint(users):
             raise InputError(
-                f"--{option} has no effect on {listing(sorted(names))} input. Leave it out, or "
-                f"give a --format that uses it: {listing(users)}."
+                f"--{option.replace('_', '-')} has no effect on {listing(sorted(names))} input. "
+                f"Leave it out, or give a --format that uses it: {listing(users)}."
             )
 
 
@@ -161,11 +162,15 @@ def _read(file: File, named: bool, reading: Reading) -> tuple[list[Doc], list[En
         held = [task.name for task in tasks_held(docs)]
     _refuse_unmarked(held, reading)
     applied = f"{reading.unmarked} (--unmarked)" if reading.unmarked else format.unmarked
-    if reading.task and COMPLETE.name not in TASKS[reading.task].kinds and name == "conll":
+    if reading.task and COMPLETE.name not in TASKS[reading.task].kinds and name in _OF_TAGS:
         applied = "unknown"
-    elif entries and not reading.unmarked:
+    elif (
+        entries
+        and not reading.unmarked
+        and not any(p.exhaustive for e in entries for p in e.passes)
+    ):
         applied += ". If every span of a finished text is marked, add --unmarked submitted"
-    elif reading.unmarked and name == "conll":
+    elif reading.unmarked and name in _OF_TAGS:
         applied += "; that is about O, and _ is always unknown"
     reading.notes.say(f"Unmarked text in {name} input: {applied}.")
     if reading.unmarked and reading.unmarked not in format.handles:

@@ -14,10 +14,11 @@ from ...registry import span_tasks
 from ...tasks import TASKS
 from .. import raw, strings
 from ..base import Reading
+from ..datasets import gliner, huggingface, pairs
 from ..exports import CHOICES, brat, doccano, label_studio, prodigy, webanno
 from ..exports.passes import Entry
-from ..json_records import tool_of
 from ..native import docbin, jsonl
+from ..recognising import JSON_FILES, format_of
 from ..roles import propbank, props, up
 from ..sheets import WORKBOOKS
 from ..tags import conll, slashed
@@ -26,8 +27,7 @@ from ..ud import conllu
 from ..unmarked import UNMARKED
 from ..words import kytea, segmented
 
-JSON_FILES = (".jsonl", ".json")
-OPTIONS = ("column", "columns", "text", *CHOICES)
+OPTIONS = ("column", "columns", "text", "label_names", *CHOICES)
 
 Reader = Callable[[Path, Reading], Iterable[Doc | Entry]]
 
@@ -127,6 +127,21 @@ FORMATS = {
     "strings": Format(
         strings.read, (), JSON_FILES, span_tasks, "outside, since the model saw the whole text"
     ),
+    "pairs": _export(
+        pairs.parse,
+        (),
+        (*JSON_FILES, ".py", ".txt"),
+        unmarked='outside in spaCy\'s (text, {"entities": ...}), and unknown in other records',
+    ),
+    "huggingface": Format(
+        huggingface.read,
+        (".parquet",),
+        JSON_FILES,
+        ("chunk", "ner", "tag"),
+        "O is outside, and null is unknown",
+        options=("column", "label_names"),
+    ),
+    "gliner": _export(gliner.parse, (), JSON_FILES, unmarked="outside", options=("overlaps",)),
     "prodigy": _export(prodigy.parse, (), JSON_FILES),
     "doccano": _export(doccano.parse, (), JSON_FILES),
     # Answers to our questions may be about any task.
@@ -178,7 +193,7 @@ def find_files(
             elif file == path and file.suffix.lower() == ".spacy":
                 name = "spacy"  # so that a corpus can be merged with files that need --format
             elif name and FORMATS[name].shared == JSON_FILES:
-                tool = tool_of(file, reading.encoding)
+                tool = format_of(file, reading.encoding, reading.task)
                 what = f"Files that look like --format {tool}, and may be misread"
                 reading.notes.count(what, str(file), tool not in (None, name))
             if name:
@@ -197,13 +212,7 @@ def find_files(
 
 
 def _recognised(path: Path, reading: Reading) -> str | None:
-    """The format of a tool's export, whose extension does not tell."""
-    name = None
-    if path.suffix.lower() in JSON_FILES:
-        name = tool_of(path, reading.encoding)
-    elif path.suffix.lower() == ".tsv":
-        with path.open("rb") as file:
-            name = "webanno" if webanno.SIGNATURE.encode() in file.read(100) else None
-    if name:
+    """The format of a file whose extension does not tell."""
+    if name := format_of(path, reading.encoding, reading.task):
         reading.notes.count(f"Files recognised as --format {name}", str(path))
     return name

@@ -73,5 +73,5 @@ def document(entry: Entry, reading: Reading) -> Doc:
         what = "submitted, and so complete" if done else "not submitted, where the rest is unknown"
         reading.notes.count(f"Texts {what}", entry.passes[0].where)
     set_origin(doc, origin)
-    doc.user_data[META] = {**entry.meta, RAW_TOKENS: True}
+    doc.user_data[META] = entry.meta if entry.words else {**entry.meta, RAW_TOKENS: True}
     return doc

@@ -26,7 +26,7 @@ def token_grid(doc: Doc) -> Grid:
 
 def aligned_document(entry: Entry, reading: Reading) -> Doc:
     """Tokenise the text, and move the accepted spans' edges as --align says."""
-    doc = reading.tokenize(entry.text)
+    doc = reading.sentence(entry.words) if entry.words else reading.tokenize(entry.text)
     if not any(pass_.spans for pass_ in entry.passes):
         return doc
     grid = token_grid(doc)

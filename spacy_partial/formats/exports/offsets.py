@@ -1,5 +1,6 @@
 """Finding out what a tool's offsets count, and turning them into offsets of characters."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
@@ -9,7 +10,7 @@ import numpy as np
 
 from ...errors import InputError, quote
 from ..base import Reading, trimmed
-from .passes import IGNORE, Entry, Marked, Pass
+from .passes import ACCEPT, IGNORE, REJECT, Entry, Marked, Pass
 
 OFFSETS = ("characters", "utf-16")
 
@@ -143,6 +144,12 @@ def _checked(
         return []
     if (start, end) != whole:
         count("Spans trimmed of whitespace at an edge", pass_.where)
+    if span.answer == ACCEPT and span.labels == ("-",):
+        count("Spans with spaCy's label -, whose words are unknown", pass_.where)
+        return [Marked(start, end, answer=IGNORE)]
+    if span.answer == ACCEPT and (denied := re.fullmatch(r"!(\w[^|]*)", "|".join(span.labels))):
+        count("Spans with a label such as !PER, read as rejections", pass_.where)
+        return [Marked(start, end, (denied[1],), None, REJECT)]
     return [Marked(start, end, span.labels, None, span.answer)]
 
 

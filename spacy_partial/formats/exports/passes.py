@@ -1,11 +1,13 @@
 """What a tool's export says, before any of it is checked."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from ...annotation import label_set
 from ...annotation.marks import BAR
+from ...errors import InputError
 
 ACCEPT, REJECT, IGNORE = ANSWERS = ("accept", "reject", "ignore")
 
@@ -33,6 +35,7 @@ class Pass:
     submitted: they were asked for every span, and finished.
     skipped: they declined the text, or a span has no known place. It is never complete.
     labels: all that they looked for. Empty means any.
+    exhaustive: the format itself says that every span is listed.
     by, source: their name, if it is known, and the kind of maker.
     """
 
@@ -43,10 +46,11 @@ class Pass:
     labels: tuple[str, ...] = ()
     by: str | None = None
     source: str = "person"
+    exhaustive: bool = False
 
     def is_complete(self, unmarked: str | None) -> bool:
         asked = unmarked == "outside" or (unmarked == "submitted" and self.submitted)
-        return asked and not self.skipped
+        return (asked if unmarked else self.exhaustive) and not self.skipped
 
 
 @dataclass
@@ -56,6 +60,7 @@ class Entry:
     identity: entries of one file that share it and their text are one document.
     saved: the text as its file has it, if that differs in line ends or a byte order mark.
     sentences: the offsets at which they start, if the tool knows them.
+    words: the format's own tokens, if it has them and no text. A space follows each.
     """
 
     text: str
@@ -64,6 +69,7 @@ class Entry:
     identity: Hashable = None
     saved: str | None = None
     sentences: list[int] = field(default_factory=list)
+    words: list[str] | None = None
 
     def by_maker(self) -> list["Entry"]:
         """The same text for each maker, with that maker's passes."""
@@ -77,8 +83,28 @@ class Entry:
         """Take the passes over a text that differs at most in trailing whitespace."""
         self.text = max(self.text, other.text, key=len)
         self.passes += other.passes
+        self.words = self.words or other.words
         self.meta = {**other.meta, **self.meta}
         return self
+
+
+class Tokens:
+    """The text of a record that has only tokens, and the offsets of its spans."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = [word for word in words if word]
+        self.text = " ".join([*self.words, ""])
+        self._starts = list(accumulate((len(word) + bool(word) for word in words), initial=0))
+
+    def offsets(self, first: int, last: int) -> tuple[int, int]:
+        """Of the tokens from `first` up to and including `last`."""
+        if not 0 <= first <= last < len(self._starts) - 1:
+            raise InputError(
+                f"The span from token {first} to token {last} lies outside the record's "
+                f"{len(self._starts) - 1:,} tokens. Count them from 0, and check whether the "
+                "format's ends include the last token."
+            )
+        return self._starts[first], max(self._starts[last + 1] - 1, self._starts[first])
 
 
 def tool_labels(names: Iterable[str]) -> tuple[str, ...]:

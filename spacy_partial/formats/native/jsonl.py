@@ -17,7 +17,8 @@ from ...annotation.storage import group_name
 from ...errors import InputError, listing, quote
 from ...tasks import TASKS
 from ..base import Notes, Reading, located
-from ..json_records import expect, tool_of
+from ..json_records import expect
+from ..recognising import format_of
 from ..unmarked import make_complete
 from .json_marks import mark_from_json, mark_to_json
 from .json_tokens import TOKEN_KEYS, doc_from_json, tokens_to_json
@@ -32,7 +33,7 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
     try:
         yield from _read(path, reading)
     except InputError as error:
-        if tool := tool_of(path, reading.encoding):
+        if tool := format_of(path, reading.encoding, reading.task):
             raise InputError(
                 f"{error} This looks like an export: read it with `spacy partial convert --format "
                 f"{tool}`."

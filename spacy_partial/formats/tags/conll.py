@@ -50,6 +50,17 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
 
 def _read_chunks(path: Path, reading: Reading) -> Iterator[Doc]:
     sentences = read_sentences(path, reading, lambda cell: _parse(cell) is not None)
+    return span_docs(sentences, path, reading, reading.task or "chunk")
+
+
+def has_span_tags(cells: Iterable[object]) -> bool:
+    """Whether these are tags of spans, as no parts of speech are."""
+    tags = [_parse(cell) if isinstance(cell, str) else () for cell in cells]
+    return None not in tags and any(tag[2:] for token in tags for tag in token or ())
+
+
+def span_docs(sentences: list[Sentence], path: Path, reading: Reading, task: str) -> Iterator[Doc]:
+    """A Doc for each sentence, or for each document if the sentences say where those begin."""
     said: list[dict[str | None, list[Tags]]] = [{} for _ in sentences]
     for name, seen in for_each_annotator(sentences):
         for k, tags in zip(seen, _span_tags(list(seen.values()), path, reading)):
@@ -64,7 +75,7 @@ def _read_chunks(path: Path, reading: Reading) -> Iterator[Doc]:
     for _, group in groupby(
         zip(sentences, said), key=lambda pair: pair[0].document if in_documents else id(pair[0])
     ):
-        yield _document(list(group), path, reading)
+        yield _document(list(group), path, reading, task)
 
 
 def _span_tags(sentences: list[Sentence], path: Path, reading: Reading) -> list[list[Tags]]:
@@ -202,7 +213,10 @@ def _from_biluo(tags: list[Tags], rows: list[Row], path: Path) -> list[Tags]:
 
 
 def _document(
-    group: list[tuple[Sentence, dict[str | None, list[Tags]]]], path: Path, reading: Reading
+    group: list[tuple[Sentence, dict[str | None, list[Tags]]]],
+    path: Path,
+    reading: Reading,
+    task: str,
 ) -> Doc:
     rows = [row for sentence, _ in group for row in sentence.rows]
     starts = list(accumulate((len(row.word) + 1 for row in rows), initial=0))
@@ -226,7 +240,7 @@ def _document(
             if tags := said.get(name):
                 marks += _marks(tags, starts[first : first + len(tags) + 1], o_is_outside)
             first += len(sentence.rows)
-        Annotation(doc, reading.task or "chunk", by=name).add(marks)
+        Annotation(doc, task, by=name).add(marks)
     return from_file(doc, path, rows[0].line)
 
 

@@ -161,7 +161,7 @@ def test_a_link_makes_a_role_or_a_relation(tmp_path):
         ({"text": "a", "tokens": ["", "a"]}, "Token 0 is empty"),
         ({"tokens": TEXT.split(), "sentences": [0, 20]}, "first token index"),
         ({"tokens": TEXT.split(), "tags": ["DT"]}, "tags has 1 entries"),
-        ({"tokens": TEXT.split(), "tags": [1] * 6}, "a string for each of the tags"),
+        ({"tokens": TEXT.split(), "lemmas": [1] * 6}, "a string for each of the lemmas"),
         ({"tokens": TEXT.split(), "pos": ["DT"] * 6}, "not spaCy's"),
         ({"text": "a\nb", "tokens": ["a", "b"], "tags": ["A", "B"]}, "must be a token too"),
     ],

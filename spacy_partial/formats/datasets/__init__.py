@@ -1,0 +1,1 @@
+"""The formats in which training data for entities is passed around."""

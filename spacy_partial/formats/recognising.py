@@ -1,0 +1,125 @@
+"""Telling a file's format from its content, where only one fits."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..tasks import TASKS
+from .datasets import gliner, huggingface, pairs
+from .exports import webanno
+from .json_records import ANSWER_KEYS, DOCCANO_KEYS, QUESTION, first_of, is_pair, values
+from .tags.conll import has_span_tags
+
+JSON_FILES = (".jsonl", ".json", ".jsonlines", ".ndjson")
+_SAMPLE = 1_000  # records in which a format is looked for
+_HEAD = 100_000  # bytes, likewise
+_OWN_LISTS = {"tokens", "sentences", "tags", "pos", "lemmas", "morphs", "deps", "heads", "ents"}
+
+
+def format_of(path: Path, encoding: str, task: str | None = None) -> str | None:
+    """None for our own JSON Lines, and for what may be anything."""
+    suffix = path.suffix.lower()
+    if suffix in JSON_FILES:
+        return _json_format(path, encoding, task)
+    with path.open("rb") as file:
+        try:
+            head = file.read(_HEAD).decode(encoding, "replace").removeprefix("\ufeff")
+        except (LookupError, UnicodeError):  # the reader will say what is wrong
+            return None
+    if suffix == ".tsv" and webanno.SIGNATURE in head[:100]:
+        return "webanno"
+    if suffix in (".py", ".txt") and pairs.PYTHON.search(head):
+        return "pairs"
+    return None
+
+
+def _json_format(path: Path, encoding: str, task: str | None) -> str | None:
+    likely = None
+    try:
+        for _, record in islice(values(path, encoding), _SAMPLE):
+            if is_pair(record):
+                return "pairs"
+            if not isinstance(record, dict):
+                continue
+            if QUESTION in record:
+                return "label-studio"
+            if name := _of_tokens(record, task):
+                return name
+            if _is_ours(record):
+                return None
+            if name := _of_text(record):
+                return name
+            if "text" not in record and isinstance(
+                record.get(first_of(record, pairs.TEXT_KEYS)), str
+            ):
+                likely = "pairs"
+    except InputError:  # the reader will say what is wrong
+        pass
+    return likely
+
+
+def _is_ours(record: dict[str, Any]) -> bool:
+    # Beside tokens, an empty list under ner may be one of tags.
+    return any(key in record and record.get("tokens") != [] for key in ("start", "version", *TASKS))
+
+
+def _of_tokens(record: dict[str, Any], task: str | None) -> str | None:
+    if gliner.TOKENS_KEY in record:
+        return "gliner"
+    lists = {key: value for key, value in record.items() if isinstance(value, list)}
+    tokens = lists.pop(first_of(lists, huggingface.TOKEN_KEYS), None)
+    if not tokens or not isinstance(tokens[0], str) or "version" in record:
+        return None
+    if any(isinstance(mark, list | dict) for name in TASKS for mark in lists.get(name, ())):
+        return None
+    for key, tags in lists.items():
+        if len(tags) == len(tokens) and not any(isinstance(tag, list | dict) for tag in tags):
+            # In our own format, tags are parts of speech.
+            is_foreign = key == "tags" and (
+                type(tags[0]) is int or (task != "tag" and has_span_tags(tags))
+            )
+            if is_foreign or key not in _OWN_LISTS or "tokens" not in record:
+                return "huggingface"
+    return None
+
+
+def _of_text(record: dict[str, Any]) -> str | None:
+    task = record["task"] if isinstance(record.get("task"), dict) else record
+    is_task = isinstance(task.get("data"), dict) and "text" not in task
+    if is_task or {"annotation_id", "annotator"} <= record.keys():
+        return "label-studio"
+    if record.get("answer") in ("accept", "reject", "ignore"):
+        return None if record.keys().isdisjoint(["spans", "_input_hash"]) else "prodigy"
+    answers = [record[key] for key in ANSWER_KEYS if key in record]
+    if "text" in record and any(map(_lists_strings, answers)):
+        return "strings"
+    has_text = isinstance(record.get(first_of(record, pairs.TEXT_KEYS)), str)
+    for key in pairs.SPAN_KEYS:
+        if isinstance(spans := record.get(key), list) and spans:
+            keys = spans[0] if isinstance(spans[0], dict) else ()
+            if key in DOCCANO_KEYS and "labels" in keys:
+                return "label-studio"
+            opens_with_offset = isinstance(spans[0], list) and not _opens_with_text(spans[0])
+            as_doccano = opens_with_offset or "start_offset" in keys
+            if key in DOCCANO_KEYS and as_doccano and ("text" in record or not has_text):
+                return "doccano"
+            if has_text and isinstance(spans[0], list | dict):
+                return "pairs"
+    return None
+
+
+def _lists_strings(answer: Any) -> bool:
+    """Whether these are entities with no offsets."""
+    if isinstance(answer, dict):
+        return bool(answer)
+    first = answer[0] if isinstance(answer, list) and answer else None
+    if isinstance(first, dict):
+        return not any(key.startswith(("start", "begin")) for key in first)
+    if isinstance(first, list):
+        return _opens_with_text(first) and list(map(type, first[1:3])) != [int, int]
+    return isinstance(first, str)
+
+
+def _opens_with_text(span: list[Any]) -> bool:
+    return bool(span) and isinstance(span[0], str) and not span[0].isdecimal()
