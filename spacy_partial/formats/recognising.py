@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..tasks import TASKS
+from ..tasks import TASKS, get_task
 from .datasets import gliner, huggingface, pairs
 from .exports import webanno
 from .json_records import ANSWER_KEYS, DOCCANO_KEYS, QUESTION, first_of, is_pair, values
@@ -73,11 +73,12 @@ def _of_tokens(record: dict[str, Any], task: str | None) -> str | None:
         return None
     if any(isinstance(mark, list | dict) for name in TASKS for mark in lists.get(name, ())):
         return None
+    wants_spans = not task or get_task(task).finds_spans
     for key, tags in lists.items():
         if len(tags) == len(tokens) and not any(isinstance(tag, list | dict) for tag in tags):
             # In our own format, tags are parts of speech.
             is_foreign = key == "tags" and (
-                type(tags[0]) is int or (task != "tag" and has_span_tags(tags))
+                type(tags[0]) is int or (wants_spans and has_span_tags(tags))
             )
             if is_foreign or key not in _OWN_LISTS or "tokens" not in record:
                 return "huggingface"

@@ -20,11 +20,8 @@ from . import parquet
 
 TOKEN_KEYS = ("tokens", "words", "str_words", "token", "sentence", "text")
 _ANY_TAGS = ("tags", "labels", "label", "tag")
-_TAG_KEYS = {
-    "ner": ("ner_tags", "ner_labels", "ner", "bio_tags", "iob_tags", "entities", *_ANY_TAGS),
-    "chunk": ("chunk_tags", "chunks", *_ANY_TAGS),
-    "tag": ("pos_tags", "upos", "pos", "xpos", *_ANY_TAGS),
-}
+_SPAN_TAGS = ("ner_tags", "ner_labels", "ner", "bio_tags", "iob_tags", "entities", *_ANY_TAGS)
+_WORD_TAGS = ("pos_tags", "upos", "pos", "xpos", *_ANY_TAGS)
 _IGNORED = -100  # the index that PyTorch's losses skip
 
 Names = Mapping[int, str]
@@ -79,8 +76,8 @@ def _columns(record: dict, task: str, where: str, reading: Reading) -> tuple[lis
             "tokens, or check the --format."
         )
     words = [expect(word, str, "a token") for word in lists.pop(tokens)]
-    usual = _TAG_KEYS.get(task, _TAG_KEYS[DEFAULT_TASK if get_task(task).finds_spans else "tag"])
-    key = reading.column or first_of(lists, usual)
+    usual = _SPAN_TAGS if get_task(task).finds_spans else _WORD_TAGS
+    key = reading.column or first_of(lists, (f"{task}_tags", *usual))
     if key not in lists:
         raise InputError(
             f"There is no list of tags under {quote(key or usual[0])}. Give --column the key that "
