@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 
 
 class InputError(ValueError):
@@ -12,6 +13,8 @@ class InputError(ValueError):
 @contextmanager
 def exiting_plainly() -> Iterator[None]:
     """End a command that meets bad input with a message and a non-zero exit, and no traceback."""
+    if isinstance(sys.stdout, TextIOWrapper):  # Windows redirects it in a legacy code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
     except BrokenPipeError:

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from ..checksums import CHECKSUM, checksum_of_files, damaged
 from ..errors import InputError
 from ..files import replacing, write_text
 
@@ -31,6 +32,7 @@ class Checkpoint(NamedTuple):
             for file in _files(self.folder):
                 with replacing(folder / file.name) as scratch:
                     shutil.copyfile(file, scratch)
+        write_text(folder / CHECKSUM, checksum_of_files(_files(folder)))
         write_text(folder / _REVISION, self.revision)  # last, since it says that all is there
 
 
@@ -38,6 +40,14 @@ def is_copy(folder: Path, revision: str) -> bool:
     """Whether `Checkpoint.copy_to` put this revision there."""
     stamp = folder / _REVISION
     return stamp.is_file() and stamp.read_bytes() == revision.encode() and _is_model(folder)
+
+
+def verify_copy(folder: Path) -> None:
+    """Earlier releases wrote no checksum. A copy that lacks files is passed over later."""
+    stamp = folder / CHECKSUM
+    saved = stamp.read_bytes() if stamp.is_file() and _is_model(folder) else None
+    if saved is not None and saved != checksum_of_files(_files(folder)).encode():
+        raise damaged(f"The encoder in {folder}")
 
 
 def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import srsly
 from spacy.tokens import Doc
 from thinc.api import Model
 
 from .. import defaults
+from ..checksums import sealed, unsealed
 from ..encoders import Encoder
+from ..encoders.checkpoint import verify_copy
 from ..encoders.encoder import VERSION as VECTORS_VERSION
 from ..errors import InputError
 from ..features.columns import FeatureSet
@@ -22,7 +23,7 @@ from .embedding import Embedding, FixedEmbedding
 from .sparse import SparseModel
 from .top_layer import Reading, layer_from_state, layer_state, top_layer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ENCODER_FOLDER = "encoder"  # beside the model's file
 
 
@@ -108,7 +109,7 @@ class FrozenModel(SparseModel):
             Model.finish_update(self, optimizer)
 
     def to_bytes(self) -> bytes:
-        return srsly.msgpack_dumps(
+        return sealed(
             {
                 "frozen": FORMAT_VERSION,
                 "vectors": VECTORS_VERSION,
@@ -119,12 +120,12 @@ class FrozenModel(SparseModel):
         )
 
     def from_bytes(self, bytes_data: bytes) -> "FrozenModel":
-        saved: Any = srsly.msgpack_loads(bytes_data)
-        if saved["frozen"] > FORMAT_VERSION or saved["vectors"] > VECTORS_VERSION:
-            raise InputError("This model was saved by a later release. Upgrade spacy_partial.")
-        super().from_bytes(saved["sparse"])
-        self.encoder = Encoder(*saved["encoder"])
-        self._set_tops({stage: layer_from_state(state) for stage, state in saved["tops"].items()})
+        with unsealed(bytes_data, "frozen", FORMAT_VERSION, first_sealed=2) as saved:
+            if saved["vectors"] > VECTORS_VERSION:
+                raise InputError("This model was saved by a later release. Upgrade spacy_partial.")
+            super().from_bytes(saved["sparse"])
+            self.encoder = Encoder(*saved["encoder"])
+            self._set_tops({name: layer_from_state(top) for name, top in saved["tops"].items()})
         return self
 
     def to_disk(self, path: Path | str) -> None:
@@ -135,6 +136,7 @@ class FrozenModel(SparseModel):
     def loaded_from(self, folder: Path) -> None:
         if self.tops:
             copy = folder.resolve() / _ENCODER_FOLDER
+            verify_copy(copy)
             self.encoder = Encoder(self.encoder.name, self.encoder.revision, copy)
 
     def _set_tops(self, tops: dict[str, Model]) -> None:

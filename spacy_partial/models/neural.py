@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import srsly
 from spacy.tokens import Doc
 from thinc.api import Linear, Maxout, Model, chain, zero_init
 
 from .. import defaults
+from ..checksums import sealed, unsealed
 from ..errors import InputError
 from ..features.columns import FeatureSet
 from ..problems import Problem
@@ -17,7 +17,7 @@ from ..structures import Scores, Structure
 from .embedding import Embedding
 from .sparse import SparseModel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class NeuralModel(SparseModel):
@@ -36,6 +36,7 @@ class NeuralModel(SparseModel):
         super().__init__(templates, learn_rate, defaults.MAX_ROWS)
         self.hidden_width = hidden_width
         self.layers.append(tok2vec)
+        self.set_ref("tok2vec", tok2vec)  # where spaCy's tools look for a listener
         self.dense: dict[str, Model] = {}
         self._shapes: dict[str, tuple[int, int, int]] = {}  # anchors, width and labels
 
@@ -100,19 +101,13 @@ class NeuralModel(SparseModel):
 
     def to_bytes(self) -> bytes:
         parts = {"sparse": super().to_bytes(), "encoder": self.layers[0].to_bytes()}
-        return srsly.msgpack_dumps(
-            {"neural": FORMAT_VERSION, "dense": self._dense_state(), **parts}
-        )
+        return sealed({"neural": FORMAT_VERSION, "dense": self._dense_state(), **parts})
 
     def from_bytes(self, bytes_data: bytes) -> "NeuralModel":
-        saved: Any = srsly.msgpack_loads(bytes_data)
-        if saved["neural"] > FORMAT_VERSION:
-            raise InputError(
-                f"This model has format version {saved['neural']}. Upgrade spacy_partial."
-            )
-        super().from_bytes(saved["sparse"])
-        self.layers[0].from_bytes(saved["encoder"])
-        self._load_dense(saved["dense"])
+        with unsealed(bytes_data, "neural", FORMAT_VERSION, first_sealed=2) as saved:
+            super().from_bytes(saved["sparse"])
+            self.layers[0].from_bytes(saved["encoder"])
+            self._load_dense(saved["dense"])
         return self
 
     def _build(self, stage: str, n_anchors: int, width: int, n_labels: int) -> None:

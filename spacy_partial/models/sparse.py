@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import srsly
 from spacy.tokens import Doc
 from thinc.api import Model, NumpyOps
 
 from .. import defaults
+from ..checksums import sealed, unsealed
 from ..errors import InputError
 from ..features.columns import FeatureSet, expand
 from ..problems import Problem
@@ -20,18 +20,21 @@ from .hashing import FeatureHasher
 from .head import SparseHead
 from .table import MAX_ROWS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class SparseModel(Model[Problem, Scores]):
     """Trains by its own AdaGrad on the touched rows, since a Thinc optimizer visits every weight.
 
     The saved model holds its expanded templates, so it outlives any change to a preset.
+
+    problem_of: its component's way from Docs to a Problem, since `spacy debug model` passes Docs.
     """
 
     kind = "sparse"
     requirements: tuple[str, ...] = ()  # that a package of it needs, besides spacy_partial
     trial_share = 1.0  # of training's steps, for each of the fits that choose a rate
+    problem_of: Callable[["SparseModel", list[Doc]], Problem]
 
     def __init__(
         self, templates: Sequence[str], learn_rate: float, max_rows: int, word_dropout: float = 0.0
@@ -120,20 +123,20 @@ class SparseModel(Model[Problem, Scores]):
 
     def to_bytes(self) -> bytes:
         heads = {stage: head.state() for stage, head in self.heads.items()}
-        return srsly.msgpack_dumps({"version": FORMAT_VERSION, "heads": heads})
+        return sealed({"version": FORMAT_VERSION, "heads": heads})
 
     def from_bytes(self, bytes_data: bytes) -> "SparseModel":
-        saved: Any = srsly.msgpack_loads(bytes_data)
-        if saved["version"] > FORMAT_VERSION:
-            raise InputError(
-                f"This model has format version {saved['version']}. Upgrade spacy_partial."
-            )
-        self.heads = {
-            stage: SparseHead.from_state(state, self.learn_rate, self.max_rows)
-            for stage, state in saved["heads"].items()
-        }
+        with unsealed(bytes_data, "version", FORMAT_VERSION, first_sealed=3) as saved:
+            self.heads = {
+                stage: SparseHead.from_state(state, self.learn_rate, self.max_rows)
+                for stage, state in saved["heads"].items()
+            }
         return self
 
 
-def _forward(model: SparseModel, problem: Problem, is_train: bool) -> tuple[Scores, Callable]:
+def _forward(
+    model: SparseModel, problem: Problem | list[Doc], is_train: bool
+) -> tuple[Scores, Callable]:
+    if isinstance(problem, list):  # no shared encoder has run, so only the features score
+        return SparseModel.score(model, model.problem_of(model, problem), is_train)
     return model.score(problem, is_train)

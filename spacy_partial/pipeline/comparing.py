@@ -1,11 +1,12 @@
 """Pairing what a component predicted with the gold, for each of its task's comparisons."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..stages import MarksByDoc, Stage
+from ..stages import Comparison, Counts, MarksByDoc, Stage
 from ..stages.corpus import in_batches
 from ..stages.weighing import is_unlikely
 from .examples.alignment import carry
@@ -42,3 +43,25 @@ def pairings(
         for comparison in task.comparisons:
             predicted, labels = found[comparison.first_stage], labels_of(comparison.stage)
             yield comparison, references, gold, predicted, labels
+
+
+def training_scores(
+    comparison: Comparison, counts: Counts, warn: Callable[[str, str], None]
+) -> dict[str, float]:
+    """spaCy's table must have a number for F1, even where marks on spans refute no prediction.
+
+    Counting only the judged ones would give 100 to a model that tags everything.
+    """
+    name = comparison.name
+    scores = counts.scores(name)
+    if not comparison.has_merit:
+        return scores
+    if counts.on_spans_only:
+        scores[f"{name}_f"] = replace(counts, wrong=counts.predicted - counts.right).f
+        warn(
+            name,
+            f"The marks that score it are on spans only, so {name}_f is a lower bound: it "
+            "counts every unmarked prediction as wrong. For the real F1 and precision, annotate "
+            "some dev texts completely.",
+        )
+    return {**scores, f"{name}_merit": counts.merit}

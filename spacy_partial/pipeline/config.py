@@ -58,7 +58,7 @@ def generate_config(
             "--encoder."
         )
     if encoder and Path(encoder).is_dir():
-        encoder = str(Path(encoder).resolve())
+        encoder = _folder_in_config(encoder)
     if base and model != "sparse":
         raise InputError(
             "With --base, a component keeps the model that it has, and a new one is sparse. "
@@ -122,6 +122,14 @@ def generate_config(
     return _HEADER + config.to_str(interpolate=False) + "\n"
 
 
+def _folder_in_config(folder: str) -> str:
+    """The full path, unless that holds a $, which spaCy doubles whenever it saves a config."""
+    for path in (str(Path(folder).resolve()), folder):
+        if "$" not in path:
+            return path
+    raise InputError(f"A spaCy config cannot hold the $ in {folder}. Rename the folder.")
+
+
 def _templates(task: Task, features: Sequence[str], among_others: bool) -> list[str]:
     """In a pipeline of several tasks, each takes the features that it can read."""
     readable = [f for f in features if any(expand([f], stage.features) for stage in task.stages)]
@@ -144,7 +152,7 @@ def _from_scratch(lang: str, settings: dict[Task, dict[str, Any]]) -> Config:
 def _adapting(base: str, settings: dict[Task, dict[str, Any]]) -> Config:
     """Our components continue from their weights. All others are kept as they are."""
     nlp = load(base)
-    base = str(Path(base).resolve()) if Path(base).exists() else base
+    base = _folder_in_config(base) if Path(base).exists() else base
     factories = {nlp.get_pipe_meta(name).factory: name for name in nlp.component_names}
     continued = [factories[task.factory] for task in settings if task.factory in factories]
     kept = [name for name in nlp.component_names if name not in continued]
@@ -191,6 +199,8 @@ def _read_table(path: Path) -> Any:
         for label in CompositionTable.from_dict(table).labels:
             if "." in label:  # in a config, it would divide the name of a section
                 raise InputError(f"the label {quote(label)} holds a full stop. Use _ instead.")
+            if "$" in label:
+                raise InputError(f"a config cannot hold the $ in {quote(label)}. Leave it out.")
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{path} is no composition table (see docs/temporal.md): {error}"

@@ -1,5 +1,6 @@
 """The components before ours, and those of a pipeline that ours continues from."""
 
+from pathlib import Path
 from typing import Any
 
 import spacy
@@ -13,10 +14,18 @@ Component = tuple[FactoryMeta, Any]
 def load(pipeline: str) -> Language:
     try:
         return spacy.load(pipeline)
-    except OSError:
+    except InputError:
+        raise
+    except Exception as error:  # each component's loader raises whatever its files lead to
+        if isinstance(error, OSError) and not (Path(pipeline) / "meta.json").exists():
+            raise InputError(
+                f"{pipeline} is not a pipeline. Give an installed one, or the model-best folder "
+                "that `spacy train --output` made."
+            ) from None
+        cause = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"{pipeline} is not a pipeline. Give an installed one, or the model-best folder that "
-            "`spacy train --output` made."
+            f"{pipeline} cannot be loaded ({type(error).__name__}: {cause}). It is damaged, or "
+            "needs a package that is not installed. Copy it again, or install what it needs."
         ) from None
 
 

@@ -4,12 +4,10 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples
 from spacy.util import minibatch
@@ -34,23 +32,28 @@ from ..structures import Scores
 from ..tasks import Task, no_annotation
 from ..tasks.outputs import define_extensions, register_extensions
 from .adapting import favouring_settled, keep_unnamed_labels, known_words, without_marked
-from .comparing import pairings
+from .comparing import pairings, training_scores
 from .examples.gold import TrainingData, by_weight
 from .names import has_name, marked_names, with_names
 from .neighbours import base_component, earlier_components, labels_assigned
-from .route import with_inputs
+from .route import unmarked_problem, with_inputs
+from .saving import FORMAT_VERSION, SavedPipe
 from .trials import rate_trials, text_trials
-
-FORMAT_VERSION = 1
 
 logger = logging.getLogger("spacy")
 
 
-class PartialPipe(TrainablePipe):
+class PartialPipe(SavedPipe):
     """`cfg` holds only what is learned, since loading replaces it: labels and sizes, by stage."""
 
     def __init__(
-        self, vocab: Vocab, task: Task, model: Model, objective: Objective, name: str
+        self,
+        vocab: Vocab,
+        task: Task,
+        model: Model,
+        objective: Objective,
+        name: str,
+        scorer: Callable | None = None,
     ) -> None:
         if not isinstance(model, SparseModel) or not isinstance(objective, Objective):
             raise InputError(
@@ -67,8 +70,9 @@ class PartialPipe(TrainablePipe):
         check_templates(model.templates, features, task.stages[-1].findings)
         self.vocab, self.task, self.name = vocab, task, name
         self.model: SparseModel = model
-        self.objective = objective
+        self.objective, self.scorer = objective, scorer
         self.cfg: dict[str, Any] = {"version": FORMAT_VERSION, "labels": {}, "corpus_sizes": {}}
+        model.problem_of = partial(unmarked_problem, task.stages[0], self.cfg)
         self.training_data = TrainingData(task)
         self._n_earlier_strings = len(vocab.strings)  # before any corpus of ours adds to them
         self._reported: set[str] = set()
@@ -264,20 +268,13 @@ class PartialPipe(TrainablePipe):
         """Each comparison with its Docs, gold, predictions and labels, a batch at a time."""
         return pairings(self.training_data, examples, self.find, self._labels)
 
-    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, float]:
-        """The scores of the predicted Docs, on what the references decide."""
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        """The scores of the predicted Docs, on what the references decide, and any `scorer`'s."""
+        examples = list(examples)
         scores: dict[str, float] = {}
         for comparison, counts in self.count(examples).items():
-            scores.update(counts.scores(comparison.name))
-            if comparison.has_merit:
-                scores[f"{comparison.name}_merit"] = counts.merit
-        return scores
-
-    def from_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> "PartialPipe":
-        """Load what `to_disk` wrote."""
-        super().from_disk(path, exclude=exclude)
-        self.model.loaded_from(Path(path))
-        return self
+            scores.update(training_scores(comparison, counts, self._say_once))
+        return {**scores, **super().score(examples, **kwargs)}
 
     def find(
         self, docs: Sequence[Doc], given: Sequence[Sequence[Mark]], stages: Sequence[Stage]
@@ -348,11 +345,14 @@ class PartialPipe(TrainablePipe):
         return embedding.attach(problem) if embedding else problem
 
     def _report(self, skipped: SkippedMarks) -> None:
-        """Each reason once, so that a training loop does not repeat it at every step."""
         for reason, message in zip(skipped.counts, skipped.messages()):
-            if reason not in self._reported:
-                self._reported.add(reason)
-                logger.warning("%s: %s", self.name, message)
+            self._say_once(reason, message)
+
+    def _say_once(self, reason: str, message: str) -> None:
+        """So that a training loop does not repeat it at every step."""
+        if reason not in self._reported:
+            self._reported.add(reason)
+            logger.warning("%s: %s", self.name, message)
 
     def _warn_if_unsurveyed(self, stage: Stage, gold: Problem) -> None:
         surveyed = self.cfg["corpus_sizes"][stage.name] or stage.name in self._reported

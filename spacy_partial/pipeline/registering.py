@@ -25,6 +25,9 @@ TaskType = TypeVar("TaskType", bound="type[Task]")
 
 BUILT_IN_TASKS = Path(__file__).with_name("built_in_tasks.json")
 _LEARNING = "\n\n`model` is the architecture that scores the labels, and `objective` is the loss."
+_SCORER = inspect.Parameter(
+    "scorer", inspect.Parameter.POSITIONAL_OR_KEYWORD, default=None, annotation=Callable | None
+)
 
 
 def register_task(task: TaskType) -> TaskType:
@@ -79,13 +82,15 @@ def _register(declared: dict[str, Any], load: "Callable[[], type[Task]]") -> Cal
     def factory(nlp: Language, name: str, model: Model, objective: Any, **settings: Any) -> Any:
         from .pipe import PartialPipe
 
-        return PartialPipe(nlp.vocab, load()(**settings), model, objective, name)
+        scorer = settings.pop("scorer", None)
+        return PartialPipe(nlp.vocab, load()(**settings), model, objective, name, scorer)
 
     # spaCy checks a config against the signature, and `spacy package` requires the module.
     *parameters, _ = inspect.signature(factory).parameters.values()
     parameters += (
         parameters[0].replace(name=n, annotation=t) for n, t in declared["types"].items()
     )
+    parameters.append(_SCORER)
     factory.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     factory.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     factory.__name__, factory.__doc__ = declared["factory"]["name"], declared["help"]

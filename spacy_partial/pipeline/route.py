@@ -36,3 +36,11 @@ def with_inputs(problem: Problem, stage: Stage, tokens: Tokens, model: SparseMod
     """Add the features that the model reads. Its vectors, if any, come from an `Embedding`."""
     columns = model.columns(stage.name, stage.features)
     return replace(problem, inputs=stage.features.read(tokens, problem, columns))
+
+
+def unmarked_problem(
+    stage: Stage, cfg: dict[str, Any], model: SparseModel, docs: list[Doc]
+) -> Problem:
+    """For a model that is called with Docs. `cfg` is its component's."""
+    tokens, structure = stage.tokens(docs), stage.structure(cfg["labels"][stage.name])
+    return with_inputs(stage.encode(tokens, [[] for _ in docs], structure), stage, tokens, model)

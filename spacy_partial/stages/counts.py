@@ -50,6 +50,11 @@ class Counts:
         return _share(2 * self.right, self.right + self.wrong + self.gold)
 
     @property
+    def on_spans_only(self) -> bool:
+        """Whether the marks say where spans are, and hardly ever where there are none."""
+        return self.known < self.variables and self.scattered < LEAST_SCATTERED * self.known
+
+    @property
     def merit(self) -> float:
         """What chooses a checkpoint. Marks on spans refute hardly any prediction, so F1 would
         favour tagging everything. This is the geometric mean of precision and recall instead, with

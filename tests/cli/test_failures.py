@@ -1,3 +1,4 @@
+import io
 import sys
 
 import pytest
@@ -29,6 +30,12 @@ def test_what_users_can_fix_ends_with_a_message(capsys, error, message):
 def test_other_errors_pass(kind):
     with pytest.raises(kind):
         fail(kind())
+
+
+def test_output_in_a_legacy_code_page_is_escaped(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252", newline=""))
+    exiting_plainly()(print)("Zürich 猫", flush=True)
+    assert sys.stdout.buffer.getvalue() == b"Z\xfcrich \\u732b\n"
 
 
 def test_spacy_commands_print_only_input_errors_plainly(capsys, monkeypatch):

@@ -42,5 +42,5 @@ def test_a_saved_chunker_learns_on_and_is_saved_again(version):
 
 def test_a_later_model_is_refused():
     model = spacy.blank("en").add_pipe("partial_chunker").model
-    with pytest.raises(InputError, match="format version 3"):
-        model.from_bytes(srsly.msgpack_dumps({"version": 3}))
+    with pytest.raises(InputError, match="format version 4"):
+        model.from_bytes(srsly.msgpack_dumps({"version": 4}))

@@ -64,6 +64,8 @@ class Corpus:
                 predicted = with_given_tokens(reference, given)
             else:
                 predicted = nlp.tokenizer(reference.text)
+            if len(reference):  # `nlp.evaluate` tokenizes the text again, only to time that
+                nlp.max_length = max(nlp.max_length, reference[:].end_char + 1)
             reference.user_data[WEIGHT] = self.weight
             copy_origin(reference, predicted)
             yield Example(predicted, reference)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from ...formats.summary import doubt_as_gold
-from ...learning.span_evidence import LEAST_SCATTERED, MOSTLY_WHOLE
+from ...learning.span_evidence import MOSTLY_WHOLE
 from ...stages import Comparison, Counts
 from ...tables import table
 from .tally import SEVERAL, Estimate, Group, Tally, by_group
@@ -25,7 +25,7 @@ class Report:
         self._of_spans = comparison.has_merit
         self._unjudged = counts.predicted - counts.right - counts.wrong
         partial = self._of_spans and counts.known < counts.variables
-        self._spans_only = partial and counts.scattered < LEAST_SCATTERED * counts.known
+        self._spans_only = self._of_spans and counts.on_spans_only
         self._keys = "r" if self._spans_only else "prf"
         # Unless tokens were hidden at random, what is judged is no fair sample of the predictions.
         self._selective = partial and counts.gold > MOSTLY_WHOLE * counts.marked
