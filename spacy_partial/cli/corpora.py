@@ -13,7 +13,13 @@ from .options import say
 def convert(
     inputs: Annotated[list[Path], typer.Argument(help="Files or folders.")],
     output: options.CorpusOutput,
-    task: options.Task = None,
+    task: Annotated[
+        str | None,
+        typer.Option(
+            help="chunk, ner, span, srl, temporal, tag or segment; ner,relation or span,relation "
+            "for relations too. Needed only if the data does not tell."
+        ),
+    ] = None,
     format: Annotated[
         str | None,
         typer.Option(help="Needed if the extension does not tell. Give a wrong one for the list."),
@@ -37,7 +43,7 @@ def convert(
         typer.Option(
             help="For table and label-studio: the one with the texts. For webanno: the layer or "
             "feature with the labels. For conllu tags: upos (the default) or xpos. For "
-            "huggingface: the key of the tags."
+            "huggingface and doccano: the key of the tags or spans."
         ),
     ] = None,
     drop_contradictions: Annotated[
@@ -62,7 +68,9 @@ def convert(
     ] = None,
     offsets: Annotated[
         str | None,
-        typer.Option(help="What an export's offsets count: characters or utf-16. Default: tested."),
+        typer.Option(
+            help="What an export's offsets count: characters, utf-16 or graphemes. Default: tested."
+        ),
     ] = None,
     source: Annotated[
         str | None, typer.Option(help="What made the marks: person (the default), list or model.")

@@ -17,7 +17,7 @@ from ..annotation.origin import META
 from ..errors import InputError, quote
 from ..features.graphemes import GraphemeTokenizer
 from ..files import read_text
-from ..registry import get_task
+from ..registry import DEFAULT_TASK, TASKS, get_task
 
 MAX_CHARACTERS = 10_000_000  # in one document
 MAX_BYTES = 500_000_000  # of a table, an archive or XML, also when it is unpacked
@@ -54,9 +54,19 @@ class Notes:
 
 
 @dataclass
+class LeftOut:
+    """What the inputs hold, and another --task would keep."""
+
+    relations: bool = False
+    inner_spans: bool = False
+
+
+@dataclass
 class Reading:
     """How to read. `unmarked` is None for the format's own meaning.
 
+    task: a task's name. A list, as ner,relation, leaves the first here.
+    relation_task: the one for the relations between spans, if they are wanted.
     text: the file or folder with the words, for formats that keep them apart from the labels.
     column: the CoNLL-U column with the tags, a table's or a tool's with the texts, or a layer.
     align, overlaps, offsets: for exports; None is the default of each (docs/formats-exports.md).
@@ -64,6 +74,7 @@ class Reading:
     drop_contradictions: a span whose offsets do not fit is counted, and is no error.
     source, by: the kind of maker of all the marks, and a name for all inputs or one for each.
     label_names: the file that names tags which are numbers.
+    files: all that are being read.
     loaded: what was read from `text` so far. A new Reading reads a changed file afresh.
     """
 
@@ -83,7 +94,25 @@ class Reading:
     source: str | None = None
     by: Sequence[str] = ()
     label_names: Path | None = None
+    relation_task: str | None = None
     loaded: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    files: Sequence[Path] = field(default=(), init=False, repr=False, compare=False)
+    left_out: LeftOut = field(default_factory=LeftOut, init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if self.task:
+            self.task, joining = _listed_tasks(self.task)
+            self.relation_task = joining or self.relation_task
+
+    @property
+    def span_task(self) -> str:
+        """The task that a tool's spans belong to."""
+        return self.task if self.task and self.task != self.relation_task else DEFAULT_TASK
+
+    @property
+    def tasks(self) -> list[str]:
+        """All that were named."""
+        return list(dict.fromkeys(filter(None, [self.task, self.relation_task])))
 
     def lines(self, path: Path) -> list[tuple[int, str]]:
         return list(enumerate(read_text(path, self.encoding).split("\n"), start=1))
@@ -110,6 +139,19 @@ class Reading:
         """With no `spaces`, spaCy knows that the tokens are given and the text is made up."""
         starts: list[bool | int | None] = [i == 0 for i in range(len(words))]
         return Doc(self.nlp.vocab, list(words), sent_starts=starts, **attributes)
+
+
+def _listed_tasks(listed: str) -> tuple[str, str | None]:
+    """The main task of a --task list, and the one among them that joins spans."""
+    names = list(dict.fromkeys(filter(None, map(str.strip, listed.split(","))))) or [listed]
+    joining = [name for name in names if get_task(name).joins_spans]
+    others = [name for name in names if name not in joining]
+    if len(names) > 1 and not (len(others) == len(joining) == 1 and TASKS[others[0]].finds_spans):
+        raise InputError(
+            f"--task is {quote(listed)}. Give one task, or one of spans with the relations between "
+            "them, as in ner,relation or span,relation."
+        )
+    return (others or joining)[0], next(iter(joining), None)
 
 
 def check_length(n_characters: int) -> None:
@@ -192,7 +234,7 @@ def note_missing_tokenizer(nlp: Language, notes: Notes) -> None:
 
 def pipeline_for(task: str | None, lang: str, notes: Notes) -> Language:
     """For reading files of a task, which may hold raw text."""
-    if task and get_task(task).retokenizes:
+    if task and get_task(_listed_tasks(task)[0]).retokenizes:
         return blank_pipeline(lang, graphemes=True)
     nlp = corpus_pipeline(lang)
     note_missing_tokenizer(nlp, notes)

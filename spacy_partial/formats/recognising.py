@@ -6,8 +6,8 @@ from typing import Any
 
 from ..errors import InputError
 from ..tasks import TASKS, get_task
-from .datasets import gliner, huggingface, pairs
-from .exports import webanno
+from .datasets import dygie, gliner, huggingface, pairs, spert
+from .exports import label_studio_table, webanno
 from .json_records import ANSWER_KEYS, DOCCANO_KEYS, QUESTION, first_of, is_pair, values
 from .tags.conll import has_span_tags
 
@@ -20,8 +20,10 @@ _OWN_LISTS = {"tokens", "sentences", "tags", "pos", "lemmas", "morphs", "deps", 
 def format_of(path: Path, encoding: str, task: str | None = None) -> str | None:
     """None for our own JSON Lines, and for what may be anything."""
     suffix = path.suffix.lower()
-    if suffix in JSON_FILES:
+    if suffix in JSON_FILES or path.name.isdecimal():  # as Label Studio names a storage's files
         return _json_format(path, encoding, task)
+    if suffix in label_studio_table.SUFFIXES and label_studio_table.looks_like(path, encoding):
+        return "label-studio"
     with path.open("rb") as file:
         try:
             head = file.read(_HEAD).decode(encoding, "replace").removeprefix("\ufeff")
@@ -67,6 +69,10 @@ def _is_ours(record: dict[str, Any]) -> bool:
 def _of_tokens(record: dict[str, Any], task: str | None) -> str | None:
     if gliner.TOKENS_KEY in record:
         return "gliner"
+    if dygie.looks_like(record):
+        return "dygie"
+    if spert.looks_like(record):
+        return "spert"
     lists = {key: value for key, value in record.items() if isinstance(value, list)}
     tokens = lists.pop(first_of(lists, huggingface.TOKEN_KEYS), None)
     if not tokens or not isinstance(tokens[0], str) or "version" in record:
@@ -88,6 +94,8 @@ def _of_tokens(record: dict[str, Any], task: str | None) -> str | None:
 def _of_text(record: dict[str, Any]) -> str | None:
     task = record["task"] if isinstance(record.get("task"), dict) else record
     is_task = isinstance(task.get("data"), dict) and "text" not in task
+    if "Comments" in record and "text" in record:
+        return "doccano"
     if is_task or {"annotation_id", "annotator"} <= record.keys():
         return "label-studio"
     if record.get("answer") in ("accept", "reject", "ignore"):

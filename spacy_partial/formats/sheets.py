@@ -58,12 +58,14 @@ class _Sheet(NamedTuple):
     rows: list[Row]
 
 
-def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] = ()) -> list[Row]:
+def read_rows(
+    path: Path, encoding: str, notes: Notes, header: Collection[str] = (), strip: bool = True
+) -> list[Row]:
     """The rows that are not empty, with stripped cells and no empty one at the end.
 
     Titles and the header are among them. `header` has lower-case names that a header row may
     hold. Such a row settles the separator. Without one, a separator has to divide most rows, or
-    else each line is one cell.
+    else each line is one cell. Without `strip`, the cells of a text file keep their spaces.
     """
     if path.suffix.lower() in (".xls", ".ods", ".lines"):
         raise InputError(f"{path} cannot be read. Save it as .xlsx or as CSV.")
@@ -76,12 +78,12 @@ def read_rows(path: Path, encoding: str, notes: Notes, header: Collection[str] =
     else:
         separator = _separator(text, header)
     try:
-        return _tidied(_quoted_rows(text, separator))
+        return _tidied(_quoted_rows(text, separator), strip)
     except InputError as error:
         if separator not in ("\t", _NO_SEPARATOR):
             raise InputError(f"{path}:{error}") from None
     # Such files are often written with no quoting, and then a quotation mark is text.
-    return _tidied(_plain_rows(text, separator))
+    return _tidied(_plain_rows(text, separator), strip)
 
 
 def read_sheets(
@@ -101,8 +103,11 @@ def header_row(rows: list[Row], names: Collection[str]) -> int | None:
     return min(found, key=lambda k: len(rows[k].cells) == 1, default=None)
 
 
-def _tidied(rows: Iterator[Row]) -> list[Row]:
-    tidied = (Row(line, filled([cell.strip() for cell in cells])) for line, cells in rows)
+def _tidied(rows: Iterator[Row], strip: bool = True) -> list[Row]:
+    tidied = (
+        Row(line, filled([cell.strip() if strip or cell.isspace() else cell for cell in cells]))
+        for line, cells in rows
+    )
     return [row for row in tidied if row.cells]
 
 

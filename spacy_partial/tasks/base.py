@@ -70,6 +70,8 @@ class Task:
     gold_tokens: it is trained and scored on the corpus's tokens.
     token_gold_rank: in a corpus with no marks, the highest task with gold on the tokens is meant.
     remembers_names: the component keeps checksums of the marked strings, to score new ones apart.
+    nests: its spans may lie within one another.
+    joins_spans: it finds relations between the spans of another task.
     gold_hint: ends the message about a corpus with no annotation.
     """
 
@@ -89,6 +91,8 @@ class Task:
     gold_tokens: ClassVar[bool] = False
     token_gold_rank: ClassVar[int] = 0
     remembers_names: ClassVar[bool] = False
+    nests: ClassVar[bool] = False
+    joins_spans: ClassVar[bool] = False
     gold_hint: ClassVar[str] = ""
 
     stages: tuple[Stage, ...]

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ from ...annotation.kinds import COMPLETE
 from ...errors import InputError, listing, quote
 from ...files import refuse_overwriting
 from ...progress import progress
-from ...registry import DEFAULT_TASK, TASKS, span_tasks
+from ...registry import TASKS, span_tasks
 from ...tasks import get_task, tasks_held
 from .. import exports
 from ..base import Reading
@@ -57,14 +58,18 @@ def convert(
     `output` is where the corpus will be written, which must not be among the files.
     `otherwise` has formats for extensions that tell none.
     """
-    if reading.task:
-        get_task(reading.task)
+    if reading.overlaps and get_task(reading.span_task).nests:
+        raise InputError(
+            f"--task {reading.task} keeps all spans that overlap. Leave out --overlaps."
+        )
     for option, choices in {"unmarked": UNMARKED, **exports.CHOICES}.items():
         if (value := getattr(reading, option)) not in (None, *choices):
             raise InputError(f"--{option} is {quote(value)}. Choose from: {listing(choices)}.")
     names = name_of_each(reading.by, len(inputs), reading.source)
     files = find_files(inputs, format_name, reading, otherwise or {})
     _refuse_unused_options({file.format for file in files}, reading)
+    _refuse_no_relations({file.format for file in files}, reading)
+    reading.files = [file.path for file in files]
     if output:
         refuse_overwriting((file.path for file in files), output)
     held = [Input(path) for path in inputs]
@@ -92,6 +97,7 @@ def convert(
         merge,
         lambda doc, other: merged(doc, other, reading.notes, reading.task),
     )
+    exports.name_fuller_tasks(reading)
     if not docs:
         problem = f"{listing(map(str, inputs))} holds no documents. Check the input."
         raise InputError("\n".join([problem, *reading.notes.lines()]))
@@ -128,6 +134,15 @@ def _refuse_unused_options(names: set[str], reading: Reading) -> None:
             )
 
 
+def _refuse_no_relations(names: set[str], reading: Reading) -> None:
+    able = [name for name, format in FORMATS.items() if reading.relation_task in format.tasks]
+    if reading.relation_task and names and names.isdisjoint(able):
+        raise InputError(
+            f"{listing(sorted(names))} input holds no relations. Leave {reading.relation_task} "
+            f"out of --task, or give a --format that does: {listing(able)}."
+        )
+
+
 def _refuse_unmarked(tasks: Sequence[str], reading: Reading) -> None:
     """Every token has a tag, and every character a word, so nothing is outside."""
     has_no_outside = tasks and not any(COMPLETE.name in TASKS[task].kinds for task in tasks)
@@ -153,11 +168,12 @@ def _read(file: File, named: bool, reading: Reading) -> tuple[list[Doc], list[En
     items = list(progress(read(path, reading), f"Documents read from {path.name}"))
     docs = [item for item in items if isinstance(item, Doc)]
     entries = exports.checked((item for item in items if isinstance(item, Entry)), reading)
-    if entries and reading.task not in (None, *span_tasks()):
+    if entries and reading.span_task not in span_tasks():
         raise InputError(f"{path} holds plain spans. Give --task {' or '.join(span_tasks())}.")
-    if entries and not reading.task:
-        reading.notes.say(f"Spans in {name} input are read as entities: --task {DEFAULT_TASK}.")
-    held = [reading.task] if reading.task else []
+    held = reading.tasks
+    if entries and reading.span_task not in held:
+        tasks = ",".join([reading.span_task, *held])
+        reading.notes.say(f"Spans in {name} input are read as entities: --task {tasks}.")
     if reading.unmarked and not held and not entries:
         held = [task.name for task in tasks_held(docs)]
     _refuse_unmarked(held, reading)
@@ -174,11 +190,11 @@ def _read(file: File, named: bool, reading: Reading) -> tuple[list[Doc], list[En
         applied += "; that is about O, and _ is always unknown"
     reading.notes.say(f"Unmarked text in {name} input: {applied}.")
     if reading.unmarked and reading.unmarked not in format.handles:
-        if len(held) != 1:
+        if len(held) != 1 and not reading.tasks:
             raise InputError(
                 f"--unmarked applies to one task, and {path} holds {listing(held) or 'none'}. "
                 "Name it with --task."
             )
-        for doc in docs:
-            apply_unmarked(doc, get_task(held[0]), reading.unmarked)
+        for doc, task in product(docs, held):
+            apply_unmarked(doc, get_task(task), reading.unmarked)
     return docs, entries

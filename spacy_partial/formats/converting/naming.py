@@ -35,7 +35,7 @@ def name_makers(inputs: Sequence[Input], names: Sequence[str | None], reading: R
             reading.notes.count(what, pass_.where, len(pass_.spans) * bool(name and pass_.by))
             pass_.by, pass_.source = pass_.by or name, reading.source or pass_.source
         docs = list(_docs(each))
-        for task in [get_task(reading.task)] if reading.task else tasks_held(docs):
+        for task in list(map(get_task, reading.tasks)) or tasks_held(docs):
             for doc in docs:
                 marks = task.take_marks(doc)
                 n_named = sum(mark.by not in (None, name) for mark in marks) if name else 0

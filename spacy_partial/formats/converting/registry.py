@@ -14,14 +14,14 @@ from ...registry import span_tasks
 from ...tasks import TASKS
 from .. import raw, strings
 from ..base import Reading
-from ..datasets import gliner, huggingface, pairs
+from ..datasets import dygie, gliner, huggingface, pairs, spert
 from ..exports import CHOICES, brat, doccano, label_studio, prodigy, webanno
 from ..exports.passes import Entry
 from ..native import docbin, jsonl
 from ..recognising import JSON_FILES, format_of
 from ..roles import propbank, props, up
 from ..sheets import WORKBOOKS
-from ..tags import conll, slashed
+from ..tags import levels, slashed
 from ..temporal import matres, timeml
 from ..ud import conllu
 from ..unmarked import UNMARKED
@@ -59,18 +59,27 @@ class Format(NamedTuple):
         return tuple(self.holds() if callable(self.holds) else self.holds)
 
 
+def _tagged_tasks() -> list[str]:
+    return [*span_tasks(), "tag"]
+
+
+def _linked_tasks() -> list[str]:
+    return [*span_tasks(), *(name for name, task in TASKS.items() if task.joins_spans)]
+
+
 _NO_ROLES = "no predicate or argument"
 _NOT_OUTSIDE = ("unknown", "submitted")
 _TABLES = (".txt", ".tsv", ".csv")
 _export = partial(Format, holds=span_tasks, options=tuple(CHOICES))
+_linked = partial(_export, holds=_linked_tasks)
 
 
 FORMATS = {
     "conll": Format(
-        conll.read,
+        levels.read,
         (".conll", ".iob", ".iob2", ".bio"),
         _TABLES,
-        ("chunk", "ner", "tag"),
+        _tagged_tasks,
         "O is outside, and _ is unknown",
         options=("columns",),
     ),
@@ -137,17 +146,19 @@ FORMATS = {
         huggingface.read,
         (".parquet",),
         JSON_FILES,
-        ("chunk", "ner", "tag"),
+        _tagged_tasks,
         "O is outside, and null is unknown",
         options=("column", "label_names"),
     ),
     "gliner": _export(gliner.parse, (), JSON_FILES, unmarked="outside", options=("overlaps",)),
-    "prodigy": _export(prodigy.parse, (), JSON_FILES),
-    "doccano": _export(doccano.parse, (), JSON_FILES),
+    "dygie": _linked(dygie.parse, (), JSON_FILES, unmarked="outside", options=("overlaps",)),
+    "spert": _linked(spert.parse, (), JSON_FILES, unmarked="outside", options=("overlaps",)),
+    "prodigy": _linked(prodigy.parse, (), JSON_FILES),
+    "doccano": _linked(doccano.parse, (), JSON_FILES, options=(*CHOICES, "column")),
     # Answers to our questions may be about any task.
     "label-studio": Format(label_studio.parse, (), JSON_FILES, options=(*CHOICES, "column")),
-    "brat": _export(brat.parse, (".ann",), (".txt",)),
-    "webanno": _export(
+    "brat": _linked(brat.parse, (".ann",), (".txt",)),
+    "webanno": _linked(
         webanno.parse,
         (),
         (".tsv",),
@@ -192,6 +203,11 @@ def find_files(
                 name = _recognised(file, reading) or name or otherwise.get(file.suffix.lower())
             elif file == path and file.suffix.lower() == ".spacy":
                 name = "spacy"  # so that a corpus can be merged with files that need --format
+            elif (not name or name == "table") and (
+                format_of(file, reading.encoding, reading.task) == "label-studio"
+                and format_name in ("table", "label-studio")
+            ):
+                name = _recognised(file, reading)  # its CSV, or a storage's file with no extension
             elif name and FORMATS[name].shared == JSON_FILES:
                 tool = format_of(file, reading.encoding, reading.task)
                 what = f"Files that look like --format {tool}, and may be misread"

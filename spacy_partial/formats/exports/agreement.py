@@ -24,9 +24,9 @@ def drop_reversals(entry: Entry, reading: Reading) -> None:
 
     def reversed_(span: Marked) -> bool:
         if span.answer == REJECT:
-            return any(_denies(span.labels, labels) for labels in said.get((*span[:2], ACCEPT), ()))
+            return any(denies(span.labels, labels) for labels in said.get((*span[:2], ACCEPT), ()))
         denials = said.get((*span[:2], REJECT), ()) if span.answer == ACCEPT else ()
-        return any(_denies(labels, span.labels) for labels in denials)
+        return any(denies(labels, span.labels) for labels in denials)
 
     for pass_ in entry.passes:
         for k, span in enumerate(pass_.spans):
@@ -38,7 +38,7 @@ def drop_reversals(entry: Entry, reading: Reading) -> None:
 
 def agreed_marks(entry: Entry, grid: Grid, reading: Reading) -> list[Mark]:
     where, length = entry.passes[0].where, len(entry.text)
-    spans = _united(entry, ACCEPT, reading)
+    spans = united(entry, ACCEPT, reading)
     unsure = [span for pass_ in entry.passes for span in pass_.spans if span.answer == IGNORE]
     if reading.overlaps == "either":
         claims = [group[0] if len(group) == 1 else either(group) for group in _overlapping(spans)]
@@ -48,35 +48,57 @@ def agreed_marks(entry: Entry, grid: Grid, reading: Reading) -> list[Mark]:
         claims = filter_spans(spans)  # type: ignore[arg-type, assignment]
         what = "Spans left out, since they overlap a longer one (see --overlaps)"
         reading.notes.count(what, where, len(spans) - len(claims))
+    reading.left_out.inner_spans |= claims != spans or any(map(_has_two_labels, entry.passes))
 
     complete = [pass_ for pass_ in entry.passes if pass_.is_complete(reading.unmarked)]
-    covers = [(p.labels, _cover(_claimed(p), length)) for p in complete] if claims else []
+    covers = [(p.labels, cover(_claimed(p), length)) for p in complete] if claims else []
     marks, doubted = [], []
     for claim in claims:
         labels = [option.labels for option in claim.options or (claim,)]
         if any(
-            1 not in cover[claim.start : claim.end] and all(_denies(sought, x) for x in labels)
-            for sought, cover in covers
+            1 not in covered[claim.start : claim.end] and all(denies(sought, x) for x in labels)
+            for sought, covered in covers
         ):
             doubted.append(claim)
             what = "Spans that another annotator left unmarked, whose tokens may also be O"
             reading.notes.count(what, where)
         else:
             marks.append(claim)
-    marks += [*_optional(doubted, marks, grid), *_united(entry, REJECT, reading)]
+    marks += [*_optional(doubted, marks, grid), *united(entry, REJECT, reading)]
     if complete:
         # What a span that gave way covers beyond the others is not known to be outside.
-        taken = _cover((m for m in marks if m.kind != "reject"), length)
-        holes = bytes(a > b for a, b in zip(_cover([*spans, *unsure], length), taken))
-        sets = [pass_.labels for pass_ in complete]
-        looked_for = tuple(sorted(set().union(*sets))) if all(sets) else ()
-        for run in re.finditer(rb"\0+", holes[: grid.ends[-1] if grid.ends else 0]):
-            if entry.text[run.start() : run.end()].strip():
-                marks.append(Mark("complete", *run.span(), looked_for))
+        taken = cover((m for m in marks if m.kind != "reject"), length)
+        holes = bytes(a > b for a, b in zip(cover([*spans, *unsure], length), taken))
+        marks += complete_regions(entry, holes[: grid.ends[-1] if grid.ends else 0], reading)
     return marks
 
 
-def _denies(denied: tuple[str, ...], labels: tuple[str, ...]) -> bool:
+def complete_regions(entry: Entry, holes: bytes, reading: Reading) -> list[Mark]:
+    """`holes` has a 1 for each character that is unknown, however complete the passes are."""
+    sets = [pass_.labels for pass_ in entry.passes if pass_.is_complete(reading.unmarked)]
+    looked_for = tuple(sorted(set().union(*sets))) if all(sets) else ()
+    runs = (run.span() for run in re.finditer(rb"\0+", holes if sets else b""))
+    return [Mark("complete", *run, looked_for) for run in runs if entry.text[slice(*run)].strip()]
+
+
+def excuse_absent(entry: Entry, reading: Reading) -> None:
+    """doccano lists every text for every member. An empty one is no vote against another's work."""
+    if any(pass_.submitted for pass_ in entry.passes):
+        for pass_ in entry.passes:
+            idle = not (pass_.submitted or pass_.spans or pass_.labels)
+            if idle and pass_.is_complete(reading.unmarked):
+                what = "Empty copies of an annotated text, taken as not yet seen"
+                reading.notes.count(what, pass_.where)
+                pass_.skipped = True
+
+
+def _has_two_labels(pass_: Pass) -> bool:
+    spans = [span for span in pass_.spans if span.answer == ACCEPT and span.labels]
+    labelled = {(*span[:2], label) for span in spans for label in span.labels}
+    return len(labelled) > len({span[:2] for span in spans})
+
+
+def denies(denied: tuple[str, ...], labels: tuple[str, ...]) -> bool:
     return not denied or bool(labels and set(labels) <= set(denied))
 
 
@@ -84,14 +106,14 @@ def _claimed(pass_: Pass) -> Iterator[Marked]:
     return (span for span in pass_.spans if span.answer != REJECT)
 
 
-def _cover(spans: Iterable[Mark | Marked], length: int) -> bytearray:
-    cover = bytearray(length)
+def cover(spans: Iterable[Mark | Marked], length: int) -> bytearray:
+    covered = bytearray(length)
     for span in spans:
-        cover[span.start : span.end] = b"\1" * (span.end - span.start)
-    return cover
+        covered[span.start : span.end] = b"\1" * (span.end - span.start)
+    return covered
 
 
-def _united(entry: Entry, answer: str, reading: Reading) -> list[Mark]:
+def united(entry: Entry, answer: str, reading: Reading) -> list[Mark]:
     """A mark for each stretch that has this answer, with all the labels that it was given."""
     labels: dict[tuple[int, int], set[str]] = {}
     for pass_ in entry.passes:

@@ -1,25 +1,27 @@
 """brat's standoff files: NAME.ann, with offsets into NAME.txt."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from itertools import combinations
 from pathlib import Path
 
 from ...errors import InputError, quote
 from ...files import read_text
 from ..base import Reading
-from .passes import Entry, Marked, Pass, tool_labels
+from .passes import Entry, Link, Marked, Pass, tool_labels
 
 _PIECE = r"\d{1,15} +\d{1,15}"
-_SPAN = re.compile(rf"T\S*\s+(\S+)\s+({_PIECE}(?: *; *{_PIECE})*)(?:[\t ](.*))?")
-_OTHER = re.compile(r"([REAMN#])\S*\d\s|(\*)\s")
+_SPAN = re.compile(rf"(T\S*)\s+(\S+)\s+({_PIECE}(?: *; *{_PIECE})*)(?:[\t ](.*))?")
+_RELATION = re.compile(r"R\S*\s+(\S+)\s+(\S+):(\S+)\s+(\S+):(\S+)(?:\t.*)?")
+_EQUIVALENCE = re.compile(r"\*\s+(\S+)((?:\s+[TE]\S*){2,200})")
+_EVENT = re.compile(r"(E\S*)\s+\S+:(T\S*)")
+_OTHER = re.compile(r"([EAMN#])\S*\d\s")
 _LEFT_OUT = {
-    "R": "Relations",
     "E": "Events (their triggers are spans)",
     "A": "Attributes",
     "M": "Attributes",
     "N": "Normalisations",
     "#": "Notes",
-    "*": "Equivalences",
 }
 
 
@@ -36,23 +38,41 @@ def parse(path: Path, reading: Reading) -> Iterator[Entry]:
     if words is None:
         raise InputError(f"{path} has no text. Put {path.with_suffix('.txt').name} beside it.")
     text, spans = read_text(words, reading.encoding), []
+    links: list[Link] = []
+    triggers: dict[Hashable, str] = {}
     for number, line in reading.lines(standoff) if standoff else ():
         where, line = f"{standoff}:{number}", line.strip()
         if span := _SPAN.fullmatch(line):
-            edges = list(map(int, re.findall(r"\d+", span[2])))
+            edges = list(map(int, re.findall(r"\d+", span[3])))
             first, *further = zip(edges[::2], edges[1::2])
-            spans.append(Marked(*first, tool_labels([span[1]]), span[3], further=tuple(further)))
+            labels = tool_labels([span[2]])
+            spans.append(Marked(*first, labels, span[4], further=tuple(further), id=span[1]))
+        elif relation := _RELATION.fullmatch(line):
+            swapped = (relation[2].lower(), relation[4].lower()) == ("arg2", "arg1")
+            source, target = relation.group(5, 3) if swapped else relation.group(3, 5)
+            links.append(Link(source, target, tool_labels([relation[1]])))
+        elif equal := _EQUIVALENCE.fullmatch(line):
+            pairs = combinations(equal[2].split(), 2)
+            if reading.relation_task:
+                links += [Link(*pair, tool_labels([equal[1]])) for pair in pairs]
+            else:
+                reading.notes.count("Equivalences left out", where)
+                reading.left_out.relations = True
         elif other := _OTHER.match(line):
-            reading.notes.count(f"{_LEFT_OUT[other[1] or other[2]]} left out", where)
+            reading.notes.count(f"{_LEFT_OUT[other[1]]} left out", where)
+            if event := _EVENT.match(line):
+                triggers[event[1]] = event[2]
         elif line and spans and _goes_on(spans[-1], line):
             spans[-1] = spans[-1]._replace(text=f"{spans[-1].text} {line}")
         elif line:
             raise InputError(
                 f"{where}: {quote(line)} is no brat annotation. A span is written as T1, a tab, "
-                "'LABEL START END', a tab and its text."
+                "'LABEL START END', a tab and its text, and a relation as R1, a tab and "
+                "'LABEL Arg1:T1 Arg2:T2'."
             )
+    links = [Link(triggers.get(a, a), triggers.get(b, b), labels) for a, b, labels in links]
     # brat makes an empty .ann file for every text, so only a span shows that one was seen.
-    pass_ = Pass(str(standoff or words), spans, submitted=bool(spans))
+    pass_ = Pass(str(standoff or words), spans, submitted=bool(spans), links=links)
     saved = words.read_bytes().decode(reading.encoding)
     yield Entry(text, [pass_], {"file": words.name}, saved=saved)
 

@@ -7,13 +7,22 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from ...errors import InputError, quote
 from ..base import Reading, trimmed
 from .passes import ACCEPT, IGNORE, REJECT, Entry, Marked, Pass
 
-OFFSETS = ("characters", "utf-16")
+OFFSETS = ("characters", "utf-16", "graphemes")
 
+# Before Unicode 15.1, a cluster ended after a virama, and so a conjunct counted as several.
+_GRAPHEMES = {
+    "grapheme clusters": regex.compile(r"\r|\X"),
+    "grapheme clusters, with conjuncts divided": regex.compile(
+        r"\r|\p{L}\p{M}*\p{ccc=9}[\u200c\u200d]?(?=\p{L})|\X"
+    ),
+}
+_IN_WORD = regex.compile(r"[\p{L}\p{N}\p{M}]{2}|.\p{M}")
 _LF, _CR = 10, 13
 
 
@@ -44,10 +53,11 @@ def place_spans(entries: Sequence[Entry], reading: Reading) -> None:
     do. If that leaves a choice, the rest of the file decides.
     """
     fitting, votes = [], Counter[str]()
+    graphemes = _graphemes_counted(entries, reading.offsets)
     for entry in entries:
         for pass_ in entry.passes:
             if pass_.spans:
-                countings = list(_countings(entry, reading.offsets))
+                countings = list(_countings(entry, reading.offsets, graphemes))
                 best = _best(countings, entry.text, pass_.spans)
                 votes.update(counting.name for counting in best if len(best) < len(countings))
                 fitting.append((entry.text, pass_, best))
@@ -67,15 +77,33 @@ def place_spans(entries: Sequence[Entry], reading: Reading) -> None:
         ]
 
 
-def _countings(entry: Entry, offsets: str | None) -> Iterator[_Counting]:
+def _graphemes_counted(entries: Sequence[Entry], offsets: str | None) -> str | None:
+    """This is a setting of a whole project, so it has to fit the whole file better."""
+    if offsets not in (None, "graphemes"):
+        return None
+    scores = dict.fromkeys([*([] if offsets else [None]), *_GRAPHEMES], 0)
+    for entry in entries:
+        spans = [span for pass_ in entry.passes for span in pass_.spans]
+        if spans and (offsets or entry.graphemes) and not entry.text.isascii():
+            for name in scores:
+                countings = _countings(entry, offsets, name)
+                scores[name] += max(_score(each, entry.text, spans) for each in countings)
+    return max(scores, key=scores.__getitem__)
+
+
+def _countings(entry: Entry, offsets: str | None, graphemes: str | None) -> Iterator[_Counting]:
     """Those that differ for this text, the plainest first."""
     codes = np.frombuffer(entry.text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
     none = np.zeros(len(codes), dtype=np.int8)
     units: dict[str, np.ndarray] = {"": none}
     line_ends, leads = dict(units), {"": 0}
-    if offsets != "characters" and (wide := codes > 0xFFFF).any():
+    if graphemes:
+        joined = none - 1  # a cluster's width is at its last character
+        joined[[found.end() - 1 for found in _GRAPHEMES[graphemes].finditer(entry.text)]] = 0
+        units = {graphemes: joined} if joined.any() else units
+    elif offsets != "characters" and (wide := codes > 0xFFFF).any():
         units = {**({} if offsets else units), "UTF-16 units": wide}
-    if not offsets and "\r\n" in entry.text:
+    if offsets in (None, "graphemes") and "\r\n" in entry.text:
         line_ends["CRLF as one"] = none - np.append((codes[:-1] == _CR) & (codes[1:] == _LF), False)
     if entry.saved is not None and "\n" in entry.text:
         line_ends["line ends as two"] = codes == _LF
@@ -95,8 +123,12 @@ def _countings(entry: Entry, offsets: str | None) -> Iterator[_Counting]:
 def _best(countings: list[_Counting], text: str, spans: list[Marked]) -> list[_Counting]:
     if len(countings) == 1:
         return countings
-    scores = [sum(_fit(span, c.place(span, len(text)), text) for span in spans) for c in countings]
+    scores = [_score(counting, text, spans) for counting in countings]
     return [counting for counting, score in zip(countings, scores) if score == max(scores)]
+
+
+def _score(counting: _Counting, text: str, spans: list[Marked]) -> int:
+    return sum(_fit(span, counting.place(span, len(text)), text) for span in spans)
 
 
 def _fit(span: Marked, pieces: list[tuple[int, int]] | None, text: str) -> int:
@@ -105,7 +137,7 @@ def _fit(span: Marked, pieces: list[tuple[int, int]] | None, text: str) -> int:
     start, end = trimmed(pieces[0][0], pieces[-1][1], text)
     if start == end:
         return 0
-    clean = sum(not (k and text[k - 1 : k + 1].isalnum() and k < len(text)) for k in (start, end))
+    clean = sum(not (k and _IN_WORD.fullmatch(text[k - 1 : k + 1])) for k in (start, end))
     return 2 * clean + ((start, end) == (pieces[0][0], pieces[-1][1]))
 
 
@@ -132,7 +164,10 @@ def _checked(
         return []
     pieces.sort()
     if any(text[end:start].strip() for (_, end), (start, _) in pairwise(pieces)):
-        count("Discontinuous spans left out, whose words are unknown", pass_.where)
+        count("Discontinuous spans, kept in meta, whose words are unknown", pass_.where)
+        if span.answer == ACCEPT:
+            (start, end), *further = pieces
+            pass_.discontinuous.append(span._replace(start=start, end=end, further=(*further,)))
         return [Marked(start, end, answer=IGNORE) for start, end in pieces if start < end]
     whole = pieces[0][0], max(end for _, end in pieces)
     start, end = trimmed(*whole, text)
@@ -150,7 +185,7 @@ def _checked(
     if span.answer == ACCEPT and (denied := re.fullmatch(r"!(\w[^|]*)", "|".join(span.labels))):
         count("Spans with a label such as !PER, read as rejections", pass_.where)
         return [Marked(start, end, (denied[1],), None, REJECT)]
-    return [Marked(start, end, span.labels, None, span.answer)]
+    return [Marked(start, end, span.labels, None, span.answer, id=span.id)]
 
 
 def _mismatch(span: Marked, text: str) -> str:

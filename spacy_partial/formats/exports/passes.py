@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ...annotation import label_set
 from ...annotation.marks import BAR
 from ...errors import InputError
+from ..base import Reading
 
 ACCEPT, REJECT, IGNORE = ANSWERS = ("accept", "reject", "ignore")
 
@@ -18,6 +19,7 @@ class Marked(NamedTuple):
     text: what the tool says that they cover.
     answer: with IGNORE, the span's text is unknown, even where all around it is complete.
     further: the other fragments of a discontinuous span.
+    id: what the relations of its pass call it.
     """
 
     start: int
@@ -26,6 +28,15 @@ class Marked(NamedTuple):
     text: str | None = None
     answer: str = ACCEPT
     further: tuple[tuple[int, int], ...] = ()
+    id: Hashable = None
+
+
+class Link(NamedTuple):
+    """A relation from one span to another, by their ids."""
+
+    source: Hashable
+    target: Hashable
+    labels: tuple[str, ...] = ()
 
 
 @dataclass
@@ -37,6 +48,8 @@ class Pass:
     labels: all that they looked for. Empty means any.
     exhaustive: the format itself says that every span is listed.
     by, source: their name, if it is known, and the kind of maker.
+    links: their relations, or None if they were not asked for any.
+    discontinuous: such spans, once their offsets are checked. `spans` has their pieces as IGNORE.
     """
 
     where: str
@@ -47,6 +60,17 @@ class Pass:
     by: str | None = None
     source: str = "person"
     exhaustive: bool = False
+    links: list[Link] | None = None
+    discontinuous: list[Marked] = field(default_factory=list)
+
+    def add_bare_ends(self, ends: Iterable[Marked], reading: Reading) -> None:
+        """Some formats relate words that are no span. A relation needs an entity at each end."""
+        known = {span.id for span in self.spans}
+        if reading.relation_task:
+            new = {end.id: end for end in ends if end.id not in known}
+            what = "Ends of relations that are not among the spans, and became spans"
+            reading.notes.count(what, self.where, len(new))
+            self.spans += new.values()
 
     def is_complete(self, unmarked: str | None) -> bool:
         asked = unmarked == "outside" or (unmarked == "submitted" and self.submitted)
@@ -60,6 +84,7 @@ class Entry:
     identity: entries of one file that share it and their text are one document.
     saved: the text as its file has it, if that differs in line ends or a byte order mark.
     sentences: the offsets at which they start, if the tool knows them.
+    graphemes: the tool has a setting to count the characters that a reader sees.
     words: the format's own tokens, if it has them and no text. A space follows each.
     """
 
@@ -70,6 +95,7 @@ class Entry:
     saved: str | None = None
     sentences: list[int] = field(default_factory=list)
     words: list[str] | None = None
+    graphemes: bool = False
 
     def by_maker(self) -> list["Entry"]:
         """The same text for each maker, with that maker's passes."""

@@ -1,15 +1,16 @@
 """WebAnno TSV 3, as WebAnno and INCEpTION write it. A file is one document."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import InputError, listing, quote
-from ...registry import DEFAULT_TASK
+from ...registry import DEFAULT_TASK, get_task
 from ..base import Reading, at, check_length
-from .passes import Entry, Marked, Pass, tool_labels
+from .passes import Entry, Link, Marked, Pass, tool_labels
 
 SIGNATURE = "#FORMAT=WebAnno TSV 3"
 
@@ -18,6 +19,7 @@ _STACKED = re.compile(r"(?:\\.|[^|])+")
 _NUMBERED = re.compile(r"((?:\\.|[^\\])*?)\[(\d+)\]")
 _ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnr])")
 _CONTROLS = {"t": "\t", "n": "\n", "r": "\r"}
+_SOURCE = re.compile(r"(\d+-\d+(?:\.\d+)?)(?:\[(\d+)_(\d+)\])?")
 _LAYER = re.compile(r"#T_(SP|CH|RL)=(.*)")
 _BUILT_IN = "de.tudarmstadt.ukp.dkpro.core.api."
 _USUAL_LAYERS = {"ner": "NamedEntity", "chunk": "Chunk"}
@@ -44,7 +46,7 @@ class Layer(NamedTuple):
         return [
             name
             for previous, name in zip(before, self.features)
-            if not name.startswith("ROLE_") and not previous.startswith("ROLE_")
+            if not name.startswith(("ROLE_", "BT_")) and not previous.startswith("ROLE_")
         ]
 
 
@@ -56,6 +58,14 @@ class _Unit(NamedTuple):
     end: int
     cells: list[str]
     parent: "_Unit | None" = None
+
+
+class _Name(NamedTuple):
+    """How a relation finds a span: by its number, or else by its first row."""
+
+    layer: str
+    row: str
+    number: str
 
 
 def parse(path: Path, reading: Reading, in_folder: bool = False) -> Iterator[Entry]:
@@ -71,8 +81,12 @@ def parse(path: Path, reading: Reading, in_folder: bool = False) -> Iterator[Ent
     columns, spans = _label_columns(layers, path, reading, in_folder), []
     for column, layer in columns.items():
         spans += _spans(units, column, layer, text)
+    links: list[Link] | None = None
     for layer in layers:
-        if layer not in columns.values():
+        base = layer.features[-1].rpartition(".")[2] if layer.features else None
+        if layer.kind == "RL" and any(base == each.name for each in columns.values()):
+            links = (links or []) + _links(units, layer, str(base), spans, path)
+        elif layer not in columns.values():
             if layer.kind == "SP":
                 n_left_out = len(_spans(units, layer.first, layer, text))
             else:  # the last column has an item for each relation, or for each token of a link
@@ -81,7 +95,7 @@ def parse(path: Path, reading: Reading, in_folder: bool = False) -> Iterator[Ent
                 n_left_out = len(items if layer.kind == "RL" else set(items))
             what = {"SP": "Spans", "CH": "Links", "RL": "Relations"}[layer.kind]
             reading.notes.count(f"{what} of the layer {layer.name} left out", str(path), n_left_out)
-    pass_ = Pass(str(path), spans, submitted=bool(spans))
+    pass_ = Pass(str(path), spans, submitted=bool(spans), links=links)
     yield Entry(text, [pass_], {"file": path.name}, sentences=sentences)
 
 
@@ -192,8 +206,46 @@ def _spans(units: list[_Unit], column: int, layer: Layer, text: str) -> list[Mar
     for key, by_line in parts.items():
         start, end = min(u.start for u in by_line.values()), max(u.end for u in by_line.values())
         label = labels[key] if layer.labelling() else layer.name
-        spans.append(Marked(start, end, tool_labels([label]), text[start:end]))
+        first = min(by_line.values()).cells[0]
+        name = _Name(layer.name, first, key if isinstance(key, str) else "0")
+        spans.append(Marked(start, end, tool_labels([label]), text[start:end], id=name))
     return spans
+
+
+def _links(
+    units: list[_Unit], layer: Layer, base: str, spans: list[Marked], path: Path
+) -> list[Link]:
+    """A relation stands in its target's first row, and names its source's: 3-1[10_2].
+
+    The numbers tell the source and the target from other spans there. 0 is a span with none.
+    """
+    names = [span.id for span in spans if isinstance(span.id, _Name) and span.id.layer == base]
+    numbered, by_row = {name.number: name for name in names}, defaultdict(set)
+    for name in names:
+        by_row[name.row].add(name)
+
+    def named(row: str, number: str | None) -> Hashable:
+        if number and number != "0":
+            return numbered.get(number, f"{row}[{number}]")
+        here = by_row[row] if len(by_row[row]) == 1 else by_row[row] & {_Name(base, row, "0")}
+        return next(iter(here), row)
+
+    links, feature = [], _usual(layer)
+    for unit in units:
+        sources = _stacked(unit.cells[layer.end - 1])
+        labels = (
+            _stacked(unit.cells[layer.first + layer.features.index(feature)]) if feature else []
+        )
+        for source, label in zip(sources, chain(labels, repeat("*" if feature else layer.name))):
+            if not (found := _SOURCE.fullmatch(source)):
+                raise InputError(
+                    f"{path}:{unit.line}: {quote(source)} is no source of a relation, such as 3-1 "
+                    "or 3-1[10_2]. Export the document again."
+                )
+            label = "" if label == "*" else _unescaped(label)
+            ends = named(found[1], found[2]), named(unit.cells[0], found[3])
+            links.append(Link(*ends, tool_labels([label])))
+    return links
 
 
 def _narrows(part: _Unit, token: _Unit) -> bool:
@@ -239,11 +291,10 @@ def _label_columns(
                 reading.notes.count(f"Files without the layer {quote(wanted)}", str(path))
             chosen += found[:1]
     else:
-        usual_name = _USUAL_LAYERS.get(reading.task or DEFAULT_TASK)
-        usual = [layer for layer in spans if layer.name == usual_name]
-        custom = [layer for layer in spans if not layer.built_in]
-        bare = not any(layer.labelling() for layer in custom)
-        chosen = [(layer, _usual(layer)) for layer in usual or (custom if bare else custom[:1])]
+        usual = reading.load_once(_usual_layers, reading.files[0] if reading.files else path)
+        chosen = [(layer, _usual(layer)) for layer in spans if layer.name in usual]
+        for name in usual.difference(layer.name for layer in spans):
+            reading.notes.count(f"Files without the layer {quote(name)}", str(path))
         if chosen and len(names) > len(chosen):
             taken = [name for name, pair in names.items() if pair in chosen]
             reading.notes.say(
@@ -254,6 +305,29 @@ def _label_columns(
         layer.first + (layer.features.index(feature) if feature else 0): layer
         for layer, feature in chosen
     }
+
+
+def _usual_layers(first: Path, reading: Reading) -> set[str]:
+    """One choice for all the files, since each declares only the layers that it uses."""
+    layers = [
+        layer
+        for path in reading.files or [first]
+        if _is_webanno(path, reading)
+        for layer in _read_layers(reading.lines(path))
+        if layer.kind == "SP"
+    ]
+    task = DEFAULT_TASK if get_task(reading.span_task).nests else reading.span_task
+    if usual := {layer.name for layer in layers} & {_USUAL_LAYERS.get(task, "")}:
+        return usual
+    custom = [layer for layer in layers if not layer.built_in]
+    if not any(layer.labelling() for layer in custom):
+        return {layer.name for layer in custom}
+    return {name for name, _ in Counter(layer.name for layer in custom).most_common(1)}
+
+
+def _is_webanno(path: Path, reading: Reading) -> bool:
+    with path.open(encoding=reading.encoding, errors="replace") as file:
+        return SIGNATURE in file.read(100)
 
 
 def _usual(layer: Layer) -> str:

@@ -113,7 +113,7 @@ def _document(record: dict[str, Any], reading: Reading) -> Doc:
                 mark_from_json(entry, text, task) for entry in expect(record[task], list, task)
             ]
             Annotation(doc, task).add(map(_as_before, marks) if version < 3 else marks)
-            if reading.unmarked == "submitted" and reading.task in (None, task):
+            if reading.unmarked == "submitted" and task in (reading.tasks or [task]):
                 make_complete(doc, task)
     if meta:
         doc.user_data[META] = dict(sorted(meta.items()))

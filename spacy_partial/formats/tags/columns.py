@@ -42,7 +42,7 @@ class Sentence(NamedTuple):
 
 
 def read_sentences(
-    path: Path, reading: Reading, scheme: Callable[[str], bool] | None
+    path: Path, reading: Reading, scheme: Callable[[str], bool] | None, whose: str = "annotators'"
 ) -> list[Sentence]:
     """`scheme` tells a label from other text. With None, labels are tags, and may be anything."""
     is_label = scheme or (lambda cell: True)
@@ -101,7 +101,7 @@ def read_sentences(
             continuing = True
     rows = [row for sentence in sentences for row in sentence.rows]
     if names:
-        reading.notes.say(f"The annotators' columns are named {listing(names.values())}.")
+        reading.notes.say(f"The {whose} columns are named {listing(names.values())}.")
     elif len(roles) > 2:
         if scheme and not given and all(row.tag and scheme(row.tag) for row in rows):
             reading.notes.say(
@@ -143,7 +143,8 @@ def _given_roles(columns: str | None, tags_are_labels: bool) -> tuple[list[str],
         )
         raise InputError(
             f"--columns is {quote(columns)}. Name each column, with {wanted}. For several "
-            "annotators, write word,label:ann,label:bob, or end with labels for all the rest."
+            "annotators, write word,label:ann,label:bob, or end with labels for all the rest. For "
+            "levels of nested spans, write word,label,label."
         )
     return roles, names
 

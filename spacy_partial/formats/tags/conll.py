@@ -49,8 +49,12 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
 
 
 def _read_chunks(path: Path, reading: Reading) -> Iterator[Doc]:
-    sentences = read_sentences(path, reading, lambda cell: _parse(cell) is not None)
+    sentences = read_sentences(path, reading, is_tag)
     return span_docs(sentences, path, reading, reading.task or "chunk")
+
+
+def is_tag(cell: str) -> bool:
+    return _parse(cell) is not None
 
 
 def has_span_tags(cells: Iterable[object]) -> bool:
