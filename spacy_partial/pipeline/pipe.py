@@ -216,12 +216,13 @@ class PartialPipe(SavedPipe):
 
     def predict(self, docs: Iterable[Doc]) -> list[Sequence[Mark]]:
         """What each Doc holds, given the marks on it."""
-        docs = list(docs)
+        docs, self.task.component = list(docs), self.name  # which a pipeline may change
         return self.find(docs, [self.task.constraints(doc) for doc in docs], self.task.stages)
 
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Mark]]) -> list[Doc]:
         """Returns the Docs, which for a segmenter are new ones."""
         define_extensions(self.task.extensions)  # a process that unpickled us has none
+        self.task.component = self.name
         return list(map(self.task.write, docs, found))
 
     def __call__(self, doc: Doc) -> Doc:

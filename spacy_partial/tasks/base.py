@@ -72,6 +72,8 @@ class Task:
     remembers_names: the component keeps checksums of the marked strings, to score new ones apart.
     nests: its spans may lie within one another.
     joins_spans: it finds relations between the spans of another task.
+    spans_key: the group of `doc.spans` that it writes ordinary spans to, if any.
+    component: the name of the component that runs it, which tells its own guesses from another's.
     gold_hint: ends the message about a corpus with no annotation.
     """
 
@@ -96,6 +98,8 @@ class Task:
     gold_hint: ClassVar[str] = ""
 
     stages: tuple[Stage, ...]
+    spans_key: str | None = None
+    component: str = ""
 
     @classmethod
     def settings(cls) -> dict[str, inspect.Parameter]:

@@ -4,23 +4,19 @@ from collections.abc import Sequence
 from itertools import chain, repeat
 from typing import ClassVar
 
-from spacy.strings import get_string_id
-from spacy.tokens import Doc, Span, SpanGroup
+from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
 from ..annotation import Mark, label_set
-from ..errors import InputError
 from ..features import presets
 from ..features.columns import FeatureSet
 from ..stages import SpanStage
 from ..stages.findings import as_findings
 from ..stages.spans.questions import BIO_TAG_QUESTION
 from .base import Effort
+from .groups import FollowingGroup
+from .predictions import SCORES, predictions, record
 from .spans import SpanTask
-
-# In a group's attrs: what we predicted, to tell it from what a person or a ruler set or changed.
-# It is one flat list, for speed: the version, then all starts, all ends and all labels' hashes.
-_PREDICTED, _PREDICTED_VERSION = "spacy_partial.predicted", 2
 
 
 class ChunkTask(SpanTask):
@@ -34,6 +30,7 @@ class ChunkTask(SpanTask):
     effort = Effort(n_labels=11)
     noun, instruction = "chunk", "Mark every chunk"
     gold_hint = " Gold in another span group than chunks needs spans_key."
+    spans_key: str
 
     def __init__(self, spans_key: str = "chunks") -> None:
         self.spans_key = spans_key
@@ -48,7 +45,8 @@ class ChunkTask(SpanTask):
             return marks
         spans = [_as_mark(span, "person") for span in group if len(span)]
         whole = [*spans, Mark("complete", 0, doc[:].end_char)]
-        if {_key(span) for span in group if len(span)} != _predicted(group):
+        predicted = predictions(group)
+        if predicted is None or predicted.keys() != {_key(span) for span in group if len(span)}:
             return marks + whole
         return marks or [mark._replace(source="model") for mark in whole]
 
@@ -58,8 +56,8 @@ class ChunkTask(SpanTask):
         marks, group = super().constraints(doc), doc.spans.get(self.spans_key)
         if group is None:
             return marks
-        predicted = _predicted(group) or set()
-        given = [span for span in group if len(span) and _key(span) not in predicted]
+        own = {key for key, p in (predictions(group) or {}).items() if p.is_of(self.component)}
+        given = [span for span in group if len(span) and _key(span) not in own]
         return marks + [_as_mark(span, "list") for span in filter_spans(given)]
 
     def clear(self, doc: Doc) -> None:
@@ -70,29 +68,17 @@ class ChunkTask(SpanTask):
         chunks = as_findings(doc, found)
         labels = chunks.label_ids
         spans = list(map(Span, repeat(doc), chunks.first_tokens, chunks.end_tokens, labels))
-        predicted = [_PREDICTED_VERSION, *chunks.starts, *chunks.ends, *labels]
-        attrs = {"scores": chunks.probabilities, _PREDICTED: predicted}
-        doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, attrs=attrs, spans=spans)
+        keys, earlier = (chunks.starts, chunks.ends, labels), doc.spans.get(self.spans_key)
+        attrs = record(keys, chunks.probabilities, self.component, predictions(earlier))
+        doc.spans[self.spans_key] = FollowingGroup(doc, self.spans_key, attrs, spans)
         return doc
 
     def output(self, doc: Doc) -> list[Mark]:
         group = doc.spans.get(self.spans_key)
         if group is None:
             return []
-        scores = chain(group.attrs.get("scores", ()), repeat(None))
+        scores = chain(group.attrs.get(SCORES, ()), repeat(None))
         return [_as_mark(span, "model", score) for span, score in zip(group, scores)]
-
-
-def _predicted(group: SpanGroup) -> set[tuple] | None:
-    if _PREDICTED not in group.attrs:
-        return None
-    stored = group.attrs[_PREDICTED]
-    if not stored or not isinstance(stored[0], int):  # version 1 had a triple for each span
-        return {(start, end, get_string_id(label)) for start, end, (label,) in stored}
-    if stored[0] > _PREDICTED_VERSION:
-        raise InputError(f"These chunks have format version {stored[0]}. Upgrade spacy_partial.")
-    count = len(stored) // 3
-    return set(zip(*(stored[1 + k * count : 1 + (k + 1) * count] for k in range(3))))
 
 
 def _key(span: Span) -> tuple[int, int, int]:

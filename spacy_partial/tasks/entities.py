@@ -6,6 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import ClassVar
 
+from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span
 
 from ..annotation import Annotation, Mark, label_set
@@ -15,28 +16,28 @@ from ..stages import MarksByDoc, SpanStage
 from ..stages.findings import as_findings
 from ..stages.spans.correction import CorrectingEntityStage
 from .base import Effort, Task
-from .outputs import PROBABILITIES
+from .outputs import PROBABILITIES, record_group, write_record
+from .predictions import Key, Prediction, predictions, probability_of, record
 from .spans import SpanTask
 
 _MISSING, _OUTSIDE, _BEGINS = 0, 2, 3  # values of ENT_IOB
 
 
-def write_entity_probabilities(doc: Doc, entities: list[tuple]) -> None:
-    """Each entity is its start and end characters, its label and its probability."""
-    doc.user_data[f"{PROBABILITIES}ner"] = entities
-
-
-def entity_probabilities(doc: Doc) -> dict[tuple, float] | None:
-    """By start, end and label. None if we have not processed the Doc."""
-    stored = doc.user_data.get(f"{PROBABILITIES}ner")
-    return None if stored is None else {tuple(entity[:3]): entity[3] for entity in stored}
+def _predictions(doc: Doc) -> dict[Key, Prediction] | None:
+    """None if we have not processed the Doc."""
+    earlier = doc.user_data.get(f"{PROBABILITIES}ner")
+    if earlier is None:
+        return predictions(record_group(doc, "ner"))
+    return {(start, end, get_string_id(label)): Prediction(p) for start, end, label, p in earlier}
 
 
 def _entity_probability(span: Span) -> float | None:
-    stored, key = span.doc.user_data.get(f"{PROBABILITIES}ner", ()), span.start_char
-    at = bisect_left(stored, key, key=itemgetter(0))
-    is_ours = at < len(stored) and tuple(stored[at][:3]) == (key, span.end_char, span.label_)
-    return stored[at][3] if is_ours else None
+    earlier = span.doc.user_data.get(f"{PROBABILITIES}ner")
+    if earlier is None:
+        return probability_of(record_group(span.doc, "ner"), _key(span), "entity probabilities")
+    at = bisect_left(earlier, span.start_char, key=itemgetter(0))
+    key = span.start_char, span.end_char, span.label_
+    return earlier[at][3] if at < len(earlier) and tuple(earlier[at][:3]) == key else None
 
 
 class EntityTask(SpanTask):
@@ -77,7 +78,7 @@ class EntityTask(SpanTask):
         marks = [_as_mark(entity, "person") for entity in doc.ents]
         if _MISSING in doc.to_array("ENT_IOB"):
             return marks + list(_outside(doc, (_OUTSIDE, _BEGINS), "person"))
-        predicted = entity_probabilities(doc)
+        predicted = _predictions(doc)
         ours = predicted is not None and predicted.keys() == set(map(_key, doc.ents))
         marks.append(Mark("complete", 0, doc[:].end_char))
         return [mark._replace(source="model") for mark in marks] if ours else marks
@@ -87,7 +88,7 @@ class EntityTask(SpanTask):
         marks = super().constraints(doc)
         if self._corrects or not len(doc) or not doc.has_annotation("ENT_IOB"):
             return marks
-        given = [_as_mark(entity, "list") for entity in _given(doc)]
+        given = [_as_mark(entity, "list") for entity in self._given(doc)]
         return [*marks, *given, *_outside(doc, (_BEGINS,), "list")]
 
     def hide(self, doc: Doc) -> None:
@@ -132,32 +133,32 @@ class EntityTask(SpanTask):
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         # An earlier component's own Span has its id and kb_id.
-        given = {_key(entity): entity for entity in _given(doc)}
+        given = {_key(entity): entity for entity in self._given(doc)}
         entities = as_findings(doc, found)
-        keys = list(zip(entities.starts, entities.ends, (labels[0] for labels in entities.labels)))
+        columns = entities.starts, entities.ends, entities.label_ids
+        keys, probabilities, earlier = list(zip(*columns)), entities.probabilities, None
         spans = [
             given.get(key) or Span(doc, first, end, key[2])
             for key, first, end in zip(keys, entities.first_tokens, entities.end_tokens)
         ]
         doc.set_ents(spans, default="outside")
-        fixed = () if self._corrects else given
-        write_entity_probabilities(
-            doc,
-            [(*key, 1.0 if key in fixed else p) for key, p in zip(keys, entities.probabilities)],
-        )
+        if given and not self._corrects:
+            probabilities = [1.0 if key in given else p for key, p in zip(keys, probabilities)]
+            earlier = _predictions(doc)
+        write_record(doc, self.name, record(columns, probabilities, self.component, earlier))
         return doc
 
     def output(self, doc: Doc) -> list[Mark]:
-        probabilities = entity_probabilities(doc) or {}
-        return [_as_mark(entity, "model", probabilities.get(_key(entity))) for entity in doc.ents]
+        found, unknown = _predictions(doc) or {}, Prediction(None)
+        return [_as_mark(e, "model", found.get(_key(e), unknown).probability) for e in doc.ents]
 
-
-def _given(doc: Doc) -> list[Span]:
-    """The entities that another component set. What an earlier run of ours guessed is not."""
-    if not doc.has_annotation("ENT_IOB"):
-        return []
-    guessed = entity_probabilities(doc) or {}
-    return [entity for entity in doc.ents if guessed.get(_key(entity)) in (None, 1.0)]
+    def _given(self, doc: Doc) -> list[Span]:
+        """The entities that another component set, and not an earlier run of this one."""
+        if not doc.has_annotation("ENT_IOB"):
+            return []
+        found = _predictions(doc) or {}
+        guessed = {key for key, each in found.items() if each.is_guess_of(self.component)}
+        return [entity for entity in doc.ents if _key(entity) not in guessed]
 
 
 def _outside(doc: Doc, values: tuple[int, ...], source: str) -> Iterator[Mark]:
@@ -167,10 +168,10 @@ def _outside(doc: Doc, values: tuple[int, ...], source: str) -> Iterator[Mark]:
             yield Mark("outside", tokens[0].idx, tokens[-1].idx + len(tokens[-1]), source=source)
 
 
-def _key(entity: Span) -> tuple[int, int, str]:
-    return entity.start_char, entity.end_char, entity.label_
+def _key(entity: Span) -> Key:
+    return entity.start_char, entity.end_char, entity.label
 
 
 def _as_mark(entity: Span, source: str, probability: float | None = None) -> Mark:
-    start, end, label = _key(entity)
-    return Mark("span", start, end, label_set(label), source, probability)
+    labels = label_set(entity.label_)
+    return Mark("span", entity.start_char, entity.end_char, labels, source, probability)

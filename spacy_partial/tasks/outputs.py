@@ -1,4 +1,4 @@
-"""Where components write what spaCy has no attribute for: span groups, and `doc.user_data`."""
+"""Where components write what spaCy has no attribute for: span groups."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -8,8 +8,10 @@ from spacy.tokens import Doc, SpanGroup, Token
 from ..annotation import Mark
 from ..annotation.storage import from_spans, group_name, to_spans
 from ..registry import TASKS
+from .groups import FollowingMarks
+from .predictions import SCORES, Key, Prediction, predictions, probability_of, warn_of_loss
 
-PROBABILITIES = "spacy_partial.probabilities."  # and a name: a key in `doc.user_data`
+PROBABILITIES = "spacy_partial.probabilities."  # and a name: earlier releases' key in `user_data`
 
 
 def output_group(task: str) -> str:
@@ -20,31 +22,58 @@ def write_output(doc: Doc, task: str, marks: Sequence[Mark], **attrs: Any) -> No
     """Into the span group `partial_TASK_output`, so that any DocBin holds them."""
     # In `kb_id`, each probability would stay in the vocabulary as a string.
     spans = list(to_spans(doc, (mark._replace(probability=None) for mark in marks)))
-    attrs["scores"] = [mark.probability for mark in marks]
+    attrs[SCORES] = [mark.probability for mark in marks]
     name = output_group(task)
-    doc.spans[name] = SpanGroup(doc, name=name, attrs=attrs, spans=spans)
+    doc.spans[name] = FollowingMarks(doc, name, attrs, spans)
 
 
 def read_output(doc: Doc, task: str) -> list[Mark]:
     group = doc.spans.get(output_group(task))
+    if group is None or SCORES not in group.attrs:
+        warn_of_loss(f"{task} {'findings' if group is None else 'probabilities'}")
     if not group:
         return []
-    scores = group.attrs.get("scores") or [None] * len(group)  # `Doc.from_docs` drops attrs
+    scores = group.attrs.get(SCORES) or [None] * len(group)
     return [mark._replace(probability=score) for mark, score in zip(from_spans(group), scores)]
 
 
-def write_token_probabilities(doc: Doc, name: str, probabilities: list[float | None]) -> None:
-    doc.user_data[f"{PROBABILITIES}{name}"] = probabilities
+def record_group(doc: Doc, name: str) -> SpanGroup | None:
+    """The group with no spans whose `attrs` record the entities, tags or words that we found."""
+    return doc.spans.get(f"partial_{name}_probabilities")
 
 
-def token_probabilities(doc: Doc, name: str) -> Sequence[float | None]:
-    """All None if we wrote none, or the tokens have changed since."""
-    stored = doc.user_data.get(f"{PROBABILITIES}{name}", ())
-    return stored if len(stored) == len(doc) else [None] * len(doc)
+def write_record(doc: Doc, name: str, attrs: dict[str, Any]) -> None:
+    key = f"partial_{name}_probabilities"
+    doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs)
+    doc.user_data.pop(f"{PROBABILITIES}{name}", None)
+
+
+def token_predictions(doc: Doc, name: str) -> list[Prediction | None]:
+    """None for a token that we did not predict as it now is."""
+    if (found := predictions(record_group(doc, name))) is not None:
+        return [found.get(_token_key(name, token)) for token in doc]
+    return [Prediction(p) for p in _earlier_probabilities(doc, name)] or [None] * len(doc)
+
+
+def token_probabilities(doc: Doc, name: str) -> list[float | None]:
+    return [each and each.probability for each in token_predictions(doc, name)]
 
 
 def token_probability(name: str, token: Token) -> float | None:
-    return token_probabilities(token.doc, name)[token.i]
+    group = record_group(token.doc, name)
+    if group is None and (earlier := _earlier_probabilities(token.doc, name)):
+        return earlier[token.i]
+    return probability_of(group, _token_key(name, token), f"{name} probabilities")
+
+
+def _token_key(name: str, token: Token) -> Key:
+    """`name` is an attribute of tokens, unless they have no label."""
+    return token.idx, token.idx + len(token), getattr(token, name, 0)
+
+
+def _earlier_probabilities(doc: Doc, name: str) -> Sequence[float | None]:
+    stored = doc.user_data.get(f"{PROBABILITIES}{name}", ())
+    return stored if len(stored) == len(doc) else ()
 
 
 def span_at(doc: Doc, start: int, end: int, label: str = "") -> Any:

@@ -25,7 +25,8 @@ from ..stages.findings import as_findings
 from ..structures import SpanTags
 from ..structures.sequence.span_tags import span_tags
 from .base import Effort, Task
-from .outputs import token_probabilities, token_probability, write_token_probabilities
+from .outputs import token_probabilities, token_probability, write_record
+from .predictions import record
 
 _ON_TOKENS = ("TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_IOB")
 _TAGS = {"yes": ("B",), "no": ("I",)}
@@ -128,19 +129,16 @@ class SegmentTask(Task):
     def hide(self, doc: Doc) -> None:
         """Its tokens go too, unless other annotation rests on them."""
         super().hide(doc)
-        if not doc.spans and not any(map(doc.has_annotation, _ON_TOKENS)):
+        if not any(doc.spans.values()) and not any(map(doc.has_annotation, _ON_TOKENS)):
             join_tokens(doc)
         doc.user_data[META] = {**doc.user_data.get(META, {}), RAW_TOKENS: True}
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         """A new Doc, since retokenizing takes quadratic time. Token attributes are left."""
         text, findings = text_of(doc), as_findings(doc, found)
-        starts, probabilities = findings.starts, findings.probabilities
-        edges = sorted({0, len(text), *starts, *findings.ends})
+        starts, ends = findings.starts, findings.ends
+        edges = sorted({0, len(text), *starts, *ends})
         words = doc_from_pieces(doc.vocab, [text[start:end] for start, end in pairwise(edges)])
-        if len(words) != len(starts):  # some are whitespace
-            by_start = dict(zip(starts, probabilities))
-            probabilities = [by_start.get(token.idx) for token in words]
         words.user_data, words.cats = doc.user_data, doc.cats
         copy_context(doc, words)
         marked = {group_name(task): task for task in TASKS} if doc.spans else {}
@@ -154,7 +152,8 @@ class SegmentTask(Task):
             )
             words.spans[key] = [span for span in spans if span is not None]
             words.spans[key].attrs.update(group.attrs)
-        write_token_probabilities(words, self.name, probabilities)
+        keys = starts, ends, [0] * len(starts)
+        write_record(words, self.name, record(keys, findings.probabilities, self.component))
         return words
 
     def output(self, doc: Doc) -> list[Mark]:

@@ -22,7 +22,14 @@ from ..stages import MarksByDoc, TagStage
 from ..stages.findings import as_findings
 from ..structures import Structure
 from .base import Effort, Task
-from .outputs import token_probabilities, token_probability, write_token_probabilities
+from .outputs import (
+    record_group,
+    token_predictions,
+    token_probabilities,
+    token_probability,
+    write_record,
+)
+from .predictions import predictions, record
 
 _CONFIRMED_REACH = 3  # tokens either side of a correction whose earlier tags count as checked
 _OF_WHITESPACE = {"tag": "_SP", "pos": "SPACE"}
@@ -127,8 +134,11 @@ class TagTask(Task):
         marks = super().constraints(doc)
         if self._corrects or not doc.has_annotation(self._id):
             return marks
-        # What an earlier run of ours guessed is guessed again.
-        return marks + [m for m in self._on_tokens(doc, "list") if m.probability in (None, 1.0)]
+        # What an earlier run of this component guessed is guessed again.
+        found = zip(doc, token_predictions(doc, self.attribute))
+        guessed = {token.idx for token, each in found if each and each.is_guess_of(self.component)}
+        tags = (mark for mark in self._on_tokens(doc, "list") if mark.start not in guessed)
+        return marks + [mark._replace(probability=None) for mark in tags]
 
     def hide(self, doc: Doc) -> None:
         super().hide(doc)
@@ -145,14 +155,16 @@ class TagTask(Task):
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         findings, name = as_findings(doc, found), self.attribute
-        tags, probabilities = findings.label_ids, findings.probabilities
+        tags = findings.label_ids
+        earlier = None if self._corrects else predictions(record_group(doc, name))
+        keys = findings.starts, findings.ends, tags
+        write_record(doc, name, record(keys, findings.probabilities, self.component, earlier))
         if len(tags) < len(doc):
-            said = dict(zip(findings.first_tokens, zip(tags, probabilities)))
-            otherwise = doc.vocab.strings.add(_OF_WHITESPACE[name]), None
-            tags, probabilities = map(list, zip(*(said.get(t.i, otherwise) for t in doc)))
+            said = dict(zip(findings.first_tokens, tags))
+            otherwise = doc.vocab.strings.add(_OF_WHITESPACE[name])
+            tags = [said.get(token.i, otherwise) for token in doc]
         for token, tag in zip(doc, tags):
             setattr(token, name, tag)
-        write_token_probabilities(doc, self.attribute, probabilities)
         return doc
 
     def output(self, doc: Doc) -> list[Mark]:
