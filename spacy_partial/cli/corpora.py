@@ -22,7 +22,7 @@ def convert(
     ] = None,
     format: Annotated[
         str | None,
-        typer.Option(help="Needed if the extension does not tell. Give a wrong one for the list."),
+        typer.Option(help="Needed if the file does not tell. Give a wrong one for the list."),
     ] = None,
     lang: options.Lang = "en",
     unmarked: Annotated[
@@ -33,7 +33,11 @@ def convert(
     ] = None,
     encoding: Annotated[str, typer.Option(help="The encoding of the inputs.")] = "utf-8",
     columns: Annotated[
-        str | None, typer.Option(help="The columns of a conll file, such as _,word,tag,label.")
+        str | None,
+        typer.Option(
+            help="The columns of a conll file, such as _,word,tag,label. For a table: those with "
+            "entities."
+        ),
     ] = None,
     text: Annotated[
         Path | None, typer.Option(help="For props, propbank and matres: where the words are.")
@@ -80,13 +84,15 @@ def convert(
         Path | None,
         typer.Option(help="For huggingface tags that are numbers: their names, one a line."),
     ] = None,
+    quotes: options.Quotes = None,
+    verbose: options.Verbose = False,
 ) -> None:
     """Turn labelled files into a corpus, and check it for contradictions."""
     from .. import formats
     from ..formats.base import Notes, pipeline_for
     from ..formats.converting.convert import convert_corpus
 
-    notes = Notes()
+    notes = Notes(verbose)
     reading = formats.Reading(
         pipeline_for(task, lang, notes),
         task,
@@ -103,6 +109,7 @@ def convert(
         drop_contradictions=drop_contradictions,
         source=source and source.lower(),
         by=by or (),
+        quotes=quotes,
         label_names=label_names and unquoted_path(label_names),
     )
     say(convert_corpus(list(map(unquoted_path, inputs)), format, reading, merge, output))

@@ -20,6 +20,14 @@ Task = Annotated[
 Pipeline = Annotated[str, typer.Argument(help="A trained pipeline's folder or name.")]
 Lang = Annotated[str, typer.Option(help="The spaCy language that tokenises raw text.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the random choices.")]
+Quotes = Annotated[
+    bool | None,
+    typer.Option(
+        "--quotes/--no-quotes",
+        help="Whether quotation marks enclose a table's cells. Default: tested.",
+    ),
+]
+Verbose = Annotated[bool, typer.Option("--verbose", help="List every place that is counted.")]
 Names = Annotated[
     list[str] | None,
     typer.Option(

@@ -28,15 +28,28 @@ def match(
     lang: options.Lang = "en",
     encoding: Annotated[str, typer.Option(help="The encoding of the term list.")] = "utf-8",
     by: options.Names = None,
+    first_row: Annotated[
+        str | None,
+        typer.Option(
+            help="What the list's first row is: header, term, or labels, each above its terms. "
+            "Default: tested."
+        ),
+    ] = None,
+    quotes: options.Quotes = None,
+    verbose: options.Verbose = False,
 ) -> None:
     """Mark the terms of a list wherever they stand in a corpus, and flag the doubtful ones."""
     from ..formats import write_corpora
     from ..formats.corpus import check_corpus_name
+    from ..formats.terms.lists import Layout
     from ..formats.terms.marking import match_corpus
 
     check_corpus_name(output)
     terms, corpus = list(map(unquoted_path, terms)), unquoted_path(corpus)
-    docs, lines = match_corpus(terms, corpus, output, task, label, lang, encoding, by or ())
+    layout = Layout(first_row and first_row.lower(), quotes)
+    docs, lines = match_corpus(
+        terms, corpus, output, task, label, lang, encoding, by or (), layout, verbose
+    )
     say([*lines, *write_corpora({output: docs}), f"Wrote {output}"])
 
 

@@ -32,25 +32,38 @@ class Row(NamedTuple):
 
 
 class Notes:
-    """What a reader decided or left out, to be said aloud."""
+    """What a reader decided or left out, to be said aloud. `verbose` lists every place."""
 
-    def __init__(self) -> None:
+    def __init__(self, verbose: bool = False) -> None:
+        self._verbose = verbose
         self._counts: Counter[str] = Counter()
-        self._first: dict[str, str | None] = {}
+        self._places: dict[str, list[str]] = {}
 
     def say(self, note: str) -> None:
-        self._first[note] = None
+        self._places[note] = []
 
     def count(self, what: str, where: str, n: int = 1) -> None:
         if n:
             self._counts[what] += n
-            self._first.setdefault(what, where)
+            places = self._places.setdefault(what, [])
+            if self._verbose or not places:
+                places.append(f"{where} ({n:,} times)" if self._verbose and n > 1 else where)
 
     def lines(self) -> list[str]:
-        return [
-            note if where is None else f"{note}: {self._counts[note]:,} (the first at {where})"
-            for note, where in self._first.items()
-        ]
+        lines = []
+        for note, places in self._places.items():
+            if not places:
+                lines.append(note)
+            elif self._verbose:
+                lines.append("\n  ".join([f"{note}: {self._counts[note]:,}", *places]))
+            else:
+                lines.append(f"{note}: {self._counts[note]:,} (the first at {places[0]})")
+        return lines
+
+    def hint(self) -> list[str]:
+        """For a command that has the flag."""
+        hidden = any(n > 1 and "left out" in what for what, n in self._counts.items())
+        return ["Add --verbose to list all that is left out."] * (hidden and not self._verbose)
 
 
 @dataclass
@@ -75,6 +88,7 @@ class Reading:
     source, by: the kind of maker of all the marks, and a name for all inputs or one for each.
     label_names: the file that names tags which are numbers.
     files: all that are being read.
+    quotes: whether quotation marks enclose a table's cells, if the user said so.
     loaded: what was read from `text` so far. A new Reading reads a changed file afresh.
     """
 
@@ -95,6 +109,7 @@ class Reading:
     by: Sequence[str] = ()
     label_names: Path | None = None
     relation_task: str | None = None
+    quotes: bool | None = None
     loaded: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
     files: Sequence[Path] = field(default=(), init=False, repr=False, compare=False)
     left_out: LeftOut = field(default_factory=LeftOut, init=False, repr=False, compare=False)

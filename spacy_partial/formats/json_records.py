@@ -16,7 +16,7 @@ ANSWER_KEYS = ("entities", "spans", "answer", "answers", "response", "output")  
 
 _VALUE = re.compile(r"\S")
 _TEXTS = ("text", "content", "sentence", "document", "data")
-_WRAPPERS = ("annotations", "examples", "data", "documents")
+_WRAPPERS = ("annotations", "examples", "data", "documents", "PubTator3")
 Value = TypeVar("Value")
 _WHOLE = re.compile(r"[0-9]{1,15}(\.0)?")
 _TYPE_NAMES = {dict: "an object", list: "a list", str: "a string", int: "a whole number"}
@@ -30,15 +30,15 @@ def expect(value: Any, expected: type[Value], name: str) -> Value:
     return value
 
 
-def records(path: Path, encoding: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def records(path: Path, encoding: str, unwrap: bool = True) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object and its place."""
-    for where, item in values(path, encoding):
+    for where, item in values(path, encoding, unwrap):
         with at(where):
             expect(item, dict, "each task")
         yield where, item
 
 
-def values(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
+def values(path: Path, encoding: str, unwrap: bool = True) -> Iterator[tuple[str, Any]]:
     """Each record and its place. They may stand a line each, be indented, or be in a list."""
     text, decoder = read_text(path, encoding), json.JSONDecoder()
     line, start, end = 1, 0, 0
@@ -57,7 +57,7 @@ def values(path: Path, encoding: str) -> Iterator[tuple[str, Any]]:
                 f"{path}:{line}: this is nested too deeply, or holds a number with thousands of "
                 "digits. Correct it."
             ) from None
-        if is_first and not _VALUE.search(text, end):
+        if unwrap and is_first and not _VALUE.search(text, end):
             value = _unwrapped(value)
         if isinstance(value, list) and not is_pair(value):
             yield from ((f"{path}, item {n}", item) for n, item in enumerate(value, start=1))
@@ -113,3 +113,19 @@ def plain_meta(path: Path, *records: Any) -> dict[str, Any]:
     """The file's name, and the strings and numbers in these objects."""
     items = (item for record in records if isinstance(record, dict) for item in record.items())
     return {"file": path.name, **{k: v for k, v in items if isinstance(v, str | int | float)}}
+
+
+def lists_strings(answer: Any) -> bool:
+    """Whether these are entities with no offsets."""
+    if isinstance(answer, dict):
+        return bool(answer)
+    first = answer[0] if isinstance(answer, list) and answer else None
+    if isinstance(first, dict):
+        return not any(key.startswith(("start", "begin")) for key in first)
+    if isinstance(first, list):
+        return opens_with_text(first) and list(map(type, first[1:3])) != [int, int]
+    return isinstance(first, str)
+
+
+def opens_with_text(span: list[Any]) -> bool:
+    return bool(span) and isinstance(span[0], str) and not span[0].isdecimal()

@@ -8,7 +8,10 @@ from spacy.tokens import Doc
 from ..annotation.origin import RAW_TOKENS
 from ..errors import InputError, listing, quote
 from ..files import read_text
-from .base import Reading, Row, from_file, located
+from ..registry import get_task
+from .base import Reading, Row, at, from_file, located
+from .entity_cells import entity_columns, spans_of
+from .exports.passes import Entry, Pass
 from .sheets import WORKBOOKS, header_row, read_rows
 
 
@@ -27,11 +30,21 @@ def read_whole(path: Path, reading: Reading) -> Iterator[Doc]:
         yield from_file(reading.tokenize(text), path, 1, {RAW_TOKENS: True})
 
 
-def read_table(path: Path, reading: Reading) -> Iterator[Doc]:
-    """A document a row. The other columns go into each Doc's meta."""
+def read_table(path: Path, reading: Reading) -> Iterator[Doc | Entry]:
+    """A document a row. The other columns go into each Doc's meta, unless they hold entities."""
     wanted = (reading.column or "text").strip().lower()
-    rows = read_rows(path, reading.encoding, reading.notes, _as_name(wanted))
+    rows = read_rows(path, reading.encoding, reading.notes, _as_name(wanted), quotes=reading.quotes)
     header, column, rows = _layout(rows, wanted, path, reading)
+    others = [name for k, name in enumerate(header) if name and k != column]
+    with at(str(path)):
+        marked = entity_columns(others, reading)
+    if marked and not (reading.columns or (reading.task and get_task(reading.task).finds_spans)):
+        reading.notes.say(f"If {listing(map(quote, marked))} holds entities, add --task ner.")
+        marked = []
+    elif marked:
+        reading.notes.say(f"Entities are read from {listing(map(quote, marked))} (see --columns).")
+    if rest := [quote(name) for name in others if name not in marked]:
+        reading.notes.say(f"Columns of {path} that go into meta: {listing(rest)}.")
     for number, cells in rows:
         with located(path, number):
             if header and len(cells) > len(header) and path.suffix.lower() not in WORKBOOKS:
@@ -44,10 +57,16 @@ def read_table(path: Path, reading: Reading) -> Iterator[Doc]:
             elif column >= len(cells) or not cells[column]:
                 reading.notes.count("Rows left out, since they have no text", f"{path}:{number}")
             else:
-                doc = reading.tokenize(cells[column])
-                named = enumerate(zip(header, cells))
-                others = {name: cell for k, (name, cell) in named if k != column and name and cell}
-                yield from_file(doc, path, number, {**others, RAW_TOKENS: True})
+                text, where = cells[column], f"{path}:{number}"
+                row = {name: cell for name, cell in zip(header, cells) if name in others and cell}
+                if not marked:
+                    yield from_file(reading.tokenize(text), path, number, row | {RAW_TOKENS: True})
+                    continue
+                spans = spans_of(row, marked, text, where, reading)
+                meta = {name: cell for name, cell in row.items() if name not in marked}
+                pass_ = Pass(where, spans, submitted=len(meta) < len(row))
+                # With a row for each entity, a text is repeated.
+                yield Entry(text, [pass_], {"file": path.name, "line": number, **meta}, path)
 
 
 def _as_name(column: str) -> list[str]:

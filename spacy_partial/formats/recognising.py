@@ -1,19 +1,36 @@
 """Telling a file's format from its content, where only one fits."""
 
+import re
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..tasks import TASKS, get_task
-from .datasets import dygie, gliner, huggingface, pairs, spert
-from .exports import label_studio_table, webanno
-from .json_records import ANSWER_KEYS, DOCCANO_KEYS, QUESTION, first_of, is_pair, values
-from .tags.conll import has_span_tags
+from .datasets import dygie, gliner, huggingface, pairs, pubtator, spert
+from .exports import label_studio_table, lighttag, webanno
+from .json_records import (
+    ANSWER_KEYS,
+    DOCCANO_KEYS,
+    QUESTION,
+    first_of,
+    is_pair,
+    lists_strings,
+    opens_with_text,
+    values,
+)
+from .sheets import HEADER_WITHIN, WORKBOOKS, first_lines
+from .tags.columns import is_token_table
+from .tags.conll import has_span_tags, is_tag
+from .tags.headers import heading
+from .tags.schemes import OUTSIDE
+from .xml_files import zipped
 
 JSON_FILES = (".jsonl", ".json", ".jsonlines", ".ndjson")
+TABLES = (".txt", ".tsv", ".csv")
 _SAMPLE = 1_000  # records in which a format is looked for
 _HEAD = 100_000  # bytes, likewise
+_XML_ROOTS = {"collection": "bioc", "xmi": "xmi", "timeml": "timeml"}
 _OWN_LISTS = {"tokens", "sentences", "tags", "pos", "lemmas", "morphs", "deps", "heads", "ents"}
 
 
@@ -24,6 +41,10 @@ def format_of(path: Path, encoding: str, task: str | None = None) -> str | None:
         return _json_format(path, encoding, task)
     if suffix in label_studio_table.SUFFIXES and label_studio_table.looks_like(path, encoding):
         return "label-studio"
+    if suffix == ".zip":
+        return "xmi" if any(file.suffix.lower() == ".xmi" for file in zipped(path)) else None
+    if suffix in WORKBOOKS:
+        return _table_format(path, first_lines(path))
     with path.open("rb") as file:
         try:
             head = file.read(_HEAD).decode(encoding, "replace").removeprefix("\ufeff")
@@ -31,9 +52,35 @@ def format_of(path: Path, encoding: str, task: str | None = None) -> str | None:
             return None
     if suffix == ".tsv" and webanno.SIGNATURE in head[:100]:
         return "webanno"
+    if suffix == ".xml":
+        root = re.search(r"<(?:\w+:)?(\w+)", head)
+        return _XML_ROOTS.get(root[1].lower()) if root else None
+    if suffix in ("", ".txt") and pubtator.TEXT_LINE.match(head.lstrip()):
+        return "pubtator"
     if suffix in (".py", ".txt") and pairs.PYTHON.search(head):
         return "pairs"
-    return None
+    return (
+        _table_format(path, head.splitlines()[:-1] if len(head) > _HEAD // 4 else head.splitlines())
+        if suffix in TABLES
+        else None
+    )
+
+
+def _table_format(path: Path, lines: list[str]) -> str | None:
+    """A token a row, a text a row, or a list of tokens a row."""
+    labels = is_token_table(lines[:_SAMPLE], is_tag)
+    if has_span_tags(x for x in labels if x.lower() not in OUTSIDE) or any(
+        x.lower() in OUTSIDE for x in labels
+    ):
+        return "conll"
+    if path.suffix.lower() == ".txt":
+        return None
+    headings = [set(map(heading, re.split("[\t,;|]", line))) for line in lines[:HEADER_WITHIN]]
+    if any(huggingface.SHEET_ROW.search(line) for line in lines[:HEADER_WITHIN]) and any(
+        not names.isdisjoint(huggingface.TOKEN_KEYS) for names in headings
+    ):
+        return "huggingface"
+    return "table" if any("text" in names for names in headings) else None
 
 
 def _json_format(path: Path, encoding: str, task: str | None) -> str | None:
@@ -46,6 +93,8 @@ def _json_format(path: Path, encoding: str, task: str | None) -> str | None:
                 continue
             if QUESTION in record:
                 return "label-studio"
+            if {"passages", "infons"} <= record.keys() or {"documents", "source"} <= record.keys():
+                return "bioc"
             if name := _of_tokens(record, task):
                 return name
             if _is_ours(record):
@@ -101,34 +150,20 @@ def _of_text(record: dict[str, Any]) -> str | None:
     if record.get("answer") in ("accept", "reject", "ignore"):
         return None if record.keys().isdisjoint(["spans", "_input_hash"]) else "prodigy"
     answers = [record[key] for key in ANSWER_KEYS if key in record]
-    if "text" in record and any(map(_lists_strings, answers)):
+    if "text" in record and any(map(lists_strings, answers)):
         return "strings"
     has_text = isinstance(record.get(first_of(record, pairs.TEXT_KEYS)), str)
     for key in pairs.SPAN_KEYS:
         if isinstance(spans := record.get(key), list) and spans:
             keys = spans[0] if isinstance(spans[0], dict) else ()
+            if "content" in record and any(k in keys for k in ("tag_name", *lighttag.MAKER_KEYS)):
+                return "lighttag"
             if key in DOCCANO_KEYS and "labels" in keys:
                 return "label-studio"
-            opens_with_offset = isinstance(spans[0], list) and not _opens_with_text(spans[0])
+            opens_with_offset = isinstance(spans[0], list) and not opens_with_text(spans[0])
             as_doccano = opens_with_offset or "start_offset" in keys
             if key in DOCCANO_KEYS and as_doccano and ("text" in record or not has_text):
                 return "doccano"
             if has_text and isinstance(spans[0], list | dict):
                 return "pairs"
     return None
-
-
-def _lists_strings(answer: Any) -> bool:
-    """Whether these are entities with no offsets."""
-    if isinstance(answer, dict):
-        return bool(answer)
-    first = answer[0] if isinstance(answer, list) and answer else None
-    if isinstance(first, dict):
-        return not any(key.startswith(("start", "begin")) for key in first)
-    if isinstance(first, list):
-        return _opens_with_text(first) and list(map(type, first[1:3])) != [int, int]
-    return isinstance(first, str)
-
-
-def _opens_with_text(span: list[Any]) -> bool:
-    return bool(span) and isinstance(span[0], str) and not span[0].isdecimal()

@@ -14,15 +14,18 @@ from typing import NamedTuple
 
 from ..errors import InputError, listing, quote
 from ..files import read_text
-from .base import MAX_BYTES, MAX_CHARACTERS, Notes, Row, check_size
+from .base import MAX_BYTES, MAX_CHARACTERS, Notes, Reading, Row, check_size
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 WORKBOOKS = (".xlsx", ".xlsm")
+_UNREAD = (".xls", ".ods", ".numbers")
 MAX_CELLS = 50_000_000  # of a sheet, with the empty ones before a row's last
 HEADER_WITHIN = 30  # rows that are not empty
 
 _SEPARATORS = "\t;,|"  # a tie goes to the first, which is rarer in text
-_NO_SEPARATOR = "\x1f"
+_NO_SEPARATOR, _LF = "\x1f", "\n"
+# A cell that is quoted whole, or else (in group 1) one that only begins with a quotation mark
+_OPENING = re.compile(r'(?<![^\t\n])(?:"(?:[^"]|"")*+"(?![^\t\n])|("[^\t\n]*))')
 _DECLARED = re.compile(r'"?sep=(.)"?[\t;,]*\n', re.IGNORECASE)
 _SAMPLE = 1_000  # rows that decide the separator
 
@@ -59,15 +62,21 @@ class _Sheet(NamedTuple):
 
 
 def read_rows(
-    path: Path, encoding: str, notes: Notes, header: Collection[str] = (), strip: bool = True
+    path: Path,
+    encoding: str,
+    notes: Notes,
+    header: Collection[str] = (),
+    strip: bool = True,
+    quotes: bool | None = None,
 ) -> list[Row]:
     """The rows that are not empty, with stripped cells and no empty one at the end.
 
     Titles and the header are among them. `header` has lower-case names that a header row may
     hold. Such a row settles the separator. Without one, a separator has to divide most rows, or
     else each line is one cell. Without `strip`, the cells of a text file keep their spaces.
+    `quotes` says whether quotation marks enclose cells.
     """
-    if path.suffix.lower() in (".xls", ".ods", ".lines"):
+    if path.suffix.lower() in _UNREAD:
         raise InputError(f"{path} cannot be read. Save it as .xlsx or as CSV.")
     if path.suffix.lower() in WORKBOOKS:
         return [row for sheet in _chosen_sheets(path, notes, header, None) for row in sheet.rows]
@@ -77,23 +86,78 @@ def read_rows(
         text, separator = "\n" + text[declared.end() :], declared[1]
     else:
         separator = _separator(text, header)
+    if quotes is False:
+        return _tidied(_plain_rows(text, separator), strip)
+    if separator in ("\t", _NO_SEPARATOR) and '"' in text:
+        text = re.sub(r'(?<![^\t\n]) +(?=")', "", text)
+        text = _with_settled_quotes(text, path, quotes, notes)
     try:
         return _tidied(_quoted_rows(text, separator), strip)
     except InputError as error:
-        if separator not in ("\t", _NO_SEPARATOR):
-            raise InputError(f"{path}:{error}") from None
-    # Such files are often written with no quoting, and then a quotation mark is text.
-    return _tidied(_plain_rows(text, separator), strip)
+        raise InputError(f"{path}:{error}") from None
+
+
+def _with_settled_quotes(text: str, path: Path, quotes: bool | None, notes: Notes) -> str:
+    """Files with tabs are often written with no quoting, and then a quotation mark is text."""
+    found = list(_OPENING.finditer(text))
+    has_strays = any(cell[1] for cell in found)
+    long = [cell for cell in found if "\n" in cell[0]]
+    # A cell seldom holds a tab, and a program that quotes leaves no stray quotation mark.
+    doubtful = [cell for cell in long if ("\t" in cell[0]) != has_strays]
+    for cell in doubtful[:1] if quotes is None else ():
+        raise stray_quote(f"{path}:{text.count(_LF, 0, cell.start()) + 1}", cell[0][1:-1])
+    if has_strays and not quotes:
+        return re.sub(r"[^\t\n]+", lambda cell: _in_quotes(cell[0]), text)
+    if long:
+        where = f"{path}:{text.count(_LF, 0, long[0].start()) + 1}"
+        notes.count("Cells in quotation marks that hold several lines", where, len(long))
+    return _OPENING.sub(lambda cell: _in_quotes(cell[1]) if cell[1] else cell[0], text)
+
+
+def _in_quotes(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if '"' in cell else cell
+
+
+def stray_quote(where: str, cell: str) -> InputError:
+    return InputError(
+        f"{where}: a quotation mark opens a cell of several lines, {quote(cell)}. Add --no-quotes "
+        "if the marks are part of the text, or --quotes if it is one cell. Or save the file as "
+        ".xlsx."
+    )
 
 
 def read_sheets(
-    path: Path, encoding: str, notes: Notes, header: Collection[str], alike: Alike
+    path: Path,
+    encoding: str,
+    notes: Notes,
+    header: Collection[str],
+    alike: Alike,
+    quotes: bool | None = None,
 ) -> dict[str, list[Row]]:
     """As `read_rows`, with each further sheet that is `alike` the best one. Keys name the place."""
     if path.suffix.lower() not in WORKBOOKS:
-        return {str(path): read_rows(path, encoding, notes, header)}
+        return {str(path): read_rows(path, encoding, notes, header, quotes=quotes)}
     sheets = _chosen_sheets(path, notes, header, alike)
     return {_place(path, sheet) if sheets[1:] else str(path): sheet.rows for sheet in sheets}
+
+
+def text_lines(path: Path, reading: Reading) -> list[tuple[int, str]]:
+    """A file's lines with their numbers. Those of a workbook have tabs between the cells."""
+    if path.suffix.lower() not in (*WORKBOOKS, *_UNREAD):
+        return reading.lines(path)
+    rows = dict(read_rows(path, reading.encoding, reading.notes))
+    width = max(map(len, rows.values()), default=0)
+    cells = ((n, rows.get(n, [])) for n in range(1, max(rows, default=0) + 1))
+    return [
+        (n, "\t".join([*(" ".join(cell.split()) for cell in row), *[""] * (width - len(row))]))
+        for n, row in cells
+    ]
+
+
+def first_lines(path: Path) -> list[str]:
+    """Of a workbook's fullest sheet, with tabs between the cells."""
+    sheets = [sheet.rows for sheet in _sheets(path, _SAMPLE) if sheet.visible]
+    return ["\t".join(row.cells) for row in max(sheets, key=len, default=[])]
 
 
 def header_row(rows: list[Row], names: Collection[str]) -> int | None:
@@ -136,7 +200,7 @@ def _quoted_rows(text: str, separator: str) -> Iterator[Row]:
     except csv.Error as error:
         raise InputError(
             f"{number}: the quotation marks of this row do not pair up ({error}). Put the whole "
-            'cell in quotes and write "" for each one inside, or save the file as .xlsx.'
+            'cell in quotes and write "" for each one inside, or add --no-quotes.'
         ) from None
 
 
@@ -192,7 +256,7 @@ def _place(path: Path, sheet: _Sheet) -> str:
     return f"{path}, sheet {quote(sheet.title)}"
 
 
-def _sheets(path: Path) -> list[_Sheet]:
+def _sheets(path: Path, n_rows: int | None = None) -> list[_Sheet]:
     import openpyxl
 
     sheets = []
@@ -203,7 +267,7 @@ def _sheets(path: Path) -> list[_Sheet]:
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs write wrong ones
-                rows = _tidied(_sheet_rows(path, sheet.iter_rows(values_only=True)))
+                rows = _tidied(_sheet_rows(path, islice(sheet.iter_rows(values_only=True), n_rows)))
                 sheets.append(_Sheet(sheet.title, sheet.sheet_state == "visible", rows))
     except (InputError, PermissionError):
         raise

@@ -38,7 +38,7 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
                 reading.notes.count("Texts left unmarked, since their answer holds no JSON", where)
             else:
                 name = name_in(record, "by", "model") or (None if reading.by else path.stem)
-                marks = _marks(doc, list(_strings(answer)), reading, where)
+                marks = _marks(doc, list(strings_in(answer)), reading, where)
                 Annotation(doc, reading.task or DEFAULT_TASK, by=name).add(marks)
         others = {name: value for name, value in record.items() if name not in ("text", key)}
         doc.user_data[META] = {**plain_meta(path, others, record.get(META)), RAW_TOKENS: True}
@@ -55,12 +55,12 @@ def _in_reply(reply: str) -> Any:
         return None
 
 
-def _strings(answer: Any) -> Iterator[tuple[str, str, float | None]]:
+def strings_in(answer: Any) -> Iterator[tuple[str, str, float | None]]:
     """The words, the label and any probability of each entity."""
     if isinstance(answer, dict):
         for key, value in answer.items():
             if key in ANSWER_KEYS and len(answer) == 1:
-                yield from _strings(value)
+                yield from strings_in(value)
             elif isinstance(value, str):
                 yield key, value, None
             else:
@@ -87,7 +87,9 @@ def _strings(answer: Any) -> Iterator[tuple[str, str, float | None]]:
         yield words, label or "", chance
 
 
-def _marks(doc: Doc, strings: list[tuple], reading: Reading, where: str) -> list[Mark]:
+def occurrences(
+    doc: Doc, strings: list[tuple], reading: Reading, where: str
+) -> tuple[list[Match], dict[tuple[int, int], float | None]]:
     """A string stands for each of its occurrences on whole tokens. Its own case comes first."""
     text, grid, notes = doc.text, token_grid(doc), reading.notes
     matches, chances = [], {}
@@ -103,6 +105,11 @@ def _marks(doc: Doc, strings: list[tuple], reading: Reading, where: str) -> list
             notes.count(f"Strings left out that {why}", f"{where}, {quote(words)}")
     kept = longest(matches)
     notes.count("Occurrences that give way to a longer string", where, len(chances) - len(kept))
+    return kept, chances
+
+
+def _marks(doc: Doc, strings: list[tuple], reading: Reading, where: str) -> list[Mark]:
+    (kept, chances), grid = occurrences(doc, strings, reading, where), token_grid(doc)
     marks = [Mark("span", *match[:3], "model", chances[match[:2]]) for match in kept]
     if reading.unmarked != "unknown" and grid.ends:
         marks.append(Mark("complete", 0, grid.ends[-1], source="model"))

@@ -18,6 +18,7 @@ from .. import exports
 from ..base import Reading
 from ..contradictions import remove_contradictions
 from ..corpus import check_corpus_name, write_corpora
+from ..entity_cells import like_entities
 from ..exports.passes import Entry
 from ..summary import check_and_describe
 from ..unmarked import UNMARKED, apply_unmarked
@@ -41,8 +42,24 @@ def convert_corpus(
         summary = dropped + check_and_describe(docs)
     except InputError as error:  # what was noticed while reading may explain a contradiction
         raise InputError("\n".join([str(error), *reading.notes.lines()])) from None
+    _refuse_unread_entities(docs, reading)
     notes = write_corpora({output: docs})
-    return [*reading.notes.lines(), *summary, *notes, f"Wrote {output}"]
+    return [*reading.notes.lines(), *reading.notes.hint(), *summary, *notes, f"Wrote {output}"]
+
+
+def _refuse_unread_entities(docs: Sequence[Doc], reading: Reading) -> None:
+    """Spans were asked for and none was read, though something in the input looks like them."""
+    if not reading.task or not (task := get_task(reading.task)).finds_spans:
+        return
+    if any(not mark.traits.exhaustive for doc in docs for mark in task.marks(doc)):
+        return
+    if suspects := like_entities(docs[:1000], reading.notes):
+        problem = (
+            f"--task {task.name} finds no span, but {listing(suspects)} may hold some. For a "
+            "table, name such columns with --columns; for JSON, give the --format that fits, such "
+            "as pairs, huggingface or strings. For the texts alone, leave out --task."
+        )
+        raise InputError("\n".join([problem, *reading.notes.lines()]))
 
 
 def convert(
@@ -127,7 +144,7 @@ def united(
 def _refuse_unused_options(names: set[str], reading: Reading) -> None:
     for option in OPTIONS:
         users = [name for name, format in FORMATS.items() if option in format.options]
-        if getattr(reading, option) and names.isdisjoint(users):
+        if getattr(reading, option) not in (None, "") and names.isdisjoint(users):
             raise InputError(
                 f"--{option.replace('_', '-')} has no effect on {listing(sorted(names))} input. "
                 f"Leave it out, or give a --format that uses it: {listing(users)}."

@@ -14,11 +14,11 @@ from ...registry import span_tasks
 from ...tasks import TASKS
 from .. import raw, strings
 from ..base import Reading
-from ..datasets import dygie, gliner, huggingface, pairs, spert
-from ..exports import CHOICES, brat, doccano, label_studio, prodigy, webanno
+from ..datasets import bioc, dygie, gliner, huggingface, pairs, pubtator, spert
+from ..exports import CHOICES, brat, doccano, label_studio, lighttag, prodigy, webanno, xmi
 from ..exports.passes import Entry
 from ..native import docbin, jsonl
-from ..recognising import JSON_FILES, format_of
+from ..recognising import JSON_FILES, TABLES, format_of
 from ..roles import propbank, props, up
 from ..sheets import WORKBOOKS
 from ..tags import levels, slashed
@@ -27,7 +27,7 @@ from ..ud import conllu
 from ..unmarked import UNMARKED
 from ..words import kytea, segmented
 
-OPTIONS = ("column", "columns", "text", "label_names", *CHOICES)
+OPTIONS = ("column", "columns", "text", "label_names", "quotes", *CHOICES)
 
 Reader = Callable[[Path, Reading], Iterable[Doc | Entry]]
 
@@ -67,9 +67,10 @@ def _linked_tasks() -> list[str]:
     return [*span_tasks(), *(name for name, task in TASKS.items() if task.joins_spans)]
 
 
+_PACKED = (".gz", ".bz2", ".xz", ".zst", ".tgz", ".tar", ".7z", ".zip")
 _NO_ROLES = "no predicate or argument"
+_IF_ANNOTATED = "outside, in a file that marks anything"
 _NOT_OUTSIDE = ("unknown", "submitted")
-_TABLES = (".txt", ".tsv", ".csv")
 _export = partial(Format, holds=span_tasks, options=tuple(CHOICES))
 _linked = partial(_export, holds=_linked_tasks)
 
@@ -78,7 +79,7 @@ FORMATS = {
     "conll": Format(
         levels.read,
         (".conll", ".iob", ".iob2", ".bio"),
-        _TABLES,
+        (*TABLES, *WORKBOOKS),
         _tagged_tasks,
         "O is outside, and _ is unknown",
         options=("columns",),
@@ -94,7 +95,9 @@ FORMATS = {
     "slashed": Format(slashed.read, (), (".pos", ".txt"), ("tag",)),
     "segmented": Format(segmented.read, (), (".txt", ".seg", ".utf8"), ("segment",)),
     "kytea": Format(kytea.read, (), (".txt", ".part"), ("segment",)),
-    "jsonl": Format(jsonl.read, (".jsonl",), (".json",), handles=_NOT_OUTSIDE),
+    "jsonl": Format(
+        jsonl.read, (".jsonl",), (".json",), handles=_NOT_OUTSIDE, options=("align", "offsets")
+    ),
     "spacy": Format(
         docbin.read,
         (".spacy",),
@@ -125,13 +128,17 @@ FORMATS = {
     "matres": Format(
         matres.read,
         (),
-        _TABLES,
+        TABLES,
         ("temporal",),
         "no event; unlisted pairs are unknown",
         options=("text",),
     ),
     "table": Format(
-        raw.read_table, WORKBOOKS, (".csv", ".tsv"), handles=_NOT_OUTSIDE, options=("column",)
+        raw.read_table,
+        WORKBOOKS,
+        (".csv", ".tsv"),
+        handles=_NOT_OUTSIDE,
+        options=("column", "columns", "quotes", *CHOICES),
     ),
     "strings": Format(
         strings.read, (), JSON_FILES, span_tasks, "outside, since the model saw the whole text"
@@ -145,12 +152,14 @@ FORMATS = {
     "huggingface": Format(
         huggingface.read,
         (".parquet",),
-        JSON_FILES,
+        (*JSON_FILES, *huggingface.SHEETS),
         _tagged_tasks,
         "O is outside, and null is unknown",
-        options=("column", "label_names"),
+        options=("column", "label_names", "quotes"),
     ),
-    "gliner": _export(gliner.parse, (), JSON_FILES, unmarked="outside", options=("overlaps",)),
+    "gliner": _linked(gliner.parse, (), JSON_FILES, unmarked="outside", options=("overlaps",)),
+    "pubtator": _linked(pubtator.parse, (".pubtator",), (".txt",), unmarked=_IF_ANNOTATED),
+    "bioc": _linked(bioc.parse, (".bioc",), (".xml", *JSON_FILES), unmarked=_IF_ANNOTATED),
     "dygie": _linked(dygie.parse, (), JSON_FILES, unmarked="outside", options=("overlaps",)),
     "spert": _linked(spert.parse, (), JSON_FILES, unmarked="outside", options=("overlaps",)),
     "prodigy": _linked(prodigy.parse, (), JSON_FILES),
@@ -165,6 +174,14 @@ FORMATS = {
         options=(*CHOICES, "column"),
         read_in_folder=partial(webanno.parse, in_folder=True),
     ),
+    "xmi": _linked(
+        xmi.parse,
+        (".xmi",),
+        (".zip",),
+        options=("align", "overlaps", "column"),
+        read_in_folder=partial(xmi.parse, in_folder=True),
+    ),
+    "lighttag": _linked(lighttag.parse, (), JSON_FILES),
 }
 
 
@@ -208,10 +225,12 @@ def find_files(
                 and format_name in ("table", "label-studio")
             ):
                 name = _recognised(file, reading)  # its CSV, or a storage's file with no extension
-            elif name and FORMATS[name].shared == JSON_FILES:
+            elif name and file.suffix.lower() in JSON_FILES and name != "jsonl":
                 tool = format_of(file, reading.encoding, reading.task)
                 what = f"Files that look like --format {tool}, and may be misread"
                 reading.notes.count(what, str(file), tool not in (None, name))
+            if file == path and file.suffix.lower() in _PACKED and name != "xmi":
+                raise InputError(f"{file} is packed. Unpack it, and name what it holds.")
             if name:
                 found.append(File(file, name, path.is_dir(), number))
             else:
@@ -220,8 +239,8 @@ def find_files(
             if format_name:
                 raise InputError(f"{path} holds no {listing(by_extension)} file. Name the files.")
             raise InputError(
-                f"No extension tells the format of {path}. Add --format with one of: "
-                f"{', '.join(FORMATS)}."
+                f"No extension tells the format of {path}, and nor does its content. Add --format "
+                f"with one of: {', '.join(FORMATS)}."
             )
         files += found
     return files

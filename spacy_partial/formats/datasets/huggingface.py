@@ -1,6 +1,7 @@
 """Hugging Face's token classification data: a list of tokens, and a list of their tags."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,15 +14,24 @@ from ...files import read_text
 from ...registry import DEFAULT_TASK, get_task
 from ..base import Reading, at
 from ..json_records import expect, first_of, plain_meta, records
+from ..sheets import WORKBOOKS, header_row, read_rows
 from ..tags.columns import Row, Sentence
 from ..tags.conll import span_docs
+from ..tags.headers import heading
 from ..tags.tagging import Tagged, tagged_docs
 from . import parquet
+from .pairs import literal
 
 TOKEN_KEYS = ("tokens", "words", "str_words", "token", "sentence", "text")
 _ANY_TAGS = ("tags", "labels", "label", "tag")
 _SPAN_TAGS = ("ner_tags", "ner_labels", "ner", "bio_tags", "iob_tags", "entities", *_ANY_TAGS)
 _WORD_TAGS = ("pos_tags", "upos", "pos", "xpos", *_ANY_TAGS)
+SHEETS = (".csv", ".tsv", *WORKBOOKS)
+SHEET_ROW = re.compile(  # several tags in one cell
+    r"""\b(O|[BI]-[\w-]+)['",]* ['"]*(O\b|[BI]-\w)|\[\d+,? \d+,? \d+[\d, ]*\]"?$"""
+)
+_ITEM = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|-?\d++|None|null""")
+_LIST = re.compile(rf"\[(?:[\s,]|{_ITEM.pattern})*+\]")
 _IGNORED = -100  # the index that PyTorch's losses skip
 
 Names = Mapping[int, str]
@@ -61,10 +71,36 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
 
 def _rows(path: Path, reading: Reading) -> tuple[Iterator[tuple[str, dict]], dict[str, Names]]:
     """The records, and the names of each column's numbers if the file has them."""
+    if path.suffix.lower() in SHEETS:
+        return _sheet_records(path, reading), {}
     if not parquet.is_parquet(path):
         return records(path, reading.encoding), {}
     rows, metadata = parquet.read(path)
     return rows, _features(_json(metadata.get(b"huggingface", b"").decode(errors="replace")))
+
+
+def _sheet_records(path: Path, reading: Reading) -> Iterator[tuple[str, dict]]:
+    """A cell has a list as Python or NumPy prints it, or with spaces between its items."""
+    rows = read_rows(path, reading.encoding, reading.notes, TOKEN_KEYS, quotes=reading.quotes)
+    if (k := header_row(rows, TOKEN_KEYS)) is None:
+        raise InputError(f"{path} has no column called tokens. Put a header above the columns.")
+    names = list(map(heading, rows[k].cells))
+    wanted = {*TOKEN_KEYS, *_SPAN_TAGS, *_WORD_TAGS, reading.column}
+    for line, cells in rows[k + 1 :]:
+        with at(f"{path}:{line}"):
+            if len(cells) > len(names):
+                raise InputError("This row has more cells than the header. Put each in quotes.")
+            record = {
+                n: _items(c) if n in wanted or n.endswith("_tags") else c
+                for n, c in zip(names, cells)
+            }
+        yield f"{path}:{line}", record
+
+
+def _items(cell: str) -> list[Any]:
+    if not _LIST.fullmatch(cell):
+        return cell.split()
+    return [None if item == "null" else literal(item) for item in _ITEM.findall(cell)]
 
 
 def _columns(record: dict, task: str, where: str, reading: Reading) -> tuple[list[str], str]:

@@ -19,7 +19,7 @@ PYTHON = re.compile(r"""^(\w+ *= *)?(\[\s*)?[(\[]\s*u?["'].*["']\s*,\s*\{\s*["']
 
 _STARTS = ("start", "start_offset", "start_char", "begin")
 _ENDS = ("end", "end_offset", "end_char")
-_LABELS = ("label", "labels", "type", "entity_type", "entity_group", "entity", "tag")
+LABEL_KEYS = ("label", "labels", "type", "entity_type", "entity_group", "entity", "tag")
 _FORM = 'Write ["text", {"entities": [[start, end, "LABEL"]]}].'
 
 
@@ -70,7 +70,7 @@ def spans_in(item: Any) -> Iterator[Marked]:
             yield _marked(numbers[0], numbers[1], label, None)
             return
     elif isinstance(item, dict):
-        label = item.get(first_of(item, _LABELS))
+        label = item.get(first_of(item, LABEL_KEYS))
         for point in listed(item, "points"):
             last = expect(expect(point, dict, "a point").get("end"), int, "a span's end")
             yield _marked(point.get("start"), last + 1, label, point.get("text"))

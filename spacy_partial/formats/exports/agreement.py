@@ -47,7 +47,8 @@ def agreed_marks(entry: Entry, grid: Grid, reading: Reading) -> list[Mark]:
     else:
         claims = filter_spans(spans)  # type: ignore[arg-type, assignment]
         what = "Spans left out, since they overlap a longer one (see --overlaps)"
-        reading.notes.count(what, where, len(spans) - len(claims))
+        for span in sorted(set(spans) - set(claims)):
+            reading.notes.count(what, f"{where}, {span.describe(entry.text)}")
     reading.left_out.inner_spans |= claims != spans or any(map(_has_two_labels, entry.passes))
 
     complete = [pass_ for pass_ in entry.passes if pass_.is_complete(reading.unmarked)]

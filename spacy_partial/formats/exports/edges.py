@@ -33,6 +33,11 @@ def aligned_document(entry: Entry, reading: Reading) -> Doc:
     if cuts := _cuts(entry, grid, reading):
         doc = _divided(doc, sorted(cuts))
         grid = token_grid(doc)
+    move_edges(entry, grid, reading)
+    return doc
+
+
+def move_edges(entry: Entry, grid: Grid, reading: Reading) -> None:
     rejected = {span[:2] for pass_ in entry.passes for span in pass_.spans if span.answer == REJECT}
     for pass_ in entry.passes:
         shared = _shared_tokens(pass_.spans, grid)
@@ -50,7 +55,6 @@ def aligned_document(entry: Entry, reading: Reading) -> Doc:
                 verb = "shrunk" if reading.align == "contract" else "grown"
                 what = f"Spans with an edge inside a token, {verb} to whole tokens (--align)"
                 reading.notes.count(what, pass_.where)
-    return doc
 
 
 def _cuts(entry: Entry, grid: Grid, reading: Reading) -> set[int]:

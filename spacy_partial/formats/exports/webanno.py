@@ -78,7 +78,7 @@ def parse(path: Path, reading: Reading, in_folder: bool = False) -> Iterator[Ent
         )
     layers = _read_layers(lines)
     text, units, sentences = _document(lines, layers[-1].end if layers else 3, path, reading)
-    columns, spans = _label_columns(layers, path, reading, in_folder), []
+    columns, spans = label_columns(layers, path, reading, in_folder), []
     for column, layer in columns.items():
         spans += _spans(units, column, layer, text)
     links: list[Link] | None = None
@@ -265,7 +265,7 @@ def _read_layers(lines: list[tuple[int, str]]) -> list[Layer]:
     return layers
 
 
-def _label_columns(
+def label_columns(
     layers: list[Layer], path: Path, reading: Reading, in_folder: bool
 ) -> dict[int, Layer]:
     """The columns to read. A layer with no feature has its own name as the label."""
@@ -298,7 +298,7 @@ def _label_columns(
         if chosen and len(names) > len(chosen):
             taken = [name for name, pair in names.items() if pair in chosen]
             reading.notes.say(
-                f"WebAnno's labels are taken from {listing(taken)}. --column chooses among: "
+                f"The labels are taken from {listing(taken)}. --column chooses among: "
                 f"{listing(names, 30)}."
             )
     return {

@@ -15,7 +15,13 @@ _KEYS = (
 _PLAIN = {"start", "end", "label", "text"}
 
 
-def mark_from_json(entry: Any, text: str, task: str) -> Mark:
+def mark_from_json(entry: Any, text: str, task: str, utf16: bool = False) -> Mark:
+    """With `utf16`, the offsets count UTF-16 units, as JavaScript does."""
+
+    def offset(value: Any, name: str) -> int:
+        number = expect(value, int, name)
+        return _characters(text, number) if utf16 else number
+
     if isinstance(entry, list) and len(entry) == 3:
         entry = dict(zip(("start", "end", "label"), entry))
     entry = {
@@ -42,25 +48,45 @@ def mark_from_json(entry: Any, text: str, task: str) -> Mark:
         entries = expect(entry.get("options"), list, "options")
         if "link" in entry or any(isinstance(o, dict) and o.keys() - _PLAIN for o in entries):
             raise InputError("An option is a plain span. Give it only start, end and label.")
-        options = [mark_from_json(option, text, task) for option in entries]
+        options = [mark_from_json(option, text, task, utf16) for option in entries]
         mark = either([o._replace(labels=o.labels or labels) for o in options], source)
         return mark._replace(probability=probability, by=by).as_answer(chosen)
     if "options" in entry:
         raise InputError(f"A {kind} mark has options. Only an either mark can.")
     whole = {"start": 0, "end": len(text)} if kind == "complete" else {}
     if kind == "boundary":
-        whole = {"end": expect(entry.get("start"), int, "start") + 1}
-    start, end = (expect({**whole, **entry}.get(key), int, key) for key in ("start", "end"))
+        whole = {"end": offset(entry.get("start"), "start") + 1}
+    start, end = (
+        whole[key] if key in whole and key not in entry else offset(entry.get(key), key)
+        for key in ("start", "end")
+    )
     if "text" in entry and text[start:end] != entry["text"]:
+        units = text.encode("utf-16-le")[2 * start : 2 * end].decode("utf-16-le", "replace")
+        if not utf16 and units == entry["text"]:
+            raise InputError(
+                f"The offsets {start}-{end} of {quote(units)} count UTF-16 units, and not "
+                "characters. Read the file with `spacy partial convert --offsets utf-16`."
+            )
         raise InputError(
             f"The offsets {start}-{end} cover {quote(text[start:end])}, but the mark's text is "
             f"{quote(entry['text'])}. Count characters from 0, and let end point past the last."
         )
-    link = [expect(offset, int, "link") for offset in expect(entry.get("link", []), list, "link")]
+    link = [offset(each, "link") for each in expect(entry.get("link", []), list, "link")]
     if len(link) not in (0, 2):
         raise InputError(f"link is {quote(link)}. Give [start, end].")
     linked_to = (link[0], link[1]) if link else None
     return Mark(kind, start, end, labels, source, probability, (), linked_to, by).as_answer(chosen)
+
+
+def _characters(text: str, n_units: int) -> int:
+    """The number of characters in the text's first UTF-16 units."""
+    units = text.encode("utf-16-le")
+    try:
+        if 0 <= n_units <= len(units) // 2:
+            return len(units[: 2 * n_units].decode("utf-16-le"))
+    except UnicodeError:
+        pass
+    raise InputError(f"No character of the text begins at UTF-16 unit {n_units}. Check --offsets.")
 
 
 def _labels(value: Any) -> tuple[str, ...]:

@@ -17,6 +17,8 @@ from ...annotation.storage import group_name
 from ...errors import InputError, listing, quote
 from ...tasks import TASKS
 from ..base import Notes, Reading, located
+from ..exports.edges import move_edges, token_grid
+from ..exports.passes import Entry, Marked, Pass
 from ..json_records import expect
 from ..recognising import format_of
 from ..unmarked import make_complete
@@ -51,7 +53,7 @@ def _read(path: Path, reading: Reading) -> Iterator[Doc]:
                 if is_question(record):
                     answers.add(record, f"{path}:{number}")
                     continue
-                doc = _document(record, reading)
+                doc = _document(record, f"{path}:{number}", reading)
             set_origin(doc, f"{path}:{number}")
             yield doc
     yield from answers.docs.values()
@@ -86,7 +88,7 @@ def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _document(record: dict[str, Any], reading: Reading) -> Doc:
+def _document(record: dict[str, Any], where: str, reading: Reading) -> Doc:
     record = {key: value for key, value in record.items() if value is not None}
     version = expect(record.get("version", FORMAT_VERSION), int, "version")
     if version > FORMAT_VERSION:
@@ -100,7 +102,7 @@ def _document(record: dict[str, Any], reading: Reading) -> Doc:
             raise InputError(
                 f"Unknown key {quote(key)}. Put marks under their task's name "
                 f"({', '.join(TASKS)}), and anything else under {META}. For a tool's export, "
-                "give `convert` its --format: prodigy, doccano or label-studio."
+                "give `convert` its --format, such as pairs, huggingface or doccano."
             )
         meta[key] = record[key]
     doc = doc_from_json(record, reading)
@@ -109,15 +111,39 @@ def _document(record: dict[str, Any], reading: Reading) -> Doc:
     text = doc.text
     for task in TASKS:
         if task in record:
-            marks = [
-                mark_from_json(entry, text, task) for entry in expect(record[task], list, task)
-            ]
+            entries, utf16 = expect(record[task], list, task), reading.offsets == "utf-16"
+            marks = [mark_from_json(entry, text, task, utf16) for entry in entries]
+            if "version" not in record:
+                _refuse_spacys_labels(marks)
+            if reading.align:
+                marks = _aligned(marks, doc, where, reading)
             Annotation(doc, task).add(map(_as_before, marks) if version < 3 else marks)
             if reading.unmarked == "submitted" and task in (reading.tasks or [task]):
                 make_complete(doc, task)
     if meta:
         doc.user_data[META] = dict(sorted(meta.items()))
     return doc
+
+
+def _refuse_spacys_labels(marks: list[Mark]) -> None:
+    for label in (label for mark in marks if mark.kind == "span" for label in mark.labels):
+        if label == "-" or label.startswith("!"):
+            raise InputError(
+                f"The label {quote(label)} is spaCy's sign for a span that is unknown or rejected. "
+                'Leave an unknown span out, and give a rejected one "kind": "reject".'
+            )
+
+
+def _aligned(marks: list[Mark], doc: Doc, where: str, reading: Reading) -> list[Mark]:
+    """Move the edges of spans as an export's are moved."""
+    text = doc.text
+    spans = [
+        m for m in marks if m.kind == "span" and m.start >= 0 and text[m.start : m.end].strip()
+    ]
+    pass_ = Pass(where, [Marked(mark.start, mark.end) for mark in spans])
+    move_edges(Entry(text, [pass_]), token_grid(doc), reading)
+    moved = {mark: span for mark, span in zip(spans, pass_.spans) if mark.end <= len(text)}
+    return [m._replace(start=moved[m].start, end=moved[m].end) if m in moved else m for m in marks]
 
 
 def _as_before(mark: Mark) -> Mark:

@@ -1,10 +1,8 @@
 """PropBank I: pointers into Penn Treebank trees, in a folder or a zip file. NLTK parses both."""
 
 import re
-import zipfile
-import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +12,7 @@ from spacy.tokens import Doc
 from ...errors import InputError, listing, quote
 from ...files import files_in, read_text
 from ..base import Reading, from_file, located
+from ..xml_files import zipped
 from .frames import MORE_OF_PREDICATE, Argument, Frame, role_labels, with_frames
 
 _NO_TREE = "Predicates whose tree is absent, skipped"
@@ -191,9 +190,10 @@ def _file_name(path: str) -> str:
 def _load_sources(text: Path, reading: Reading) -> dict[str, tuple[str, str]]:
     """For each file name, where it is and what it holds."""
     if text.suffix.lower() == ".zip" and text.is_file():
-        found = list(_unzipped(text, reading))
+        files: Iterable[Any] = (file for file in zipped(text) if file.suffix.lower() == ".mrg")
     else:
-        found = [(str(file), read_text(file, reading.encoding)) for file in files_in(text, ".mrg")]
+        files = files_in(text, ".mrg")
+    found = [(str(file), read_text(file, reading.encoding)) for file in files]
     if not found:
         raise InputError(f"--text {text} holds no .mrg file. Name {_TREES}.")
     sources: dict[str, tuple[str, str]] = {}
@@ -202,17 +202,6 @@ def _load_sources(text: Path, reading: Reading) -> dict[str, tuple[str, str]]:
         if known != trees:
             raise InputError(f"{listing([other, place])} share a name and differ. Remove one.")
     return sources
-
-
-def _unzipped(path: Path, reading: Reading) -> Iterator[tuple[str, str]]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            for name in archive.namelist():
-                if name.lower().endswith(".mrg") and not _file_name(name).startswith("."):
-                    member: Any = zipfile.Path(archive, name)
-                    yield str(member), read_text(member, reading.encoding)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        raise InputError(f"{path} cannot be unzipped ({error}). Name {_TREES}.") from None
 
 
 def _parse_trees(place: str, text: str) -> list[Parse]:

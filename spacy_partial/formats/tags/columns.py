@@ -8,20 +8,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import InputError, listing, quote
-from ..base import Reading
-from ..sheets import csv_cells, filled, tab_cells
-
-_WORD_HEADINGS = {"word", "words", "token", "tokens", "form", "text"}
-_LABEL_HEADINGS = {"bio", "iob", "ner", "pos", "upos", "xpos"}.union(
-    *((name, f"{name}s") for name in ("label", "tag", "chunk", "chunk_tag", "ner_tag", "pos_tag"))
+from ..base import Reading, located
+from ..sheets import csv_cells, filled, tab_cells, text_lines
+from .headers import (
+    GROUPS,
+    WORD_HEADINGS,
+    Table,
+    find_header,
+    named_roles,
+    restarts,
+    sentence_column,
 )
-_ROLES = ("word", "tag", "label", "_")
+
+_ROLES = ("word", "tag", "label", *GROUPS, "_")
 UNKNOWN = {"_", "-", "?", ""}
 _ROWS_SAMPLED = 500
 _TITLE_ROWS = 5
 _COMMENT = re.compile(r"# ?[\w.\- ]+ ?=")
-
-Table = list[tuple[int, list[str]]]  # each line's number and cells
 
 
 class Row(NamedTuple):
@@ -46,11 +49,17 @@ def read_sentences(
 ) -> list[Sentence]:
     """`scheme` tells a label from other text. With None, labels are tags, and may be anything."""
     is_label = scheme or (lambda cell: True)
-    lines = reading.lines(path)
+    lines = text_lines(path, reading)
     given, names = _given_roles(reading.columns, tags_are_labels=not scheme)
     label_at = given.index("label") if given else -1
-    separator = _separator([line for _, line in lines], label_at, is_label)
+    separator, start = _layout(lines, label_at, scheme)
     table = [(number, _cells(line, separator)) for number, line in lines]
+    header = filled(table[start - 1][1]) if start and not names else []
+    if header and not given:
+        body = [cells for _, cells in table[start : start + _ROWS_SAMPLED] if any(cells)]
+        if 2 * sum(len(filled(cells)) > len(header) for cells in body) <= len(body):
+            with located(path, start):
+                given = named_roles(header, body, reading.task or "", scheme)
     roles = given or _usual_roles(table, is_label)
     if names:
         roles, names, table = _annotators(roles, names, table, path)
@@ -65,19 +74,24 @@ def read_sentences(
     def is_token(cells: list[str]) -> bool:
         return fits(cells) and bool(cells[word_at]) and is_label(cells[label_at])
 
-    if scheme:
-        start = _after_header(table, word_at, lambda row: is_token(row) and bool(row[label_at]))
-    else:
-        start = _after_header(table[: _TITLE_ROWS + 1], word_at, lambda row: False)
+    if not scheme:
         # Only the other rows can tell "# draft" from the token # with a tag.
         used = {row[label_at] for _, row in table if fits(row) and not row[0].startswith("#")}
         is_label = partial(_is_likely_tag, used)
-    if start:
+    if header:
         reading.notes.count("Headers skipped, with the lines above them", f"{path}:{start}")
-    sentences, document, continuing = [], 0, False
-    for number, cells in table[start:]:
+    sentences, document, continuing, kept = [], 0, False, []
+    for number, cells in table[start if header else 0 :]:
         line = lines[number - 1][1]
-        if not any(cells) or cells[0].upper() == "-DOCSTART-":
+        has_spaces = separator in " \t" and "\t" not in line
+        if has_spaces and scheme and roles[-1] == "label" and cells[len(roles) :]:
+            cells = _with_spaced_label(cells, label_at, scheme)
+            what = "Labels that hold a space, read whole"
+            reading.notes.count(what, f"{path}:{number}", fits(cells))
+        if header and filled(cells) == header:
+            reading.notes.count("Repeated headers skipped", f"{path}:{number}")
+            continuing = False
+        elif not any(cells) or cells[0].upper() == "-DOCSTART-":
             document += any(cells)
             continuing = False
         elif (
@@ -99,6 +113,9 @@ def read_sentences(
             by_each = {name: cells[k] for k, name in names.items()}
             sentences[-1].rows.append(Row(number, cells[word_at], tag, cells[label_at], by_each))
             continuing = True
+            kept.append(cells)
+    if kept and not names:
+        sentences = _divided(sentences, kept, roles, path, reading)
     rows = [row for sentence in sentences for row in sentence.rows]
     if names:
         reading.notes.say(f"The {whose} columns are named {listing(names.values())}.")
@@ -114,6 +131,88 @@ def read_sentences(
     if not names:
         _refuse_title_as_token(path, rows)
     return sentences
+
+
+def _layout(
+    lines: list[tuple[int, str]], label_at: int, scheme: Callable[[str], bool] | None
+) -> tuple[str, int]:
+    """The separator, and the number of the header's line, or 0."""
+
+    def is_tag(cell: str) -> bool:
+        return bool(scheme and cell not in UNKNOWN and scheme(cell))
+
+    for separator in "\t,;":  # a line with no tab is divided at its spaces
+        table = [(number, _cells(line, separator)) for number, line in lines[:_ROWS_SAMPLED]]
+        if (k := find_header(table, is_tag)) is not None and (scheme or k <= _TITLE_ROWS):
+            has_spaces = separator == "\t" and "\t" not in lines[k][1]
+            return " " if has_spaces else separator, k + 1
+    return _separator([line for _, line in lines], label_at, scheme or (lambda cell: True)), 0
+
+
+def is_token_table(lines: list[str], scheme: Callable[[str], bool]) -> list[str]:
+    """The labels of these first lines of a file, if nearly all are tokens' rows."""
+    separator, start = _layout(list(enumerate(lines, start=1)), -1, scheme)
+    rows = [filled(_cells(line, separator)) for line in lines[start:] if line[:2] != "# "]
+    rows = [row for row in rows if row]
+    if start:
+        header = filled(_cells(lines[start - 1], separator))
+        word_at = [cell.lower() in WORD_HEADINGS for cell in header]
+        if all(
+            2 * sum(" " in "".join(row[k : k + 1]) for row in rows) > len(rows)
+            for k, is_word in enumerate(word_at)
+            if is_word
+        ):
+            return []
+        return [cell for row in rows for cell in row[1:] if scheme(cell)]
+    labels = [row[-1] for row in rows if len(row) > 1 and scheme(row[-1])]
+    return labels if len(labels) >= max(0.8 * len(rows), 2) else []
+
+
+def _with_spaced_label(cells: list[str], label_at: int, scheme: Callable[[str], bool]) -> list[str]:
+    """Label Studio writes B-Crew Member."""
+    first, *rest = cells[label_at:]
+    if (
+        first[2:]
+        and scheme(first)
+        and all(re.search(r"[^\W\d]|&", c) and not scheme(c) for c in rest)
+    ):
+        return [*cells[:label_at], " ".join(cells[label_at:])]
+    return cells
+
+
+def _divided(
+    sentences: list[Sentence],
+    cells: list[list[str]],
+    roles: list[str],
+    path: Path,
+    reading: Reading,
+) -> list[Sentence]:
+    """By the columns that number the sentences and documents. `cells` has each token's."""
+    columns = {role: roles.index(role) for role in GROUPS if role in roles}
+    opening: set[int] = set()
+    if "sentence" not in columns and len(sentences) == 1:
+        skipped = [k for k, role in enumerate(roles) if role == "_"]
+        if (column := sentence_column(cells, skipped)) is not None:
+            columns["sentence"] = column
+            reading.notes.say(f"The numbers in column {column + 1} divide the sentences.")
+        elif opening := set(restarts(cells, skipped)):
+            reading.notes.say(f"{path}: a sentence begins where the tokens' numbers begin again.")
+    if not (columns or opening):
+        return sentences
+    divided: list[Sentence] = []
+    last = dict.fromkeys(GROUPS, "")
+    n_documents = 0
+    rows = ((sentence, row) for sentence in sentences for row in sentence.rows)
+    for t, ((sentence, row), its) in enumerate(zip(rows, cells)):
+        # A number may stand on the first row only.
+        new = {role: its[k] for role, k in columns.items() if its[k] not in ("", last[role])}
+        last |= new
+        n_documents += "document" in new
+        after_gap = row is sentence.rows[0] and "sentence" not in columns
+        if new or after_gap or t in opening or not divided:
+            divided.append(Sentence(sentence.document + n_documents, []))
+        divided[-1].rows.append(row)
+    return divided
 
 
 def _is_likely_tag(used: set[str], cell: str) -> bool:
@@ -139,7 +238,7 @@ def _given_roles(columns: str | None, tags_are_labels: bool) -> tuple[list[str],
             "word and tag once, and _ to skip one, as in word,tag,_"
             if tags_are_labels
             else "word and label once, tag for a part of speech, and _ to skip one, as in "
-            "_,word,tag,label"
+            "_,word,tag,label. A column of numbers may be sentence or document"
         )
         raise InputError(
             f"--columns is {quote(columns)}. Name each column, with {wanted}. For several "
@@ -155,7 +254,7 @@ def _annotators(
     """The roles and names with `labels` spelt out, by a header or by number, and the rows below."""
     word_at, header = roles.index("word"), []
     for k, (_, cells) in enumerate(table[: _TITLE_ROWS + 1]):
-        if len(cells) >= len(roles) and cells[word_at].lower() in _WORD_HEADINGS:
+        if len(cells) >= len(roles) and cells[word_at].lower() in WORD_HEADINGS:
             below = {cell for _, row in table[k + 1 : _ROWS_SAMPLED] for cell in row[word_at + 1 :]}
             if below.isdisjoint(filled(cells)[word_at + 1 :]):
                 header, table = filled(cells), [(n, []) for n, _ in table[: k + 1]] + table[k + 1 :]
@@ -226,17 +325,6 @@ def _usual_roles(table: Table, is_label: Callable[[str], bool]) -> list[str]:
     return ["word", *["tag", *["_"] * width][: width - 2], "label"]
 
 
-def _after_header(table: Table, word_at: int, is_token: Callable[[list[str]], bool]) -> int:
-    """The number of lines up to and including a header, if one precedes the first token."""
-    for number, cells in table:
-        if is_token(cells) and cells[0].upper() != "-DOCSTART-":
-            break
-        named = len(cells) > max(word_at, 1) and cells[word_at].lower() in _WORD_HEADINGS
-        if named and filled(cells)[-1].lower() in _LABEL_HEADINGS:
-            return number
-    return 0
-
-
 def _starts_with_token(line: str, cells: list[str], is_token: Callable[[list[str]], bool]) -> bool:
     """Whether a line that begins with # is a token, such as a hashtag, and not a comment."""
     if cells[0] != "#" and " " not in cells[0] and not _COMMENT.match(line):
@@ -255,7 +343,7 @@ def _refuse_unnamed_columns(path: Path, table: Table, width: int) -> None:
 
 
 def _refuse_numbers_as_words(path: Path, rows: list[Row], width: int) -> None:
-    if len(rows) > 2 and all(row.word.isdigit() for row in rows):
+    if len(rows) > 2 and all(re.fullmatch(r"(?i)(sentence:? ?)?\d+", row.word) for row in rows):
         example = ",".join(["_", "word", *["_"] * (width - 3), "label"])
         raise InputError(
             f"{path}:{rows[0].line}: the first column holds numbers, such as "

@@ -17,6 +17,7 @@ from ...errors import InputError, quote
 from ...registry import get_task
 from ..base import Reading, check_length, from_file, located
 from .columns import UNKNOWN, Row, Sentence, double_spaced, for_each_annotator, read_sentences
+from .schemes import OUTSIDE, respelt
 from .tagging import Tagged, tagged_docs
 
 Tags = tuple[str, ...]  # the tags that a token may have; empty if it is unknown
@@ -54,7 +55,7 @@ def _read_chunks(path: Path, reading: Reading) -> Iterator[Doc]:
 
 
 def is_tag(cell: str) -> bool:
-    return _parse(cell) is not None
+    return _parse(cell) is not None or cell.lower() in OUTSIDE
 
 
 def has_span_tags(cells: Iterable[object]) -> bool:
@@ -84,6 +85,7 @@ def span_docs(sentences: list[Sentence], path: Path, reading: Reading, task: str
 
 def _span_tags(sentences: list[Sentence], path: Path, reading: Reading) -> list[list[Tags]]:
     """One column's tags, in whichever scheme, as those of marks."""
+    sentences = respelt(sentences, path, reading)
     tags = [[_row_tags(row, path, reading) for row in sentence.rows] for sentence in sentences]
     tags = _with_one_case(tags, path, reading)
     if any(tag[0] in "LU" for sentence in tags for token in sentence for tag in token):
@@ -107,8 +109,12 @@ def _row_tags(row: Row, path: Path, reading: Reading) -> Tags:
             f"{path}:{row.line}: {quote(row.label)}, on the word {quote(row.word)}, is in no known "
             "tag scheme. Write O, B-LABEL or I-LABEL (BILUO and BIOES work too), _ for unknown, "
             "or a set such as B-NP|I-NP. If the tags are in another column, use --columns. For "
-            "parts of speech, add --task tag."
+            "parts of speech, add --task tag. If this is a header, call its columns word and label."
         )
+    if any(tag[2:] == "null" for tag in tags):  # INCEpTION's span with no label
+        what = "Spans with the label null, read as spans of any label"
+        reading.notes.count(what, f"{path}:{row.line}", row.label[0] in "BUS")
+        tags = tuple(sorted({tag.removesuffix("-null") for tag in tags}))
     if not row.label:
         reading.notes.count("Empty labels, read as unknown", f"{path}:{row.line}")
     return tags

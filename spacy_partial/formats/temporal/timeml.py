@@ -4,24 +4,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
-from xml.sax import SAXParseException
-from xml.sax.handler import ContentHandler
-from xml.sax.xmlreader import AttributesImpl, Locator
+from xml.sax.xmlreader import AttributesImpl
 
 from spacy.tokens import Doc
 
 from ...annotation import Annotation, Mark, label_set
 from ...errors import InputError, quote
-from ...files import read_text
 from ..base import Reading, from_file, located, trimmed
+from ..xml_files import Handler, read_xml
 
 Offsets = tuple[int, int]
 _TYPES = {
     "BEFORE": ("BEFORE", "IBEFORE"),
     "AFTER": ("AFTER", "IAFTER"),
-    "INCLUDES": ("INCLUDES", "BEGUN_BY", "ENDED_BY", "DURING_INV"),
-    "IS_INCLUDED": ("IS_INCLUDED", "BEGINS", "ENDS", "DURING"),
-    "SIMULTANEOUS": ("SIMULTANEOUS", "IDENTITY"),
+    "INCLUDES": ("INCLUDES", "BEGUN_BY", "ENDED_BY"),
+    "IS_INCLUDED": ("IS_INCLUDED", "BEGINS", "ENDS"),
+    "SIMULTANEOUS": ("SIMULTANEOUS", "IDENTITY", "DURING", "DURING_INV"),
     "VAGUE": ("VAGUE", "NONE"),
 }
 _LABELS = {name: label for label, names in _TYPES.items() for name in names}
@@ -49,63 +47,31 @@ class Document(NamedTuple):
 
 
 @dataclass
-class _Collector(ContentHandler):
-    locator: Locator
+class _Collector(Handler):
     elements: list[Element] = field(default_factory=list)
     opened: list[Element] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
     length: int = 0
 
     def startElement(self, name: str, attrs: AttributesImpl) -> None:
+        super().startElement(name, attrs)
         attributes = {key.lower(): value.strip() for key, value in attrs.items()}
         line = self.locator.getLineNumber() or 1
         self.opened.append(Element(name.split(":")[-1].upper(), attributes, line, self.length))
         self.elements.append(self.opened[-1])
 
     def endElement(self, name: str) -> None:
+        super().endElement(name)
         self.opened.pop().end = self.length
 
     def characters(self, content: str) -> None:
         self.pieces.append(content)
         self.length += len(content)
 
-    def skippedEntity(self, name: str) -> None:
-        raise InputError(f"The entity &{name}; is unknown. Write the character itself.")
-
-
-def _parse(path: Path, reading: Reading) -> _Collector:
-    from defusedxml import DefusedXmlException
-    from defusedxml.expatreader import create_parser
-
-    # Old files name a DTD. The parser never fetches it, so that needs no refusal.
-    parser = create_parser(forbid_external=False)
-    collector = _Collector(parser)
-    parser.setContentHandler(collector)
-    xml = read_text(path, reading.encoding)
-    try:
-        parser.feed(xml)
-        parser.close()
-    except SAXParseException as error:
-        line, column = error.getLineNumber() or 1, error.getColumnNumber() or 0
-        near = xml.split("\n")[line - 1][max(column - 20, 0) : column + 30]
-        raise InputError(
-            f"{path}:{line}: this is not well-formed XML ({error.getMessage()}), near "
-            f"{quote(near)}. Close every tag, write & as &amp; and < as &lt;, and put nothing "
-            "before <?xml."
-        ) from None
-    except DefusedXmlException as error:
-        raise InputError(
-            f"{path}:{parser.getLineNumber()}: this XML defines the entity "
-            f"{quote(getattr(error, 'name', ''))}, which is unsafe to expand. Remove the "
-            "definition, and write its text in place."
-        ) from None
-    except InputError as error:
-        raise InputError(f"{path}:{parser.getLineNumber()}: {error}") from None
-    return collector
-
 
 def read_document(path: Path, reading: Reading) -> Document:
-    parsed = _parse(path, reading)
+    parsed = _Collector()
+    read_xml(path, reading.encoding, parsed)
     elements, whole = parsed.elements, "".join(parsed.pieces)
     bodies = [element for element in elements if element.name == "TEXT"]
     if len(bodies) > 1:

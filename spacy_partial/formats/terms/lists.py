@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,19 +10,26 @@ from ...annotation import label_set
 from ...errors import InputError, listing, quote
 from ...files import read_text
 from ...registry import get_task
-from ...structures.sequence.span_tags import MAX_LABELS
 from ..base import Notes, Row, at, located
-from ..sheets import HEADER_WITHIN, WORKBOOKS, read_sheets
+from ..sheets import WORKBOOKS, read_sheets, stray_quote
+from .layout import (
+    ADD_HEADER,
+    FIRST_ROWS,
+    HEADINGS,
+    PER_LABEL,
+    cell_of,
+    find_header,
+    guess_columns,
+    is_further_list,
+    is_odd_one,
+    refuse_doubtful_header,
+    refuse_doubtful_labels,
+    width,
+    without_titles,
+)
 
 _TABLES = (".csv", ".tsv", *WORKBOOKS)
-_ADD_HEADER = 'Put a header row above the list that calls its columns "term" and "label".'
-# What a header may call the columns, the surest first.
-_TERM_NAMES = ("term", "pattern", "phrase", "keyword", "text", "word", "name", "mention", "entity")
-_LABEL_NAMES = ("label", "type", "category", "class", "tag", "kind")
 _EXPRESSION = "re:"  # before a term that is a regular expression
-_TITLE_ROWS = 4  # at most, above a list whose header is missing or has one cell
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*%?")
-_CAPITALS = re.compile(r"[A-Z][A-Z0-9_|-]+")
 
 
 class Term(NamedTuple):
@@ -39,12 +46,30 @@ class Term(NamedTuple):
     expression: str = ""
 
 
-def read_terms(path: Path, encoding: str, notes: Notes, label: str | None = None) -> list[Term]:
+class Layout(NamedTuple):
+    """What the user said about a list that could be read in two ways. None leaves it open."""
+
+    first_row: str | None = None
+    quotes: bool | None = None
+
+
+_OPEN = Layout()
+
+
+def read_terms(
+    path: Path, encoding: str, notes: Notes, label: str | None = None, layout: Layout = _OPEN
+) -> list[Term]:
     """Terms that the list gives no label get `label`."""
     if not path.is_file():
         raise InputError(f"{path} is no file. Name a term list: .txt, .csv, .tsv, .xlsx or .jsonl.")
     is_json = path.suffix.lower() in (".jsonl", ".json")
-    terms = list((_ruler_terms if is_json else _sheet_terms)(path, encoding, notes))
+    if layout.first_row not in (None, *FIRST_ROWS):
+        raise InputError(
+            f"--first-row is {quote(layout.first_row)}. Choose from: {listing(FIRST_ROWS)}."
+        )
+    terms = list(
+        _ruler_terms(path, encoding) if is_json else _sheet_terms(path, encoding, notes, layout)
+    )
     if not terms:
         problem = f"{path} holds no terms. Write a term a line, with its label after a tab."
         raise InputError("\n".join([problem, *notes.lines()]))
@@ -75,7 +100,7 @@ def _labels(cell: str) -> tuple[str, ...]:
     return labels
 
 
-def _ruler_terms(path: Path, encoding: str, notes: Notes) -> Iterator[Term]:
+def _ruler_terms(path: Path, encoding: str) -> Iterator[Term]:
     """JSON Lines, or one array. The patterns of an array are numbered in place of lines."""
     text = read_text(path, encoding)
     array = _json(text) if text.lstrip().startswith("[") else None
@@ -107,16 +132,45 @@ def _json(text: str) -> Any:
         return None
 
 
-def _sheet_terms(path: Path, encoding: str, notes: Notes) -> Iterator[Term]:
-    headings = _TERM_NAMES + _LABEL_NAMES
-    for place, rows in read_sheets(path, encoding, notes, headings, _is_further_list).items():
-        yield from _terms_in(rows, place, path, encoding, notes)
+def _sheet_terms(path: Path, encoding: str, notes: Notes, layout: Layout) -> Iterator[Term]:
+    sheets = read_sheets(path, encoding, notes, HEADINGS, is_further_list, layout.quotes)
+    for place, rows in sheets.items():
+        if layout.quotes is None and path.suffix.lower() not in WORKBOOKS:
+            _refuse_merged_rows(rows, place)
+        if layout.first_row == "labels":
+            yield from _terms_under_labels(rows, place, notes)
+        else:
+            yield from _terms_in(rows, place, path, encoding, notes, layout.first_row)
+
+
+def _refuse_merged_rows(rows: list[Row], place: str) -> None:
+    """A term may be wrapped once. Between two stray quotation marks lie whole rows."""
+    header = find_header(rows)
+    for line, cells in rows:
+        for cell in cells[header[1] : header[1] + 1] if header else cells:
+            if "\n" in cell and re.search(r"[\t,;].*\n|\n.*\n", cell):
+                raise stray_quote(f"{place}:{line}", cell)
+
+
+def _terms_under_labels(rows: list[Row], place: str, notes: Notes) -> Iterator[Term]:
+    first = next((k for k, row in enumerate(rows) if width(row) > 1), 0)
+    for row in rows[:first]:
+        notes.count("Title rows left out", f"{place}:{row.line}")
+    for row in rows[first + 1 :]:
+        for column in (k for k, cell in enumerate(row.cells) if cell):
+            with at(where := f"{place}:{row.line}"):
+                if not (label := cell_of(rows[first], column)):
+                    raise InputError(f"{quote(row.cells[column])} has no label above it. Add one.")
+                yield Term(cell_of(row, column), _labels(label), where)
 
 
 def _terms_in(
-    rows: list[Row], place: str, path: Path, encoding: str, notes: Notes
+    rows: list[Row], place: str, path: Path, encoding: str, notes: Notes, first_row: str | None
 ) -> Iterator[Term]:
-    if header := _find_header(rows):
+    header = None if first_row == "term" else find_header(rows)
+    if header and not first_row:
+        refuse_doubtful_header(rows, header, place)
+    if header:
         first, term, label = header
         names = [n for k, n in enumerate(rows[first - 1].cells) if n and k not in (term, label)]
         if names:
@@ -130,33 +184,42 @@ def _terms_in(
                 "a term that holds the separator in quotes."
             )
     else:
-        titles, body = _without_titles(rows)
+        titles, body = without_titles(rows)
+        if first_row == "header":
+            titles, body = [*titles, *body[:1]], body[1:]
         # The commas of an expression, as in \d{1,3}, divide no columns.
         is_plain = path.suffix.lower() not in _TABLES and "\t" not in read_text(path, encoding)
         has_expressions = any(row.cells[0].startswith(_EXPRESSION) for row in rows if row.cells)
-        if not (is_plain and has_expressions) and (columns := _guess_columns(path, body)):
+        if not (is_plain and has_expressions) and (columns := guess_columns(path, body)):
             term, label = columns
+            if label is not None and not first_row:
+                refuse_doubtful_labels(body, term, label, place)
         elif is_plain:  # its commas are inside the terms
             text = read_text(path, encoding)
             body = [Row(n, [line]) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
-            titles, term, label = [], 0, None
+            titles, term, label = body[: first_row == "header"], 0, None
+            body = body[len(titles) :]
         else:
             raise InputError(
                 f"{place}: nothing tells which column holds the terms and which their labels, as "
-                f"in {quote(max(body, key=lambda row: len(row.cells)).cells)}. {_ADD_HEADER}"
+                f"in {quote(max(body, key=lambda row: len(row.cells)).cells)}. {ADD_HEADER} "
+                f"{PER_LABEL}"
             )
-        if label is not None and _is_odd_one(body, label):
-            notes.say(f"{place}:{body[0].line} is read as a term. Is it a header? {_ADD_HEADER}")
+        if label is not None and not first_row and is_odd_one(body, label):
+            notes.say(f"{place}:{body[0].line} is read as a term. Is it a header? {ADD_HEADER}")
     for row in titles:
         notes.count("Title rows left out", f"{place}:{row.line}")
-    labels = {_cell_of(row, label) for row in body if _cell_of(row, term)}
+    labels = {cell_of(row, label) for row in body if cell_of(row, term)}
+    parsed: dict[str, tuple[str, ...]] = {}
     for row in body:
-        text, label_cell = _cell_of(row, term), _cell_of(row, label)
+        text, label_cell = cell_of(row, term), cell_of(row, label)
         if not header and not text and label_cell not in labels:  # a list without labels, appended
             text, label_cell = label_cell, ""
         if text:
-            with at(f"{place}:{row.line}"):
-                yield Term(text, _labels(label_cell), f"{place}:{row.line}")
+            if label_cell not in parsed:
+                with at(f"{place}:{row.line}"):
+                    parsed[label_cell] = _labels(label_cell)
+            yield Term(text, parsed[label_cell], f"{place}:{row.line}")
         else:
             notes.count("Rows left out, since they have no term", f"{place}:{row.line}")
 
@@ -177,99 +240,3 @@ def _read_words(path: Path, encoding: str, notes: Notes) -> set[str]:
         problem = f"{path} holds no words. Write a word a line, with no space inside."
         raise InputError("\n".join([problem, *notes.lines()]))
     return words
-
-
-def _cell_of(row: Row, column: int | None) -> str:
-    cell = row.cells[column] if column is not None and column < len(row.cells) else ""
-    return " ".join(cell.replace("\ufeff", "").split())
-
-
-def _find_header(rows: Sequence[Row]) -> tuple[int, int, int | None] | None:
-    """The index of the first row after the header, the terms' column and the labels'."""
-    for k, row in enumerate(rows[:HEADER_WITHIN]):
-        filled = [column for column, cell in enumerate(row.cells) if cell]
-        label = _named(row, filled, _LABEL_NAMES)
-        term = _named(row, [column for column in filled if column != label], _TERM_NAMES)
-        if label is None:  # beside a column of texts, this one has their labels
-            label = _named(row, [column for column in filled if column != term], ["entity"])
-        if term is not None and label is not None:
-            return k + 1, term, label
-        # One such name is weak evidence, since a term may be "name" or "class".
-        if k > _TITLE_ROWS or any(_width(above) > 1 for above in rows[:k]):
-            continue
-        if len(filled) == 2 and (term is not None or label is not None):
-            other = next(column for column in filled if column not in (term, label))
-            if any(_cell_of(below, other) == row.cells[other] for below in rows[k + 1 :]):
-                return None  # that is a label
-            if term is None:
-                return k + 1, other, label
-            has_labels = _guess_columns(Path(), rows[k + 1 :]) == (term, other)
-            return k + 1, term, other if has_labels else None
-        if (
-            term is not None
-            and row.cells[term].lower().removesuffix("s") in _TERM_NAMES
-            and (len(filled) > 1 or all(_width(below) == 1 for below in rows[k:]))
-        ):
-            return k + 1, term, None
-    return None
-
-
-def _is_further_list(best: Sequence[Row], rows: Sequence[Row]) -> bool:
-    """Whether a sheet has the best one's header, or one of its own with terms and labels."""
-    if not (first := _find_header(best)) or not (head := _find_header(rows)):
-        return False
-    names = [[cell.lower() for cell in r[h[0] - 1].cells] for r, h in ((best, first), (rows, head))]
-    return head[2] is not None or names[0] == names[1]
-
-
-def _named(row: Row, columns: Sequence[int], names: Sequence[str]) -> int | None:
-    """The column with one of these names: `term`, `Terms`, or else `search_term`."""
-    cells = {row.cells[k].lower().removesuffix("s"): k for k in reversed(columns)}
-    ends = {re.split(r"[ _]", cell)[-1]: k for cell, k in cells.items() if cell.count(" ") < 2}
-    names = [name.removesuffix("s") for name in names]
-    return next((found[name] for found in (cells, ends) for name in names if name in found), None)
-
-
-def _width(row: Row) -> int:
-    return sum(map(bool, row.cells))
-
-
-def _without_titles(rows: list[Row]) -> tuple[list[Row], list[Row]]:
-    """A few rows of one cell are titles, if the rest have more or an empty row comes between."""
-    first = next((k for k, row in enumerate(rows) if _width(row) > 1), 0)
-    apart = first and rows[first].line > rows[first - 1].line + 1
-    if first <= _TITLE_ROWS and (apart or all(_width(row) > 1 for row in rows[first:])):
-        return rows[:first], rows[first:]
-    return [], rows
-
-
-def _guess_columns(path: Path, rows: Sequence[Row]) -> tuple[int, int | None] | None:
-    """Without a header: labels repeat, are in capitals, or have no spaces. Numbers are counts."""
-    wide = [row for row in rows if _width(row) > 1] or rows
-    values = {
-        k: cells
-        for k in range(max((len(row.cells) for row in wide), default=0))
-        if (cells := {_cell_of(row, k) for row in wide} - {""})
-    }
-    worded = [k for k, cells in values.items() if not all(map(_NUMBER.fullmatch, cells))]
-    if len(values) < 2 or (len(worded) == 1 and path.suffix.lower() != ".txt"):
-        return (worded or list(values) or [0])[0], None
-    if len(worded) != 2:
-        return None
-    few, many = sorted(worded, key=lambda k: len(values[k]))
-    capitals = [k for k in worded if all(map(_CAPITALS.fullmatch, values[k]))]
-    repeats = len(wide) > 2 and len(values[few]) * 2 <= len(values[many])
-    if len(capitals) == 1 and not repeats:
-        few, many = capitals[0], sum(worded) - capitals[0]
-    elif len(values[few]) == len(values[many]):
-        phrases = [k for k in worded if any(" " in cell for cell in values[k])]
-        if len(phrases) != 1 or path.suffix.lower() == ".txt":
-            return None
-        few, many = sum(worded) - phrases[0], phrases[0]
-    return (many, few) if len(values[few]) <= min(MAX_LABELS, 10 + len(wide) // 3) else None
-
-
-def _is_odd_one(rows: Sequence[Row], label: int) -> bool:
-    """Whether the first row's label is the only one that does not come again."""
-    rest = [_cell_of(row, label) for row in rows[1:]]
-    return len(rest) >= 2 * len(set(rest)) > 0 and _cell_of(rows[0], label) not in ("", *rest)

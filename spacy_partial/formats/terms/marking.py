@@ -23,7 +23,7 @@ from ..converting.convert import convert
 from ..converting.naming import name_of_each
 from ..corpus import corpus_files, read_corpus
 from ..summary import check_and_describe
-from .lists import Term, read_terms
+from .lists import Layout, Term, read_terms
 from .matching import Match, TermMatcher, is_unspaced, longest, pieces, spelling
 
 _SHOWN = 8  # doubtful terms of each kind
@@ -41,6 +41,8 @@ def match_corpus(
     lang: str,
     encoding: str,
     names: Sequence[str] = (),
+    layout: Layout | None = None,
+    verbose: bool = False,
 ) -> tuple[list[Doc], list[str]]:
     """The corpus with the lists' marks, and what there is to say about them.
 
@@ -52,10 +54,10 @@ def match_corpus(
             f"A term list marks spans, and the task {task_name} has other marks. Give --task "
             f"{' or '.join(span_tasks())}.{other if get_task(task_name).retokenizes else ''}"
         )
-    notes = Notes()
+    notes = Notes(verbose)
     by_name: dict[str | None, list[Term]] = defaultdict(list)
     for path, name in zip(lists, name_of_each(names, len(lists), "list")):
-        by_name[name] += read_terms(path, encoding, notes, label)
+        by_name[name] += read_terms(path, encoding, notes, label, layout or Layout())
     refuse_overwriting(lists, output)
     nlp = corpus_pipeline(lang)
     if _is_text(corpus):
@@ -74,7 +76,7 @@ def match_corpus(
         matches = mark_terms(docs, terms, task, nlp, notes, name)
         first, *rest = describe_matches(terms, matches, docs, nlp)
         found += [f"{name}: {first}" if name else first, *rest]
-    return docs, [*found, *notes.lines(), *check_and_describe(docs)]
+    return docs, [*found, *notes.lines(), *notes.hint(), *check_and_describe(docs)]
 
 
 def _is_text(corpus: Path) -> bool:
@@ -143,9 +145,9 @@ def mark_terms(
 
 
 def _note(notes: Notes, what: str, doc: Doc, extents: set[tuple[int, int]]) -> None:
-    if extents:
-        where = f"{origin_of(doc)}, {quote(doc.text[slice(*min(extents))])}"
-        notes.count(what, where, len(extents))
+    text = doc.text if extents else ""
+    for start, end in sorted(extents):
+        notes.count(what, f"{origin_of(doc)}, {quote(text[start:end])}")
 
 
 def _is_settled(mark: Mark) -> bool:
@@ -193,11 +195,11 @@ def describe_matches(
     terms: Sequence[Term], matches: Sequence[Match], docs: Sequence[Doc], nlp: Language
 ) -> list[str]:
     """What was found, and the terms that a person should look at again."""
-    labels: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    first: dict[tuple[str, ...], Term] = {}
+    first: dict[str, Term] = {}
     for term in terms:
-        labels[spelling(term.text)].update(term.labels)
-        first.setdefault(spelling(term.text), term)
+        known = first.setdefault(key := spelling(term.text), term)
+        if known.labels != term.labels:
+            first[key] = known._replace(labels=tuple(sorted({*known.labels, *term.labels})))
     counts = Counter(key for match in matches for key in {spelling(t.text) for t in match.terms})
     by_label = Counter("|".join(match.labels) or "no label" for match in matches)
     shares = listing((f"{n:,} {label}" for label, n in by_label.most_common()), 30)
@@ -208,8 +210,8 @@ def describe_matches(
     doubts = defaultdict(list)
     for key in sorted(first, key=lambda key: -counts[key]):
         term, shown = first[key], quote(first[key].text)
-        if len(labels[key]) > 1:
-            shown += f" as {'|'.join(sorted(labels[key]))}"
+        if len(term.labels) > 1:
+            shown += f" as {'|'.join(term.labels)}"
             doubt = "Terms with several labels, marked as one or another"
         else:
             doubt = "" if term.pattern or term.expression else _doubt(term.text, nlp)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 from spacy.errors import MatchPatternError
 from spacy.language import Language
-from spacy.matcher import Matcher, PhraseMatcher
+from spacy.matcher import Matcher
 from spacy.tokens import Doc
 from spacy.util import filter_spans
-from spacy.vocab import Vocab
 
 from ...errors import InputError, quote
 from ..base import trimmed
@@ -48,10 +47,10 @@ def is_unspaced(text: str) -> bool:
     return bool(re.search(f"[{_UNSPACED}]", text))
 
 
-def spelling(text: str) -> tuple[str, ...]:
+def spelling(text: str) -> str:
     """Equal for two terms that match alike."""
     keeps_case = text.isupper() and sum(map(str.isalpha, text)) <= _SHORT
-    return pieces(text) if keeps_case else tuple(map(_folded, pieces(text)))
+    return " ".join(pieces(text) if keeps_case else map(_folded, pieces(text)))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -60,14 +59,15 @@ def _folded(piece: str) -> str:
 
 
 class TermMatcher:
-    """Terms and texts are both cut into `pieces` for spaCy's PhraseMatcher, so that
-    `alpha-methyldopa` is found in `alpha - methyldopa`. A match must cover whole tokens.
+    """Terms and texts are both cut into `pieces`, so that `alpha-methyldopa` is found in
+    `alpha - methyldopa`. A match must cover whole tokens.
+
+    The spellings are searched in a sorted list. spaCy's PhraseMatcher takes 8 KB for each.
     """
 
     def __init__(self, terms: Iterable[Term], nlp: Language) -> None:
-        self._nlp, self._vocab = nlp, Vocab()
-        self._phrases, self._patterns = PhraseMatcher(self._vocab), Matcher(nlp.vocab)
-        self._by_spelling: dict[tuple[str, ...], list[Term]] = defaultdict(list)
+        self._nlp, self._patterns = nlp, Matcher(nlp.vocab)
+        self._by_spelling: dict[str, list[Term]] = {}
         self._by_key: dict[int, Term] = {}
         self._expressions = []
         for term in terms:
@@ -81,11 +81,12 @@ class TermMatcher:
             if "'" in pieces(term.text):  # a tokenizer may cut a run of letters here: do n't
                 forms.add(spelling(" ".join(token.text for token in nlp.make_doc(term.text))))
             for form in forms:
-                self._by_spelling[form].append(term)
+                if (terms_of_form := self._by_spelling.setdefault(form, [term]))[-1] is not term:
+                    terms_of_form.append(term)
         tokens = (token for term in self._by_key.values() for token in term.pattern)
         self._reads_annotation = any(key.upper() in _ANNOTATION for each in tokens for key in each)
-        folded = {tuple(map(_folded, form)) for form in self._by_spelling}
-        self._phrases.add("term", [Doc(self._vocab, words=list(form)) for form in folded if form])
+        folded = ((form, _folded(form)) for form in self._by_spelling)
+        self._sorted = sorted(form if form == lower else lower for form, lower in folded)
 
     def __call__(self, doc: Doc) -> list[Match]:
         """The longest matches that do not overlap, in the order of the text."""
@@ -111,13 +112,25 @@ class TermMatcher:
                 min(k, end - 1) for k in accumulate(map(len, parts[:-1]), initial=start) if parts
             )
         folded = list(map(_folded, words))
-        for _, first, end in self._phrases(Doc(self._vocab, words=folded)):
-            terms = self._by_spelling.get(tuple(words[first:end]))
-            if terms := terms or self._by_spelling.get(tuple(folded[first:end])):
+        for first, end in self._phrases(folded):
+            terms = self._by_spelling.get(" ".join(words[first:end]))
+            if terms := terms or self._by_spelling.get(" ".join(folded[first:end])):
                 opens = first == 0 or extents[first - 1] != extents[first]
                 closes = end == len(words) or extents[end] != extents[end - 1]
                 right = extents[end - 1][1] if closes else max(lefts[end], lefts[first] + 1)
                 yield _match(lefts[first], right, terms), opens and closes
+
+    def _phrases(self, folded: list[str]) -> Iterator[tuple[int, int]]:
+        """The runs of pieces that spell a term, in any case."""
+        spellings, n = self._sorted, len(self._sorted)
+        for first, start in enumerate(folded):
+            end, k = first + 1, 0
+            while (k := bisect_left(spellings, start, k)) < n and spellings[k].startswith(start):
+                if spellings[k] == start:
+                    yield first, end
+                if end == len(folded):
+                    break
+                start, end = f"{start} {folded[end]}", end + 1
 
     def _match_expressions(self, doc: Doc) -> Iterator[tuple[Match, bool]]:
         text = doc.text if self._expressions else ""

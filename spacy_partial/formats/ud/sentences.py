@@ -90,6 +90,9 @@ def conllu_doc(
             pos[i] = ""
             reading.notes.count("Unknown UPOS tags left out", f"{sentence.path}:{row.line}")
     heads = word_heads(sentence)
+    if heads is None and any(column(6)):  # as INCEpTION writes a tree that is not finished
+        where = f"{sentence.path}:{sentence.words[0].line}"
+        reading.notes.count("Trees left out, since some of their words have no head", where)
     deps = ["ROOT" if dep.lower() == "root" else dep or "dep" for dep in column(7)]
     return Doc(
         reading.nlp.vocab,
@@ -106,7 +109,7 @@ def conllu_doc(
 
 def word_heads(sentence: Sentence) -> list[int] | None:
     rows = sentence.words
-    if all(row.cells[6] in ("_", "") for row in rows):
+    if any(row.cells[6] in ("_", "") for row in rows):
         return None
     index_by_id = {str(i + 1): i for i in range(len(rows))}
     heads = []
@@ -114,7 +117,7 @@ def word_heads(sentence: Sentence) -> list[int] | None:
         if row.cells[6] != "0" and row.cells[6] not in index_by_id:
             raise InputError(
                 f"{sentence.path}:{row.line}: the head {quote(row.cells[6])} is no word of this "
-                f"sentence. Give 0 to {len(rows)}, or _ for every word, and leave empty lines "
+                f"sentence. Give 0 to {len(rows)}, or _ for none, and leave empty lines "
                 "between sentences only."
             )
         heads.append(index_by_id.get(row.cells[6], i))

@@ -13,7 +13,8 @@ from ..base import Reading, from_file, located
 
 _ANSWERS = {"|": "yes", "-": "no", " ": None, "?": None}
 _CHARACTER = re.compile(r"\\.|[^|\- ?/&\\\t]")
-_TAGS = re.compile(r"/(?:\\.|[^|\\\s])*")
+_MARKED = re.compile(r"(?<!\\)[|-].")
+_TAGS = re.compile(r"/(?:\\.|[^|\\ \t])*")
 _REMEDY = (
     "Put one of |, - or a space between each two characters, and \\ before a |, -, ?, /, &, \\ "
     "or space of the text. For whole words with spaces between them, use --format segmented."
@@ -21,8 +22,10 @@ _REMEDY = (
 
 
 def read(path: Path, reading: Reading) -> list[Doc]:
-    docs = [_doc(line, path, n, reading) for n, line in reading.lines(path) if line.strip()]
-    if docs and not any(Annotation(doc, "segment").marks for doc in docs):
+    lines = reading.lines(path)
+    docs = [_doc(line, path, n, reading) for n, line in lines if line.strip()]
+    # Beside whitespace, a | says nothing new and gives no mark.
+    if docs and not any(_MARKED.search(line) for _, line in lines):
         raise InputError(f"{path} marks no boundary with | or -. {_REMEDY}")
     return docs
 

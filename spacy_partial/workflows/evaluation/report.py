@@ -36,7 +36,9 @@ class Report:
         if self._of_spans:
             scores[f"{name}_merit"] = self.counts.merit
         if tally.rejected:
-            scores[f"{name}_rejected"] = tally.still_predicted / tally.rejected
+            scores[f"{name}_rejected"] = tally.still_predicted.total() / tally.rejected.total()
+        for label, n in tally.rejected.items():
+            scores[f"{name}_label_{label}_rejected"] = tally.still_predicted[label] / n
         named = {"": self._overall} | {f"_{key}": group for key, group in self._by_seen.items()}
         named |= {f"_label_{label}": group for label, group in self._by_label.items()}
         for infix, group in named.items():
@@ -57,9 +59,11 @@ class Report:
             lines.append(f"  {doubt}")
         if tally.rejected:
             lines.append(
-                f"  Rejections: {tally.still_predicted:,} of the {tally.rejected:,} {findings} "
-                "that the marks reject are still predicted."
+                f"  Rejections: {tally.still_predicted.total():,} of the "
+                f"{tally.rejected.total():,} {findings} that the marks reject are still predicted."
             )
+            for label, n in sorted(tally.rejected.items()):
+                lines.append(f"    {label}: {tally.still_predicted[label]:,} of {n:,}")
         seen = {f"{key} names": group for key, group in self._by_seen.items()}
         if rows := [*self._rows(self._by_label), *self._rows(seen)]:
             heading = ["", "marked", *(f"{_NAMES[key]} {'':12}" for key in self._keys)]

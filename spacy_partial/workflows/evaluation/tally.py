@@ -45,7 +45,8 @@ class Tally:
         self.counts = Counts()
         self.references: list[Doc] = []
         self.verdicts: list[Verdict] = []
-        self.rejected = self.still_predicted = 0
+        self.rejected: Counter[str] = Counter()  # by label, with SEVERAL for a set or for any
+        self.still_predicted: Counter[str] = Counter()
         self.sources: Counter[str] = Counter()
 
     def add(
@@ -107,8 +108,9 @@ class Tally:
                 labels[mark.start, mark.end, mark.link].update(mark.labels or [""])
         for mark in rejections:
             there = labels.get((mark.start, mark.end, mark.link), set())
-            self.rejected += 1
-            self.still_predicted += bool(there.intersection(mark.labels or there))
+            label = mark.labels[0] if len(mark.labels) == 1 else SEVERAL
+            self.rejected[label] += 1
+            self.still_predicted[label] += bool(there.intersection(mark.labels or there))
 
 
 def _paired(verdicts: Sequence[Verdict]) -> list[tuple[str, list[Verdict]]]:

@@ -149,7 +149,7 @@ def test_an_export_is_never_taken_for_our_own_format(tmp_path):
     assert "recognised as --format prodigy" in notes
     with pytest.raises(InputError, match="convert --format prodigy"):
         read_corpus(tmp_path / "a.jsonl", NLP)
-    with pytest.raises(InputError, match="its --format: prodigy, doccano or label-studio"):
+    with pytest.raises(InputError, match="its --format, such as"):
         read(tmp_path, {"a.jsonl": [{"text": TEXT, "label": []}]})
     assert "look like --format prodigy" in read(tmp_path, {"a.jsonl": lines}, "doccano")[1]
 

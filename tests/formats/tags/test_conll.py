@@ -114,7 +114,7 @@ def test_unmarked_says_what_o_means(tmp_path, unmarked, complete):
     [
         ("a B-NP\nb\nc O\n", {}, r"a.conll:2: 'b' does not have the file's 2 columns"),
         ("a O\nNew York B-NP\nc O\n", {}, r"a.conll:2: .*by tabs if words hold spaces"),
-        ("a O\nb NP\n", {}, r"a.conll:2: 'NP', on the word 'b', is in no known"),
+        ("a O\nb NP\nc B-NP\n", {}, r"a.conll:2: 'NP', on the word 'b', is in no known"),
         ("a O\nb B-NP|\n", {}, r"a.conll:2: 'B-NP\|'"),
         (rows("U-NP B-NP O"), {}, r"a.conll:3: 'O' cannot follow 'B-NP'"),
         (rows("U-NP B-NP"), {}, r"a.conll:2: 'B-NP' cannot end a sentence"),

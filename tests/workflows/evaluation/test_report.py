@@ -62,6 +62,8 @@ def test_rejections(english):
     assert "1 of the 3 entities that the marks reject are still predicted" in text
     assert "between 25.00 and 75.00" in text
     assert result.scores()["ents_rejected"] == 1 / 3
+    assert "PER: 0 of 1" in text
+    assert result.scores()["ents_label_BIRD_rejected"] == 1 / 2
 
 
 def test_gold_from_a_list_is_called_so(english):

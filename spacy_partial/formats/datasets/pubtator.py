@@ -1,0 +1,73 @@
+"""PubTator: a title, an abstract, and a line for each mention and each relation.
+
+The bioc library's reader drops a line that it cannot parse, and knows no line numbers.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...errors import InputError, quote
+from ..base import Reading
+from ..exports.passes import Entry, Marked, Pass, tool_labels
+from ..sheets import filled
+
+TEXT_LINE = re.compile(r"^([^|\t\n]+?) ?\| ?([ta]) ?\|(.*)", re.M | re.I)
+_OFFSET = re.compile(r"\d{1,15}")
+
+
+@dataclass
+class Article:
+    """concepts: the spans that mention each. relations: their place, label and two concepts."""
+
+    id: str
+    where: str
+    parts: list[str] = field(default_factory=list)
+    spans: list[Marked] = field(default_factory=list)
+    concepts: dict[str, list[Marked]] = field(default_factory=lambda: defaultdict(list))
+    relations: list[tuple[str, str, str, str]] = field(default_factory=list)
+
+    def add(self, span: Marked, concepts: str) -> None:
+        self.spans.append(span)
+        for concept in filter(None, re.split(r"[|,;]", concepts)):
+            self.concepts[concept.strip()].append(span)
+
+
+def parse(path: Path, reading: Reading) -> Iterator[Entry]:
+    articles: list[Article] = []
+    for number, line in reading.lines(path):
+        where, cells = f"{path}:{number}", filled([cell.strip() for cell in line.split("\t")])
+        if text := TEXT_LINE.match(line.lstrip("\ufeff")):
+            if not articles or text[2].lower() == "t" or articles[-1].id != text[1].strip():
+                articles.append(Article(text[1].strip(), where))
+            articles[-1].parts.append(text[3])
+        elif not cells:
+            continue
+        elif len(cells) < 4 or not articles or cells[0] != articles[-1].id:
+            raise InputError(
+                f"{where}: {quote(line)} belongs to no title above it. Write ID|t|title, then "
+                "ID|a|abstract, and then for each mention the ID, start, end, text and type, with "
+                "tabs between them."
+            )
+        elif _OFFSET.fullmatch(cells[1]) and _OFFSET.fullmatch(cells[2]):
+            _, start, end, words, label, concepts = [*cells, "", ""][:6]
+            articles[-1].add(Marked(int(start), int(end), tool_labels([label]), words), concepts)
+        elif re.search(r"[^\W\d]", cells[1]):
+            articles[-1].relations.append((where, cells[1], cells[2], cells[3]))
+        else:
+            raise InputError(f"{where}: {quote(cells[1:3])} are no offsets. Give whole numbers.")
+    return entries(articles, path, reading)
+
+
+def entries(articles: list[Article], path: Path, reading: Reading) -> Iterator[Entry]:
+    """A file with no mention at all is one that nobody has annotated."""
+    is_annotated = any(article.spans for article in articles)
+    for article in articles:
+        for where, *_ in article.relations:
+            reading.notes.count("Relations left out", where)
+        pass_ = Pass(article.where, article.spans, bool(article.spans), exhaustive=is_annotated)
+        yield Entry(
+            " ".join(article.parts).rstrip(), [pass_], {"file": path.name, "id": article.id}
+        )
