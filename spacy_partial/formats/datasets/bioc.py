@@ -13,6 +13,7 @@ from .pubtator import Article, entries
 
 _LABELS = ("type", "Type", "label", "entity_type", "class", "category")
 _CONCEPTS = ("identifier", "MESH", "concept_id", "Identifier")
+_SECOND = ("2", "target", "object", "tail")  # how the role of a relation's target ends
 _LONGEST_GAP = 100  # between passages, that is kept so that the offsets stay the file's
 
 
@@ -64,12 +65,14 @@ def _article(document: Any, where: str) -> Article:
         infons = expect(annotation.infons, dict, "infons")
         span = _placed(annotation, pieces)._replace(labels=tool_labels([_infon(infons, _LABELS)]))
         article.add(span, _infon(infons, _CONCEPTS))
-        article.concepts[f"#{annotation.id}"].append(span)
+        article.concepts[f"#{annotation.id}"].append(article.spans[-1])
     for relation in (each for holder in holders for each in holder.relations):
         infons = dict(expect(relation.infons, dict, "infons"))
         label = str(infons.pop(first_of(infons, ("type", "relation", "label")), ""))
         # A relation has nodes, which are annotations, or else names two concepts.
         ends = [f"#{node.refid}" for node in relation.nodes]
+        if ends and str(relation.nodes[0].role).lower().endswith(_SECOND):
+            ends.reverse()
         ends = ends or [str(value) for key, value in infons.items() if key != "novel"]
         source, target = ends if len(ends) == 2 else ("", "")
         article.relations.append((where, label, source, target))

@@ -8,10 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ...errors import InputError, quote
 from ..base import Reading
-from ..exports.passes import Entry, Marked, Pass, tool_labels
+from ..exports.passes import Entry, Link, Marked, Pass, tool_labels
 from ..sheets import filled
 
 TEXT_LINE = re.compile(r"^([^|\t\n]+?) ?\| ?([ta]) ?\|(.*)", re.M | re.I)
@@ -20,7 +21,9 @@ _OFFSET = re.compile(r"\d{1,15}")
 
 @dataclass
 class Article:
-    """concepts: the spans that mention each. relations: their place, label and two concepts."""
+    """concepts: the spans that mention each; #ID names one span.
+    relations: their place, label and two concepts.
+    """
 
     id: str
     where: str
@@ -30,9 +33,10 @@ class Article:
     relations: list[tuple[str, str, str, str]] = field(default_factory=list)
 
     def add(self, span: Marked, concepts: str) -> None:
+        span = span._replace(id=len(self.spans))
         self.spans.append(span)
-        for concept in filter(None, re.split(r"[|,;]", concepts)):
-            self.concepts[concept.strip()].append(span)
+        for concept in filter(None, {*map(str.strip, re.split(r"[|,;]", concepts))}):
+            self.concepts[concept].append(span)
 
 
 def parse(path: Path, reading: Reading) -> Iterator[Entry]:
@@ -65,9 +69,21 @@ def entries(articles: list[Article], path: Path, reading: Reading) -> Iterator[E
     """A file with no mention at all is one that nobody has annotated."""
     is_annotated = any(article.spans for article in articles)
     for article in articles:
-        for where, *_ in article.relations:
-            reading.notes.count("Relations left out", where)
         pass_ = Pass(article.where, article.spans, bool(article.spans), exhaustive=is_annotated)
-        yield Entry(
-            " ".join(article.parts).rstrip(), [pass_], {"file": path.name, "id": article.id}
-        )
+        meta: dict[str, Any] = {"file": path.name, "id": article.id}
+        for where, label, *ends in article.relations:
+            source, target = (article.concepts.get(end, []) for end in ends)
+            # What is said of two concepts may hold of any pair of their mentions.
+            pass_.some_links |= not all(end.startswith("#") for end in ends)
+            if len(source) == len(target) == 1:
+                pass_.links = [
+                    *(pass_.links or ()),
+                    Link(source[0].id, target[0].id, tool_labels([label])),
+                ]
+                continue
+            what = "Relations left out, since they name no single pair of mentions; meta keeps them"
+            reading.notes.count(what, where)
+            places = [[list(span[:2]) for span in spans] for spans in (source, target)]
+            kept = {"label": label, "source": places[0], "target": places[1]}
+            meta.setdefault("concept_relations", []).append(kept)
+        yield Entry(" ".join(article.parts).rstrip(), [pass_], meta)

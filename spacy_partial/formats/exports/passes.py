@@ -49,6 +49,7 @@ class Pass:
     exhaustive: the format itself says that every span is listed.
     by, source: their name, if it is known, and the kind of maker.
     links: their relations, or None if they were not asked for any.
+    some_links: pairs that `links` lacks may be related too, even in a complete text.
     discontinuous: such spans, once their offsets are checked. `spans` has their pieces as IGNORE.
     """
 
@@ -61,6 +62,7 @@ class Pass:
     source: str = "person"
     exhaustive: bool = False
     links: list[Link] | None = None
+    some_links: bool = False
     discontinuous: list[Marked] = field(default_factory=list)
 
     def add_bare_ends(self, ends: Iterable[Marked], reading: Reading) -> None:

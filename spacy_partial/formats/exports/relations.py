@@ -50,7 +50,11 @@ def relation_marks(entry: Entry, spans: Sequence[Mark], end: int, reading: Readi
                 lost = True
                 what = "Relations left out, since a span of theirs overlaps another or is in doubt"
                 reading.notes.count(what, pass_.where)
-    complete = {k for k, pass_ in enumerate(passes) if pass_.is_complete(reading.unmarked)}
+    complete = {
+        k
+        for k, pass_ in enumerate(passes)
+        if pass_.is_complete(reading.unmarked) and not pass_.some_links
+    }
     marks = [_mark(*pair, said[pair], complete, entry, reading) for pair in sorted(said)]
     # An alternative that turns out to be the entity may have had the relation that was lost.
     in_doubt = lost and any(mark.traits.claims and mark.kind != SPAN.name for mark in spans)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
@@ -78,7 +78,7 @@ def parse(path: Path, reading: Reading, in_folder: bool = False) -> Iterator[Ent
         )
     layers = _read_layers(lines)
     text, units, sentences = _document(lines, layers[-1].end if layers else 3, path, reading)
-    columns, spans = label_columns(layers, path, reading, in_folder), []
+    columns, spans = label_columns(layers, _all_layers, path, reading, in_folder), []
     for column, layer in columns.items():
         spans += _spans(units, column, layer, text)
     links: list[Link] | None = None
@@ -230,7 +230,7 @@ def _links(
         here = by_row[row] if len(by_row[row]) == 1 else by_row[row] & {_Name(base, row, "0")}
         return next(iter(here), row)
 
-    links, feature = [], _usual(layer)
+    links, feature = [], usual_feature(layer)
     for unit in units:
         sources = _stacked(unit.cells[layer.end - 1])
         labels = (
@@ -266,9 +266,16 @@ def _read_layers(lines: list[tuple[int, str]]) -> list[Layer]:
 
 
 def label_columns(
-    layers: list[Layer], path: Path, reading: Reading, in_folder: bool
+    layers: list[Layer],
+    all_layers: Callable[[Path, Reading], list[Layer]],
+    path: Path,
+    reading: Reading,
+    in_folder: bool,
 ) -> dict[int, Layer]:
-    """The columns to read. A layer with no feature has its own name as the label."""
+    """The columns to read. A layer with no feature has its own name as the label.
+
+    `all_layers` lists those of all the files, since each has only the ones that it uses.
+    """
     spans = [layer for layer in layers if layer.kind == "SP"]
     names = {
         f"{layer.name}.{feature}".rstrip("."): (layer, feature)
@@ -278,7 +285,9 @@ def label_columns(
     if reading.column:
         chosen = []
         for wanted in map(str.strip, reading.column.lower().split(",")):
-            found = [(layer, _usual(layer)) for layer in spans if layer.name.lower() == wanted]
+            found = [
+                (layer, usual_feature(layer)) for layer in spans if layer.name.lower() == wanted
+            ]
             found += [
                 pair for name, pair in names.items() if wanted in (name.lower(), pair[1].lower())
             ]
@@ -291,8 +300,9 @@ def label_columns(
                 reading.notes.count(f"Files without the layer {quote(wanted)}", str(path))
             chosen += found[:1]
     else:
-        usual = reading.load_once(_usual_layers, reading.files[0] if reading.files else path)
-        chosen = [(layer, _usual(layer)) for layer in spans if layer.name in usual]
+        first = reading.files[0] if reading.files else path
+        usual = _usual_layers(reading.load_once(all_layers, first), reading)
+        chosen = [(layer, usual_feature(layer)) for layer in spans if layer.name in usual]
         for name in usual.difference(layer.name for layer in spans):
             reading.notes.count(f"Files without the layer {quote(name)}", str(path))
         if chosen and len(names) > len(chosen):
@@ -307,15 +317,17 @@ def label_columns(
     }
 
 
-def _usual_layers(first: Path, reading: Reading) -> set[str]:
-    """One choice for all the files, since each declares only the layers that it uses."""
-    layers = [
+def _all_layers(first: Path, reading: Reading) -> list[Layer]:
+    return [
         layer
         for path in reading.files or [first]
         if _is_webanno(path, reading)
         for layer in _read_layers(reading.lines(path))
-        if layer.kind == "SP"
     ]
+
+
+def _usual_layers(layers: list[Layer], reading: Reading) -> set[str]:
+    layers = [layer for layer in layers if layer.kind == "SP"]
     task = DEFAULT_TASK if get_task(reading.span_task).nests else reading.span_task
     if usual := {layer.name for layer in layers} & {_USUAL_LAYERS.get(task, "")}:
         return usual
@@ -330,7 +342,7 @@ def _is_webanno(path: Path, reading: Reading) -> bool:
         return SIGNATURE in file.read(100)
 
 
-def _usual(layer: Layer) -> str:
+def usual_feature(layer: Layer) -> str:
     def rank(feature: str) -> tuple[int, bool]:
         usual = (*_USUAL_FEATURES, feature.lower()).index(feature.lower())
         return usual, bool(_IDENTIFIER.fullmatch(feature))

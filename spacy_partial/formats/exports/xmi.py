@@ -10,8 +10,8 @@ from xml.sax.xmlreader import AttributesImpl
 from ...errors import InputError, listing
 from ..base import Reading, from_extra
 from ..xml_files import Handler, read_xml, zipped
-from .passes import Entry, Marked, Pass, tool_labels
-from .webanno import Layer, label_columns
+from .passes import Entry, Link, Marked, Pass, tool_labels
+from .webanno import Layer, label_columns, usual_feature
 
 _BUILT_IN = "de.tudarmstadt.ukp.dkpro.core.api."
 _SENTENCE = f"{_BUILT_IN}segmentation.type.Sentence"
@@ -22,7 +22,7 @@ _NO_LAYERS = (
     "de.tudarmstadt.ukp.clarin.",
 )
 _PLACE = {"begin", "end", "sofa"}
-ENDS = ("Governor", "Dependent")  # a relation's source and target
+_ENDS = ("Governor", "Dependent")  # a relation's source and target
 
 
 class _Types(Handler):
@@ -50,16 +50,31 @@ class _Types(Handler):
         elif self.depth == 3 and self._type in self.features:
             self.features[self._type][name] = None
 
+    def layers(self) -> dict[str, Layer]:
+        layers, first = {}, 0
+        for name, features in self.features.items():
+            if not name.startswith(_NO_LAYERS):
+                kind = "RL" if features.keys() >= set(_ENDS) else "SP"
+                short, built_in = name.rpartition(".")[2], name.startswith(_BUILT_IN)
+                layers[name] = Layer(kind, short, list(features), first, built_in)
+                first = layers[name].end
+        return layers
+
 
 def parse(path: Path, reading: Reading, in_folder: bool = False) -> Iterator[Entry]:
+    is_zip = path.suffix.lower() == ".zip"
+    return (_entry(file, reading, in_folder or is_zip) for file in _files(path))
+
+
+def _files(path: Path) -> Iterator[Any]:
     if path.suffix.lower() != ".zip":
-        yield _entry(path, reading, in_folder)
+        yield path
         return
     found = False
     for member in zipped(path):
         if member.suffix.lower() == ".xmi":
             found = True
-            yield _entry(member, reading, True)
+            yield member
         elif member.suffix.lower() == ".zip":
             raise InputError(
                 f"{path} holds the archive {member.name}, and archives within archives are not "
@@ -69,32 +84,52 @@ def parse(path: Path, reading: Reading, in_folder: bool = False) -> Iterator[Ent
         raise InputError(f"{path} holds no .xmi file. Export the documents as UIMA CAS XMI.")
 
 
+def _all_layers(first: Path, reading: Reading) -> list[Layer]:
+    paths = [path for path in reading.files if path.suffix.lower() in (".xmi", ".xml", ".zip")]
+    layers: list[Layer] = []
+    for file in (file for path in paths or [first] for file in _files(path)):
+        read_xml(file, reading.encoding, types := _Types())
+        layers += types.layers().values()
+    return layers
+
+
 def _entry(path: Any, reading: Reading, in_folder: bool) -> Entry:
     types = _Types()
     cas = _load(read_xml(path, reading.encoding, types), types.features, path)
-    names = [name for name in types.features if not name.startswith(_NO_LAYERS)]
-    layers: list[Layer] = []
-    for name in names:
-        features = list(types.features[name])
-        kind = "RL" if set(ENDS) <= set(features) else "SP"
-        first, short = layers[-1].end if layers else 0, name.rpartition(".")[2]
-        layers.append(Layer(kind, short, features, first, name.startswith(_BUILT_IN)))
-    columns, spans = label_columns(layers, path, reading, in_folder), []
-    for name, layer in zip(names, layers):
-        found = cas.select(name)
+    layers, text = types.layers(), cas.sofa_string
+    columns = label_columns(list(layers.values()), _all_layers, path, reading, in_folder)
+    pass_ = Pass(str(path))
+    for name, layer in layers.items():
         for column in (column for column, its in columns.items() if its is layer):
             feature = layer.features[column - layer.first] if layer.features else ""
-            spans += (_marked(each, feature, layer) for each in found)
-        if layer not in columns.values():
-            what = "Relations" if layer.kind == "RL" else "Spans"
-            reading.notes.count(f"{what} of the layer {layer.name} left out", str(path), len(found))
+            for each in cas.select(name):
+                # With its own text, a span is not counted in any other way.
+                labels, covered = _labels(each, feature, layer), text[each.begin : each.end]
+                pass_.spans.append(
+                    Marked(each.begin, each.end, labels, covered, id=str(each.xmiID))
+                )
+    ids = {span.id for span in pass_.spans}
+    for name, layer in layers.items():
+        left_out = [] if layer in columns.values() else cas.select(name)
+        if layer.kind == "RL":
+            feature = usual_feature(
+                layer._replace(features=[f for f in layer.features if f not in _ENDS])
+            )
+            links = [
+                Link(each[_ENDS[0]], each[_ENDS[1]], _labels(each, feature, layer))
+                for each in left_out
+            ]
+            left_out = [link for link in links if not ids.issuperset(link[:2])]
+            if len(left_out) < len(links):
+                pass_.links = (pass_.links or []) + [
+                    link for link in links if ids.issuperset(link[:2])
+                ]
+        what = "Relations" if layer.kind == "RL" else "Spans"
+        reading.notes.count(f"{what} of the layer {layer.name} left out", str(path), len(left_out))
     if others := [view.sofa.sofaID for view in cas.views if view.sofa.sofaID != "_InitialView"]:
         reading.notes.count(f"Views left out ({listing(others)})", str(path), len(others))
     starts = [each.begin for each in cas.select(_SENTENCE)] if _SENTENCE in types.features else []
-    pass_ = Pass(str(path), spans, submitted=bool(spans))
-    text = cas.sofa_string
-    # With their own text, the spans are not counted in any other way.
-    pass_.spans = [span._replace(text=text[span.start : span.end]) for span in spans]
+    pass_.submitted = bool(pass_.spans)
     return Entry(text, [pass_], {"file": path.name}, sentences=starts)
 
 
@@ -117,9 +152,9 @@ def _load(xml: str, types: dict[str, dict[str, None]], path: Any) -> Any:
     return cas
 
 
-def _marked(annotation: Any, feature: str, layer: Layer) -> Marked:
+def _labels(annotation: Any, feature: str, layer: Layer) -> tuple[str, ...]:
     """A custom layer with no feature has its name as the label."""
     feature += "_" * (feature in ("type", "self"))  # as cassis renames them
     value = annotation[feature] if feature else "" if layer.built_in else layer.name
     labels = value if isinstance(value, list) else [value]
-    return Marked(annotation.begin, annotation.end, tool_labels(filter(None, labels)))
+    return tool_labels(filter(None, labels))

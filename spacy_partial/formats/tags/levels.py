@@ -10,8 +10,9 @@ from spacy.tokens import Doc
 from ...annotation import Annotation
 from ...annotation.origin import META, origin_of
 from ...registry import DEFAULT_TASK, get_task
-from ..base import Reading
+from ..base import Notes, Reading
 from ..exports.passes import IGNORE, Entry, Marked, Pass
+from ..sheets import text_lines
 from . import conll
 from .columns import read_sentences
 
@@ -46,7 +47,11 @@ def _roles(path: Path, reading: Reading) -> list[str]:
     """As --columns gives them, or as the file shows them if it has levels."""
     if reading.columns:
         return [role.strip().lower() for role in reading.columns.split(",")]
-    lines = (line for _, line in reading.lines(path) if not line.startswith("#"))
+    lines = (
+        line
+        for _, line in text_lines(path, replace(reading, notes=Notes()))
+        if not line.startswith("#")
+    )
     rows = [row for line in islice(lines, _ROWS_SAMPLED) if len(row := line.split()) > 2]
     rows = [row for row in rows if conll.is_tag(row[-1])]
     columns = list(zip(*(row[::-1] for row in rows)))[::-1]
