@@ -161,4 +161,34 @@ def mask(
     say(write_masked(corpus, output, task, share, scheme.lower(), lang, rng))
 
 
-COMMANDS = [convert, split, mask]
+def export(
+    corpus: options.Corpus,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A file, or a folder for brat.")],
+    format: Annotated[
+        str,
+        typer.Option(
+            help="conll, huggingface, pairs, gliner, label-studio, doccano, prodigy or brat."
+        ),
+    ],
+    task: Annotated[
+        str | None,
+        typer.Option(help="Such as ner, or span,relation. Needed only if the data does not tell."),
+    ] = None,
+    unknown: Annotated[
+        str | None,
+        typer.Option(
+            help="outside writes unknown text as if it had no label, and skip leaves out the "
+            "documents that have any. Default: keep it unknown, or stop if the format cannot."
+        ),
+    ] = None,
+    by: Annotated[str | None, typer.Option(help="Write only the marks of this maker.")] = None,
+    lang: options.Lang = "en",
+) -> None:
+    """Write a corpus in the format of another tool."""
+    from ..formats.writing.export import export_corpus
+
+    paths = unquoted_path(corpus), unquoted_path(output)
+    say(export_corpus(*paths, format.lower(), task, unknown and unknown.lower(), by, lang))
+
+
+COMMANDS = [convert, export, split, mask]

@@ -9,12 +9,15 @@ from spacy.tokens import Doc
 
 from ...annotation import Annotation
 from ...annotation.origin import META, origin_of
+from ...errors import InputError
 from ...registry import DEFAULT_TASK, get_task
 from ..base import Notes, Reading
 from ..exports.passes import IGNORE, Entry, Marked, Pass
 from ..sheets import text_lines
 from . import conll
-from .columns import read_sentences
+from .columns import UNKNOWN, read_sentences
+
+Column = tuple[str, ...]
 
 _ROWS_SAMPLED = 20_000
 _WITHIN = 0.9  # the share of an inner level's tagged tokens that the outer one must tag too
@@ -52,13 +55,17 @@ def _roles(path: Path, reading: Reading) -> list[str]:
         for _, line in text_lines(path, replace(reading, notes=Notes()))
         if not line.startswith("#")
     )
-    rows = [row for line in islice(lines, _ROWS_SAMPLED) if len(row := line.split()) > 2]
-    rows = [row for row in rows if conll.is_tag(row[-1])]
+    cells = (line.strip().split("\t" if "\t" in line else None) for line in lines)
+    rows = [row for row in islice(cells, _ROWS_SAMPLED) if row[2:] and conll.is_tag(row[-1])]
     columns = list(zip(*(row[::-1] for row in rows)))[::-1]
     first = len(columns)
     while first > 1 and all(map(conll.is_tag, columns[first - 1])):
         first -= 1
-    if len(columns) - first < 2 or not _lies_within(columns[first + 1], columns[first]):
+    while first < len(columns) and UNKNOWN.issuperset(columns[first]):
+        first += 1
+    if len(columns) - first < 2 or not _are_levels(
+        columns[first], columns[first + 1], path, reading
+    ):
         return []
     numbered = first > 1 and all(map(str.isdecimal, columns[0]))
     roles = [*["_"] * numbered, "word", *["_"] * first][:first] + ["label"] * (len(columns) - first)
@@ -66,13 +73,21 @@ def _roles(path: Path, reading: Reading) -> list[str]:
     return roles
 
 
-def _lies_within(inner: tuple[str, ...], outer: tuple[str, ...]) -> bool:
+def _are_levels(outer: Column, inner: Column, path: Path, reading: Reading) -> bool:
     """A second annotator would mostly repeat the first, and chunks have other labels."""
     pairs = [(ours, theirs) for ours, theirs in zip(inner, outer) if ours[2:]]
+    repeats = bool(pairs) and 2 * sum(ours == theirs for ours, theirs in pairs) > len(pairs)
+    if get_task(reading.span_task).nests:
+        if repeats:
+            raise InputError(
+                f"{path} has columns of tags that mostly agree. Say what they are: --columns "
+                "word,label,label for levels of spans, or word,labels for annotators."
+            )
+        return True
     return (
         not {tag[2:] for tag, _ in pairs}.isdisjoint(tag[2:] for tag in outer)
         and sum(bool(theirs[2:]) for _, theirs in pairs) >= _WITHIN * len(pairs)
-        and 2 * sum(ours == theirs for ours, theirs in pairs) < len(pairs)
+        and not repeats
     )
 
 

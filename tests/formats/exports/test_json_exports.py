@@ -6,7 +6,7 @@ import pytest
 from formats.helpers import NLP, read, said
 
 from spacy_partial.errors import InputError
-from spacy_partial.formats import read_corpus
+from spacy_partial.formats import Reading, convert, read_corpus
 
 TEXT = "Ada left Peel"
 ADA, PEEL = {"start": 0, "end": 3, "label": "PER"}, {"start": 9, "end": 13, "label": "LOC"}
@@ -168,3 +168,80 @@ def test_an_export_is_never_taken_for_our_own_format(tmp_path):
 def test_bad_exports(tmp_path, format, content, message):
     with pytest.raises(InputError, match=message):
         marks(tmp_path, content, format)
+
+
+def test_doccano_may_count_graphemes(tmp_path):
+    family = "\N{ZERO WIDTH JOINER}".join("👩👩👧")
+    clear = {"text": "नमस्ते मीरा जी", "label": [[4, 6, "PER"]]}
+    unclear = {"text": f"{family} saw Ada and Bob", "label": [[6, 9, "PER"]]}
+    expected = [[("span", "मीरा", "PER")], [SAID_ADA]]
+    assert marks(tmp_path, [clear, unclear])[0] == expected
+    assert marks(tmp_path, [clear | {"label": [[5, 7, "PER"]]}])[0] == expected[:1]  # before 15.1
+    assert marks(tmp_path, [clear | {"label": [[7, 11, "PER"]]}])[0] == expected[:1]
+    assert marks(tmp_path, [unclear], offsets="graphemes")[0] == expected[1:]
+
+
+def test_an_idle_member_of_a_doccano_project_is_no_annotator(tmp_path):
+    idle = {"text": TEXT, "label": [], "Comments": []}
+    files = {"admin.jsonl": [idle], "eva.jsonl": [idle | {"label": [[0, 3, "PER"]]}]}
+    [doc], _ = read(tmp_path, files, unmarked="outside")
+    assert said(doc, "ner") == [SAID_ADA, COMPLETE]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"entities": [[9, 13, "OLD"]], "label": [[0, 3, "PER"]]},
+        {"label": [[9, 13, "OLD"]], "entities": [OFFSETS], "relations": []},
+        {"label": [[9, 13, "OLD"]], "cats": [], "entities": [[0, 3, "PER"]], "Comments": []},
+    ],
+)
+def test_spans_that_doccano_only_kept_from_the_import(tmp_path, keys):
+    found, notes = marks(tmp_path, [{"text": TEXT, **keys}])
+    assert (found, "left out (see --column): 1" in notes) == ([[SAID_ADA]], True)
+
+
+def test_prodigy_tasks_that_asked_for_no_spans(tmp_path):
+    choice = {"text": TEXT, "answer": "accept", "_input_hash": 1, "accept": ["A"]}
+    for task, kept in [
+        (choice, []),
+        (choice | {"_view_id": "blocks"}, []),
+        (choice | {"_view_id": "blocks", "tokens": []}, [COMPLETE]),
+    ]:
+        assert marks(tmp_path, [task], unmarked="submitted")[0] == [kept]
+
+
+@pytest.mark.parametrize("format", [None, "table", "label-studio"])
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_label_studio_tables(tmp_path, format, separator):
+    region = json.dumps([{"start": 2, "end": 5, "labels": ["PER"]}]).replace('"', '""')
+    rows = [
+        ["annotation_id", "annotator", "id", "label", "text"],
+        ["5", "1", "1", f'"{region}"', f'"  {TEXT}"'],
+        ["6", "1", "2", "", "No one"],
+        ["", "", "3", "", "Unseen"],
+    ]
+    table = "\r\n".join(map(separator.join, rows))
+    docs, _ = read(tmp_path, {"a.csv": table}, format, unmarked="submitted")
+    expected = [[SAID_ADA, ("complete", f"  {TEXT}", "")], [("complete", "No one", "")], []]
+    assert [said(doc, "ner") for doc in docs] == expected
+    with pytest.raises(InputError, match=r"a\.csv:2: the cell under 'label' is not whole JSON"):
+        read(tmp_path, {"a.csv": table.replace("]}]", "")}, format)
+
+
+def test_label_studio_choices_on_regions_and_a_storage_folder(tmp_path):
+    value = annotation("PER")["result"][0]["value"]
+    row = {"text": TEXT, "label": [value], "sure": ["yes", {"start": 0, "end": 3, "choices": []}]}
+    assert marks(tmp_path, [row])[0] == [[SAID_ADA]]
+    (tmp_path / "storage").mkdir()
+    stored = {**annotation("PER"), "task": {"id": 1, "data": {"text": TEXT}}}
+    (tmp_path / "storage/17").write_text(json.dumps(stored))
+    for format in (None, "label-studio"):
+        [doc] = convert([tmp_path / "storage"], format, Reading(NLP))
+        assert said(doc, "ner") == [SAID_ADA]
+
+
+def test_label_studio_texts_that_are_addresses(tmp_path):
+    task = {"data": {"text": "s3://logs/1901.txt"}, "annotations": [annotation("PER")]}
+    with pytest.raises(InputError, match="holds addresses and no texts"):
+        marks(tmp_path, [task])

@@ -111,3 +111,11 @@ def test_a_span_listed_on_a_token_and_on_its_part_has_the_edges_of_the_part(tmp_
 def test_bad_webanno(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, {"a.tsv": WEBANNO.replace(old, new)}, "webanno")
+
+
+def test_one_layer_is_chosen_for_all_the_files(tmp_path):
+    mood = "#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Mood|value\n\n"
+    mood += "#Text=Grim\n1-1\t0-4\tGrim\tbad"
+    docs, notes = read(tmp_path, {"a.tsv": mood, "b.tsv": WEBANNO}, unmarked="submitted")
+    assert not marked(docs[0], "ner")
+    assert "Files without the layer 'NamedEntity': 1" in notes
