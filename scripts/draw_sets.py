@@ -10,6 +10,7 @@ from spacy_partial import Annotation
 from spacy_partial.errors import InputError, exiting_plainly
 from spacy_partial.files import read_text, unquoted_path
 from spacy_partial.formats import blank_pipeline, read_corpus, write_corpora
+from spacy_partial.formats.corpus import check_output
 
 
 def draw(docs: list[Doc], room: dict[str, int], by_tokens: bool) -> dict[str, list[Doc]]:
@@ -75,7 +76,10 @@ def main() -> None:
             )
     if arguments.large:
         sets["large-frames"] = with_large_frames(sets["rest"], arguments.large)
-    write_corpora({arguments.output / f"{name}.spacy": part for name, part in sets.items()})
+    corpora = {arguments.output / f"{name}.spacy": part for name, part in sets.items()}
+    for path in corpora:
+        check_output(path, arguments.corpus)
+    write_corpora(corpora)
     for name, part in sets.items():
         print(f"{name}: {len(part):,} documents, {sum(map(len, part)):,} tokens")
 

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -69,12 +69,6 @@ def replacing_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(old, ignore_errors=True)
     finally:
         shutil.rmtree(new, ignore_errors=True)
-
-
-def refuse_overwriting(inputs: Iterable[Path], output: Path) -> None:
-    """Annotation is dear, and a second run would read what the first one wrote."""
-    if output.exists() and any(map(output.samefile, inputs)):
-        raise InputError(f"{output} is an input, and would be overwritten. Give another --output.")
 
 
 def write_bytes(path: Path, data: bytes) -> None:

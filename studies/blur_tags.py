@@ -10,9 +10,9 @@ from spacy.tokens import Doc
 from spacy_partial import Annotation, InputError
 from spacy_partial.annotation import label_set
 from spacy_partial.errors import exiting_plainly
-from spacy_partial.files import refuse_overwriting
 from spacy_partial.formats import blank_pipeline, read_corpus, write_corpora
-from spacy_partial.formats.corpus import check_corpus_name, corpus_files
+from spacy_partial.formats.corpus import CORPUS, check_corpus_name, corpus_files
+from spacy_partial.overwriting import refuse_overwriting
 from spacy_partial.tasks import TASKS
 
 
@@ -45,7 +45,7 @@ def main() -> None:
     if not 0 <= arguments.share <= 1:
         parser.error(f"--share is {arguments.share}. Give 0 to 1.")
     check_corpus_name(arguments.output)
-    refuse_overwriting(corpus_files(arguments.corpus), arguments.output)
+    refuse_overwriting(corpus_files(arguments.corpus), arguments.output, CORPUS)
     docs = read_corpus(arguments.corpus, blank_pipeline("xx"))
     count = blur(docs, arguments.share, random.Random(arguments.seed))
     write_corpora({arguments.output: docs})

@@ -2,18 +2,17 @@
 
 import json
 import shutil
-import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
 from spacy.vocab import Vocab
 
 from ..annotation import Mark
-from ..errors import InputError
 from ..files import write_text
 from ..formats import write_corpora
+from ..overwriting import owning
 from ..workflows.planning import pace
 from .store import DATABASE, Entry, Store
 
@@ -24,22 +23,12 @@ A_BREAK = 60.0  # seconds without a key or a click; the page counts no gap as lo
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """SQLite's lock works on every system, and ends with the process however that ends."""
     is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = sqlite3.connect(folder / ".lock", timeout=0)
-    except sqlite3.Error as error:
-        raise InputError(f"{folder} cannot be written ({error}). Check its permissions.") from None
-    with closing(lock):
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError:
-            raise InputError(
-                f"Another `spacy partial annotate` is using {folder}. Open its page, which works "
-                "in several tabs, or stop it first."
-            ) from None
+    if_taken = (
+        f"Another `spacy partial annotate` is using {folder}. Open its page, which works in "
+        "several tabs, or stop it first."
+    )
+    with owning(folder, if_taken):
         try:
             yield
         finally:

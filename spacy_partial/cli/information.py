@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from ..overwriting import refuse_overwriting
 from . import options
 from .options import say
 
@@ -45,11 +46,14 @@ def information(
     from ..formats import corpus_pipeline, read_corpus
     from ..tasks import infer_task
     from ..workflows.information.corpus import corpus_curve
-    from ..workflows.information.curve import describe, write_curve
-    from ..workflows.information.plot import plot_curve, plot_path
+    from ..workflows.information.curve import CURVE, describe, write_curve
+    from ..workflows.information.plot import PLOT, plot_curve, plot_path
     from ..workflows.information.structures import structure_curve
 
     plot, rng = plot_path(plot, output), np.random.default_rng(seed)
+    for path, kind, flag in ((output, CURVE, "--output"), (plot, PLOT, "--plot")):
+        if path:
+            refuse_overwriting([corpus] if corpus and corpus.is_file() else [], path, kind, flag)
     if corpus and (structure, size, labels) == (None, None, None):
         docs = read_corpus(corpus, corpus_pipeline(lang))
         curve = corpus_curve(docs, corpus, infer_task(task, docs, corpus), rng, trials)

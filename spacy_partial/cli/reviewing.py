@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
-from ..files import refuse_overwriting, unquoted_path, write_text
+from ..files import unquoted_path, write_text
+from ..overwriting import refuse_overwriting
 from . import options
 from .options import Pipeline, say
 
@@ -90,12 +91,12 @@ def evaluate(
     from ..formats.base import Notes
     from ..formats.corpus import corpus_files
     from ..formats.terms.lists import read_terms
-    from ..workflows.evaluation.evaluate import review
+    from ..workflows.evaluation.evaluate import SCORES, review
 
     notes, terms = Notes(), terms and unquoted_path(terms)
     listed = read_terms(terms, encoding, notes) if terms else []
     if output:
-        refuse_overwriting([*corpus_files(corpus), *filter(None, [terms])], output)
+        refuse_overwriting([*corpus_files(corpus), *filter(None, [terms])], output, SCORES)
     scores: dict[str, float] = {}
     for report in review(pipeline, corpus, listed):
         say(report.lines(all_errors))

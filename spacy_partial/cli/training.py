@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..files import write_text
+from ..overwriting import refuse_overwriting
 from . import options
 from .options import Pipeline, say
 
@@ -33,9 +34,10 @@ def config(
     ] = False,
 ) -> None:
     """Write a config for `spacy train` that suits a corpus of any size."""
-    from ..pipeline.config import generate_config
+    from ..pipeline.config import CONFIG, generate_config
     from ..tasks import get_task
 
+    refuse_overwriting([], output, CONFIG, "name")
     tasks = [get_task(name.strip()) for name in task.split(",")]
     presets = options.feature_list(features)
     text = generate_config(tasks, lang, model, presets, table, base, stream, encoder=encoder)

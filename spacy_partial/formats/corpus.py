@@ -8,11 +8,26 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..errors import InputError
-from ..files import files_in, refuse_overwriting, replacing
+from ..files import files_in, replacing
+from ..overwriting import FileKind, first_record, head, refuse_overwriting
+from ..registry import TASKS
 from .base import Notes, Reading
 from .native import docbin, jsonl
+from .native.questions import is_question
+from .recognising import format_of
 
 _READERS = {".spacy": docbin.read, ".jsonl": jsonl.read}
+
+
+def _is_corpus(path: Path) -> bool:
+    if path.suffix.lower() == ".spacy":
+        return docbin.is_docbin(head(path))
+    record = first_record(path)
+    is_ours = record.keys() & {"text", "tokens"} and record.keys() & {"version", *TASKS}
+    return bool(is_ours) and not is_question(record) and not format_of(path, "utf-8")
+
+
+CORPUS = FileKind("a corpus", _is_corpus)
 
 
 def check_corpus_name(path: Path) -> None:
@@ -39,7 +54,7 @@ def corpus_files(path: Path) -> list[Path]:
 def check_output(output: Path, corpus: Path) -> None:
     """For a command that makes one corpus from another."""
     check_corpus_name(output)
-    refuse_overwriting(corpus_files(corpus), output)
+    refuse_overwriting(corpus_files(corpus), output, CORPUS)
 
 
 def read_corpus(path: Path, nlp: Language) -> list[Doc]:

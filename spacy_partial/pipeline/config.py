@@ -14,6 +14,7 @@ from ..errors import InputError, listing, quote
 from ..features.columns import expand
 from ..files import read_text
 from ..formats import blank_pipeline, corpus_pipeline
+from ..overwriting import PIPELINE, FileKind, head
 from ..registry import TASKS
 from ..structures import CompositionTable
 from ..tasks import Task
@@ -31,6 +32,15 @@ _EPOCHS_OF_CORRECTING = 2  # it starts nearly right, and each step runs the base
 _STEPS_BETWEEN_SCORES = 500  # at most
 _TOKENS_A_PIECE = 100
 _BASE = "${paths.base}"  # so that --paths.base finds a base that has moved
+
+
+def _is_config(path: Path) -> bool:
+    """That of a trained pipeline is part of the model, and no config to replace."""
+    is_trained = path.name == "config.cfg" and PIPELINE.fits(path.parent)
+    return b"[nlp]" in head(path).split() and not is_trained
+
+
+CONFIG = FileKind("a config for training", _is_config)
 
 
 def generate_config(

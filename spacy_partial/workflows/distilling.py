@@ -17,6 +17,7 @@ from ..files import replacing_folder
 from ..formats import Reading, convert, read_corpus
 from ..learning import fit
 from ..objectives import MarginalLikelihood
+from ..overwriting import PIPELINE, refuse_overwriting
 from ..pipeline.components import after_earlier_components, partial_pipes
 from ..pipeline.config import generate_config
 from ..pipeline.neighbours import load
@@ -37,7 +38,7 @@ _LEAST_PROBABILITY = 1e-6  # so that no label that the marks allow is ruled out
 
 def distill(pipeline: str, corpus: Path, output: Path) -> list[str]:
     """Train a sparse component for each of the teacher's, and save them. Returns what to say."""
-    _check_output(output, pipeline)
+    refuse_overwriting([Path(pipeline), corpus], output, PIPELINE)
     teacher = load(pipeline)
     if not (tasks := _tasks_of(teacher)):
         raise InputError(
@@ -60,14 +61,6 @@ def distill(pipeline: str, corpus: Path, output: Path) -> list[str]:
     with replacing_folder(output) as scratch:
         student.to_disk(scratch)
     return [*said, f"Wrote {output}. Score it with `spacy partial evaluate {output} TEST`."]
-
-
-def _check_output(output: Path, pipeline: str) -> None:
-    if output.exists() and Path(pipeline).resolve().is_relative_to(output.resolve()):
-        raise InputError(f"{output} holds the teacher, which would be lost. Give another --output.")
-    is_pipeline = (output / "meta.json").is_file() and (output / "config.cfg").is_file()
-    if output.is_file() or (output.exists() and any(output.iterdir()) and not is_pipeline):
-        raise InputError(f"{output} holds other files, which would be lost. Name a new folder.")
 
 
 def _read(corpus: Path, nlp: Language) -> list[Doc]:

@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 from spacy.language import Language
 from spacy.util import load_model
 
-from ..files import refuse_overwriting
 from ..formats import read_corpus, write_corpora
-from ..formats.corpus import corpus_files
+from ..formats.corpus import CORPUS, corpus_files
 from ..learning import self_train
+from ..overwriting import PIPELINE, refuse_overwriting
 from ..pipeline.recipes import load_untrained, train_pipeline
 from .fill import fill
 
-_RESULTS = ("model-best", "model-last", "filled.spacy")
+_PIPELINES = ("model-best", "model-last")
 
 
 def self_train_pipeline(
@@ -25,7 +25,9 @@ def self_train_pipeline(
     blank = load_untrained(config_path)
     for corpus in filter(None, (initial, pool, dev)):
         read_corpus(corpus, blank)  # so that a bad one fails before any training
-        refuse_overwriting(corpus_files(corpus), output / "filled.spacy")
+        refuse_overwriting(corpus_files(corpus), output / "filled.spacy", CORPUS)
+    for name in _PIPELINES:
+        refuse_overwriting(filter(None, (initial, pool, dev)), output / name, PIPELINE)
     output.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=output, prefix=".") as folder:
         work = Path(folder)
@@ -47,7 +49,7 @@ def self_train_pipeline(
             return work / "filled.spacy"
 
         self_train(learn, complete, initial, pool, rounds)
-        for name in _RESULTS:
+        for name in (*_PIPELINES, "filled.spacy"):
             if (output / name).is_dir():
                 shutil.rmtree(output / name)
             (work / name).replace(output / name)

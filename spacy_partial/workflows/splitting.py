@@ -8,10 +8,10 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..errors import InputError, counted
-from ..files import refuse_overwriting
 from ..formats import corpus_pipeline, read_corpus, write_corpora
-from ..formats.corpus import corpus_files
+from ..formats.corpus import CORPUS, corpus_files
 from ..learning.span_evidence import weigh_evidence
+from ..overwriting import refuse_overwriting
 from ..problems import Problem
 from ..stages.corpus import encode_in_batches
 from ..tasks import get_task, no_annotation, tasks_held
@@ -33,7 +33,7 @@ def write_split(
     sets = split_corpus(docs, levels, corpus, shares, rng)
     paths = {name: output / f"{name}.spacy" for name in ("train", *shares)}
     for name in sets:
-        refuse_overwriting(corpus_files(corpus), paths[name])
+        refuse_overwriting(corpus_files(corpus), paths[name], CORPUS)
     write_corpora({paths[name]: [docs[k] for k in indices] for name, indices in sets.items()})
     lines = []
     for name, path in paths.items():

@@ -1,6 +1,7 @@
 """Running every method of the loop for entities, and its table and plot."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -23,13 +24,13 @@ def simulate_minutes(
 ) -> list[str]:
     """Do the runs that `output` lacks, and draw them. Returns their table."""
     grid = {"repeats": repeats, "rounds": list(ROUNDS), "release": version("spacy_partial")}
-    records = Records(output, {**settings, **grid})
-    runs = [Run(100, repeat, method) for repeat in range(repeats) for method in METHODS]
-    waiting = [run for run in runs if run not in records.finished]
-    for run in progress(waiting, "Runs", len(waiting)):
-        records.add(run, loop.run(run))
-    figure, [[axes]] = plots.new_figure(1, 1)
-    draw(axes, finished := records.tidy())
+    with closing(Records(output, {**settings, **grid})) as records:
+        runs = [Run(100, repeat, method) for repeat in range(repeats) for method in METHODS]
+        waiting = [run for run in runs if run not in records.finished]
+        for run in progress(waiting, "Runs", len(waiting)):
+            records.add(run, loop.run(run))
+        figure, [[axes]] = plots.new_figure(1, 1)
+        draw(axes, finished := records.tidy())
     axes.legend(frameon=False, loc="lower right", fontsize="small")
     write_bytes(output / "plot.png", plots.png(figure))
     return table(finished)

@@ -1,6 +1,7 @@
 """Running every method of a simulation, and its page: F1 against labels and against time."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,19 +42,19 @@ class Reached(NamedTuple):
 def simulate(simulation: Simulation, repeats: int, output: Path) -> list[str]:
     """Do the runs that `output` lacks, and write the report. Returns its table."""
     grid = {"repeats": repeats, "rounds": [START, *ROUNDS], "release": version("spacy_partial")}
-    records = Records(output, {**simulation.study.settings(), **grid})
+    with closing(Records(output, {**simulation.study.settings(), **grid})) as records:
 
-    def finished(runs: list[Run], goal: float) -> list[Record]:
-        waiting = [run for run in runs if run not in records.finished]
-        for run in progress(waiting, "Runs", len(waiting)):
-            records.add(run, simulation.run(run, goal))
-        return [records.finished[run] for run in runs]
+        def finished(runs: list[Run], goal: float) -> list[Record]:
+            waiting = [run for run in runs if run not in records.finished]
+            for run in progress(waiting, "Runs", len(waiting)):
+                records.add(run, simulation.run(run, goal))
+            return [records.finished[run] for run in runs]
 
-    full = finished([Run(100, repeat, "all") for repeat in range(_FULL_RUNS)], 1.0)
-    methods = [*CHOSEN, *list(STYLES)[1:]]
-    runs = [Run(100, repeat, method) for repeat in range(repeats) for method in methods]
-    finished(runs, float(np.mean([record["f"] for record in full])) - NEAR)
-    return _write_report(simulation, Outcome(records.tidy()), repeats, output)
+        full = finished([Run(100, repeat, "all") for repeat in range(_FULL_RUNS)], 1.0)
+        methods = [*CHOSEN, *list(STYLES)[1:]]
+        runs = [Run(100, repeat, method) for repeat in range(repeats) for method in methods]
+        finished(runs, float(np.mean([record["f"] for record in full])) - NEAR)
+        return _write_report(simulation, Outcome(records.tidy()), repeats, output)
 
 
 class Outcome:

@@ -1,6 +1,7 @@
 """When to stop: the planner's share of each structure, against the best one by simulation."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
@@ -51,18 +52,20 @@ def compare_stopping(prepared: Prepared, repeats: int, output: Path) -> list[Fin
         for share, repeat in product(shares, range(repeats)):
             runs[Run(share, repeat, f"reading-{reading:g}")] = reading, seconds
     grid = {"repeats": repeats, "time": TIME, "release": version("spacy_partial")}
-    records = Records(output, {**study.settings(), **grid})
-    waiting = [run for run in runs if run not in records.finished]
-    sizes, lengths = structures(pool)
-    for run in progress(waiting, "Runs", len(waiting)):
-        reading, seconds = runs[run]
-        # Within a repeat, every share goes through the structures in the same order.
-        rng = np.random.default_rng([study.seed, run.repeat])
-        bought = _bought(sizes, lengths * reading, run.budget, seconds, rng)
-        score = study.score(study.learn_from(study.answers_to(bought), rng))
-        labels = int(bought.sum())
-        records.add(run, {"version": RECORD_VERSION, **run._asdict(), "labels": labels, "f": score})
-    finished = records.tidy()
+    with closing(Records(output, {**study.settings(), **grid})) as records:
+        waiting = [run for run in runs if run not in records.finished]
+        sizes, lengths = structures(pool)
+        for run in progress(waiting, "Runs", len(waiting)):
+            reading, seconds = runs[run]
+            # Within a repeat, every share goes through the structures in the same order.
+            rng = np.random.default_rng([study.seed, run.repeat])
+            bought = _bought(sizes, lengths * reading, run.budget, seconds, rng)
+            score = study.score(study.learn_from(study.answers_to(bought), rng))
+            labels = int(bought.sum())
+            records.add(
+                run, {"version": RECORD_VERSION, **run._asdict(), "labels": labels, "f": score}
+            )
+        finished = records.tidy()
     return [_finding(reading, plan, finished) for reading, plan in plans.items()]
 
 

@@ -72,8 +72,8 @@ def test_any_pipeline_that_sets_entities_can_teach_from_plain_text(tmp_path):
 @pytest.mark.parametrize(
     ("output", "complaint"),
     [
-        ("teacher", "holds the teacher"),
-        ("notes", "holds other files"),
+        ("teacher", "is an input"),
+        ("notes", "holds the input"),
         ("student", "sets no entities or tags"),
     ],
 )

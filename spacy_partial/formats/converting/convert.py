@@ -10,14 +10,14 @@ from spacy.tokens import Doc
 
 from ...annotation.kinds import COMPLETE
 from ...errors import InputError, listing, quote
-from ...files import refuse_overwriting
+from ...overwriting import refuse_overwriting
 from ...progress import progress
 from ...registry import TASKS, span_tasks
 from ...tasks import get_task, tasks_held
 from .. import exports
 from ..base import Reading
 from ..contradictions import remove_contradictions
-from ..corpus import check_corpus_name, write_corpora
+from ..corpus import CORPUS, check_corpus_name, write_corpora
 from ..entity_cells import like_entities
 from ..exports.passes import Entry
 from ..summary import check_and_describe
@@ -88,7 +88,8 @@ def convert(
     _refuse_no_relations({file.format for file in files}, reading)
     reading.files = [file.path for file in files]
     if output:
-        refuse_overwriting((file.path for file in files), output)
+        read = [*(file.path for file in files), *filter(None, [reading.text])]
+        refuse_overwriting(read, output, CORPUS)
     held = [Input(path) for path in inputs]
     for file in files:
         source, (docs, entries) = held[file.input], _read(file, bool(format_name), reading)

@@ -28,6 +28,10 @@ def decoding(path: Path) -> Iterator[None]:
         ) from None
 
 
+def is_docbin(head: bytes) -> bool:
+    return b"attrs" in zlib.decompressobj().decompress(head, 64)
+
+
 def read(path: Path, reading: Reading) -> list[Doc]:
     data = path.read_bytes()
     with decoding(path), collecting_rarely():

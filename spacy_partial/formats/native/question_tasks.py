@@ -6,6 +6,7 @@ from xml.sax.saxutils import quoteattr
 
 from ...annotation.questions import Answer, Found, Question
 from ...errors import InputError, quote
+from ...overwriting import FileKind, head
 from ..json_records import QUESTION, expect
 
 _OPEN = "?"  # the label of a suggestion that a person has yet to label
@@ -25,6 +26,8 @@ _CHOICES = f"""  <Choices name="verdict" toName="text">
     <Choice value="{_NOTHING}"/>
   </Choices>
 """
+
+LABELLING_CONFIG = FileKind("our labelling config", lambda path: b'"$question"' in head(path))
 
 
 def question_task(question: Question, record: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from spacy.tokens import Doc
 from ...annotation import Annotation, Mark
 from ...annotation.origin import origin_of
 from ...errors import InputError, counted, listing, quote
-from ...files import files_in, read_text, refuse_overwriting
+from ...files import files_in, read_text
+from ...overwriting import refuse_overwriting
 from ...progress import progress
 from ...registry import DEFAULT_TASK, span_tasks
 from ...stages.constraints import OVERRIDDEN
@@ -21,7 +22,7 @@ from ...tasks import Task, get_task, tasks_held
 from ..base import Notes, Reading, corpus_pipeline, note_missing_tokenizer
 from ..converting.convert import convert
 from ..converting.naming import name_of_each
-from ..corpus import corpus_files, read_corpus
+from ..corpus import CORPUS, corpus_files, read_corpus
 from ..summary import check_and_describe
 from .lists import Layout, Term, read_terms
 from .matching import Match, TermMatcher, is_unspaced, longest, pieces, spelling
@@ -58,14 +59,14 @@ def match_corpus(
     by_name: dict[str | None, list[Term]] = defaultdict(list)
     for path, name in zip(lists, name_of_each(names, len(lists), "list")):
         by_name[name] += read_terms(path, encoding, notes, label, layout or Layout())
-    refuse_overwriting(lists, output)
+    refuse_overwriting(lists, output, CORPUS)
     nlp = corpus_pipeline(lang)
     if _is_text(corpus):
         _require_utf8(corpus)
         note_missing_tokenizer(nlp, notes)
         docs = convert([corpus], "text", Reading(nlp), False, output)
     else:
-        refuse_overwriting(corpus_files(corpus), output)
+        refuse_overwriting(corpus_files(corpus), output, CORPUS)
         docs = read_corpus(corpus, nlp)
     held = [task.name for task in tasks_held(docs) if task.finds_spans]
     if len(held) > 1 and not task_name:

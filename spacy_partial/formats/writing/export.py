@@ -14,13 +14,15 @@ from ...annotation.kinds import RELATION, TAG
 from ...annotation.makers import named_makers
 from ...annotation.origin import META, describe_document
 from ...errors import InputError, counted, listing, quote
-from ...files import refuse_overwriting, replacing_folder, write_bytes
+from ...files import replacing_folder, write_bytes
+from ...overwriting import FileKind, head, refuse_overwriting
 from ...progress import progress
-from ...registry import DEFAULT_TASK, get_task
+from ...registry import DEFAULT_TASK, TASKS, get_task
 from ...tasks import Task, no_annotation, tasks_held
 from ..base import Notes, Reading, corpus_pipeline
 from ..corpus import corpus_files, read_corpus
 from ..exports import DISCONTINUOUS
+from ..json_records import values
 from ..recognising import JSON_FILES, format_of
 from . import brat, records, tagged
 from .plain import Plain, add_relations, plain_spans
@@ -102,7 +104,6 @@ def export_corpus(
 
 
 def _check_output(output: Path, corpus: Path, format_name: str) -> None:
-    refuse_overwriting([corpus, *corpus_files(corpus)], output)
     if suffixes := TARGETS[format_name].suffixes:
         if output.suffix.lower() not in suffixes:
             raise InputError(
@@ -119,6 +120,21 @@ def _check_output(output: Path, corpus: Path, format_name: str) -> None:
             f"{output} exists, and may hold someone's annotation. {format_name} is written to a "
             "new or empty folder. Give another --output."
         )
+    kind = FileKind(f"a {format_name} file", lambda path: _is_in_format(path, format_name))
+    refuse_overwriting([corpus, *corpus_files(corpus)], output, kind)
+
+
+def _is_in_format(path: Path, format_name: str) -> bool:
+    """Also for what we write of texts with no spans, or of tags, which `format_of` cannot tell."""
+    if path.suffix.lower() == ".parquet":
+        return head(path).startswith(b"PAR1") and b"_tags" in path.read_bytes()
+    if found := format_of(path, "utf-8"):
+        return found == format_name
+    if path.suffix.lower() in JSON_FILES:
+        _, record = next(iter(values(path, "utf-8")))
+        return "meta" in record and record.keys().isdisjoint(["version", "start", *TASKS])
+    lines = head(path).splitlines()
+    return b"" in lines and all(b"\t" in line for line in lines[:-1] if line)
 
 
 def _is_of_format(path: Path, name: str) -> bool:

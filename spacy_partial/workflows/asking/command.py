@@ -15,15 +15,16 @@ from ...annotation.marks import AS_LIKELY, AT_RANDOM, BY_DOUBT
 from ...annotation.origin import META
 from ...annotation.questions import Question
 from ...errors import InputError, counted, quote
-from ...files import read_text, refuse_overwriting, write_text
+from ...files import read_text, write_text
 from ...formats import blank_pipeline, corpus_pipeline, read_corpus
 from ...formats.base import Notes
 from ...formats.corpus import corpus_files
 from ...formats.json_records import QUESTION
-from ...formats.native.question_tasks import labelling_config, question_task
+from ...formats.native.question_tasks import LABELLING_CONFIG, labelling_config, question_task
 from ...formats.native.questions import question_line, question_record, with_marks_in_doubt
 from ...formats.sheets import WORKBOOKS
 from ...formats.terms.lists import Term, read_list, read_terms
+from ...overwriting import FileKind, refuse_overwriting
 from ...pipeline.components import partial_pipes
 from ...pipeline.neighbours import load
 from ...registry import DEFAULT_TASK
@@ -140,12 +141,11 @@ class Asking:
             what = "JSON lines" if suffix == ".jsonl" else "Label Studio tasks"
             raise InputError(f"{self.output} would hold {what}. End the name in {suffix}.")
         terms = [self.terms] if self.terms and self.terms.is_file() else []
-        refuse_overwriting([*terms, *corpus_files(self.corpus)], self.output)
-        if self.output.is_file() and not _is_unanswered(self.output.read_bytes(), suffix):
-            raise InputError(
-                f"{self.output} holds answers or other data, which would be lost. Give another "
-                "--output."
-            )
+        inputs = [*terms, *corpus_files(self.corpus)]
+        kind = FileKind("questions", _is_unanswered, "answers or other data")
+        refuse_overwriting(inputs, self.output, kind)
+        if self.format == "label-studio":
+            refuse_overwriting(inputs, self.output.with_suffix(".xml"), LABELLING_CONFIG)
 
     def _tokenizer(self) -> Language:
         if get_task(self.task).retokenizes if self.task else self.terms:
@@ -278,15 +278,13 @@ def _word_task() -> Task:
     return next(task for task in TASKS.values() if task.retokenizes)
 
 
-def _is_unanswered(data: bytes, suffix: str) -> bool:
-    try:
-        if suffix == ".json":
-            tasks = json.loads(data or b"[]")
-            return all(QUESTION in task["data"] and not task.get("annotations") for task in tasks)
-        records = [json.loads(line) for line in data.splitlines() if line.strip()]
-        return all(record["answer"] is None and not record.get("edges") for record in records)
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return False
+def _is_unanswered(path: Path) -> bool:
+    data = path.read_bytes()
+    if path.suffix.lower() == ".json":
+        tasks = json.loads(data)
+        return all(QUESTION in task["data"] and not task.get("annotations") for task in tasks)
+    records = [json.loads(line) for line in data.splitlines() if line.strip()]
+    return all(record["answer"] is None and not record.get("edges") for record in records)
 
 
 def _distinct(task: Task, docs: Sequence[Doc]) -> tuple[list[Doc], list[list[Mark]]]:

@@ -15,13 +15,14 @@ from ...annotation import Annotation
 from ...annotation.makers import stands
 from ...annotation.origin import describe_document
 from ...errors import InputError, counted, listing, quote
-from ...files import refuse_overwriting, replacing
+from ...files import replacing
 from ...formats import corpus_pipeline, read_corpus, write_corpora
 from ...formats.base import Notes
 from ...formats.converting.convert import united
 from ...formats.converting.merging import merged
 from ...formats.corpus import check_output, corpus_files
 from ...formats.summary import describe_marks
+from ...overwriting import json_with, refuse_overwriting
 from ...pipeline.components import partial_pipes
 from ...pipeline.config import generate_config
 from ...pipeline.consensus import TextModel, consensus, judge, misaligned
@@ -34,6 +35,7 @@ from .reliability import reliability
 
 METHODS = ("model", "vote")
 REPORT_VERSION = 1
+_REPORT = json_with("a report of combine", "version", "method", "sources")
 _NEARLY_THE_SAME, _COMPARED = 0.9, 200  # of two texts' first characters
 
 
@@ -53,7 +55,8 @@ def combine(
         raise InputError("A vote does not read the text. Leave out --encoder, or --method.")
     for corpus in corpora:
         check_output(output, corpus)
-        refuse_overwriting(corpus_files(corpus), report or output)
+        if report:
+            refuse_overwriting(corpus_files(corpus), report, _REPORT, "--report")
     if report and report.resolve() == output.resolve():
         raise InputError(f"{report} is the --output too. Give --report another name.")
     notes = Notes()

@@ -11,6 +11,7 @@ from ...annotation import Mark
 from ...errors import InputError, listing
 from ...formats.terms.lists import Term
 from ...formats.terms.matching import Match, TermMatcher
+from ...overwriting import FileKind, whole_json
 from ...pipeline.components import load_pipeline, partial_pipes
 from ...pipeline.examples.corpus import Corpus
 from ...pipeline.neighbours import load
@@ -22,6 +23,15 @@ from .report import Report
 from .tally import Tally
 
 logger = logging.getLogger("spacy")
+
+
+def _holds_scores(path: Path) -> bool:
+    scores = whole_json(path)
+    are_numbers = all(type(score) in (int, float) for score in scores.values())
+    return are_numbers and any(key.endswith("_coverage") for key in scores)
+
+
+SCORES = FileKind("the scores of evaluate", _holds_scores)
 
 
 def review(pipeline: str, corpus: Path, terms: Sequence[Term] = ()) -> list[Report]:

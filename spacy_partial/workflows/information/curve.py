@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...files import write_text
+from ...overwriting import json_with
 from ...tables import right_aligned
 
 MAX_TRIALS = 100_000
@@ -109,6 +110,9 @@ def describe_strength(curve: Curve) -> str:
         f"Strength: {_shown(curve, strength)} bits, the fall in the gain from no labels to all "
         f"(slope {_shown(curve, slope)} per label)."
     )
+
+
+CURVE = json_with("a curve", "version", "bits", "gains")
 
 
 def write_curve(curve: Curve, path: Path) -> None:

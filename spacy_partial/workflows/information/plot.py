@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...files import replacing
+from ...overwriting import FileKind
 from ..plots import BLUE, GREY, ORANGE, new_figure
 from .curve import Curve, Measured
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = (".png", ".svg", ".pdf")
+PLOT = FileKind("a plot", lambda path: b"Matplotlib" in path.read_bytes())
 _STYLES = ((BLUE, "o"), (ORANGE, "s"), ("#cc79a7", "^"), (GREY, "D"))
 _MAX_MARKERS = 60
 _HEIGHT = 3.9

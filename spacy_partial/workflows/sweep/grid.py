@@ -1,6 +1,7 @@
 """Running a study over a grid of budgets, repeats and schemes, and reporting it on one page."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
@@ -34,23 +35,26 @@ def sweep(
     if scheduler and jobs > 1:
         raise InputError("Give --jobs for this machine or --scheduler for a cluster, not both.")
     grid = {"budgets": budgets, "repeats": repeats, "release": version("spacy_partial")}
-    records = Records(output, {**study.settings(), **grid})
-    runs = [
-        Run(budget, repeat, scheme)
-        for repeat, budget, scheme in product(range(repeats), budgets, SCHEMES)
-    ]
-    waiting = [run for run in runs if run not in records.finished]
-    if len(waiting) < len(runs):
-        print(f"Resuming: {len(runs) - len(waiting):,} of {len(runs):,} runs are done.", flush=True)
-    if scheduler and waiting:
-        results = workers.run_on_cluster(study, waiting, scheduler)
-    elif jobs > 1:
-        results = workers.run_in_processes(study, waiting, jobs)
-    else:
-        results = ((run, study.run(run)) for run in waiting)
-    for run, record in progress(results, "Runs", len(waiting)):
-        records.add(run, record)
-    return write_report(study, records.tidy(), output)
+    with closing(Records(output, {**study.settings(), **grid})) as records:
+        runs = [
+            Run(budget, repeat, scheme)
+            for repeat, budget, scheme in product(range(repeats), budgets, SCHEMES)
+        ]
+        waiting = [run for run in runs if run not in records.finished]
+        if len(waiting) < len(runs):
+            print(
+                f"Resuming: {len(runs) - len(waiting):,} of {len(runs):,} runs are done.",
+                flush=True,
+            )
+        if scheduler and waiting:
+            results = workers.run_on_cluster(study, waiting, scheduler)
+        elif jobs > 1:
+            results = workers.run_in_processes(study, waiting, jobs)
+        else:
+            results = ((run, study.run(run)) for run in waiting)
+        for run, record in progress(results, "Runs", len(waiting)):
+            records.add(run, record)
+        return write_report(study, records.tidy(), output)
 
 
 def write_report(study: Study, records: Sequence[Record], output: Path) -> str:

@@ -3,11 +3,13 @@
 import json
 import os
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError, listing, quote
 from ...files import read_text, write_text
+from ...overwriting import FileKind, json_with, owning, refuse_overwriting
 from .study import RECORD_VERSION, Run
 
 Record = dict[str, Any]
@@ -39,14 +41,28 @@ def write_records(path: Path, records: Iterable[Record]) -> None:
 
 
 class Records:
-    """Opens a new folder, or one that a sweep with the same settings left. Repeats may be added."""
+    """Opens a new folder, or one that a sweep with the same settings left. Repeats may be added.
+
+    It keeps other sweeps out of the folder until it is closed.
+    """
 
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
+        if_taken = f"Another sweep is using {folder}. Wait for it, or choose another --output."
+        with ExitStack() as stack:
+            stack.enter_context(owning(folder, if_taken))
+            self._open(folder, settings)
+            self.close = stack.pop_all().close
+
+    def _open(self, folder: Path, settings: dict[str, Any]) -> None:
         self._path, settings_path = folder / "runs.jsonl", folder / "settings.json"
         settings = {"version": RECORD_VERSION, **settings}
         self.finished = read_records(self._path) if self._path.exists() else {}
         if self.finished:
             _require_same(settings_path, settings)
+        refuse_overwriting([], settings_path, json_with("a sweep's settings", "version", "repeats"))
+        of_a_sweep = FileKind("a sweep's results", lambda _: settings_path.exists())
+        for name in ("runs.jsonl", "report.html", "plot.png"):
+            refuse_overwriting([], folder / name, of_a_sweep)
         write_text(settings_path, json.dumps(settings, indent=2) + "\n")
         self.tidy()
 
