@@ -1,7 +1,6 @@
 """A corpus in another tool's format."""
 
 import json
-import re
 from collections.abc import Callable, Sequence
 from itertools import compress
 from pathlib import Path
@@ -28,8 +27,6 @@ from . import brat, records, tagged
 from .plain import Plain, add_relations, plain_spans
 
 UNKNOWN = ("outside", "skip")
-
-_ROW = re.compile(rb"[^\t]+(\t[^a-z\s][^\t]*)+\n")  # of columns, as we write them
 
 
 class Target(NamedTuple):
@@ -110,11 +107,6 @@ def _check_output(output: Path, corpus: Path, format_name: str) -> None:
                 f"{output} does not name a {format_name} file. End it in one of: "
                 f"{listing(suffixes)}."
             )
-        if output.is_file() and output.stat().st_size and not _is_of_format(output, format_name):
-            raise InputError(
-                f"{output} exists, and is no {format_name} file. Remove it, or give another "
-                "--output."
-            )
     elif output.exists() and (output.is_file() or any(output.iterdir())):
         raise InputError(
             f"{output} exists, and may hold someone's annotation. {format_name} is written to a "
@@ -135,14 +127,6 @@ def _is_in_format(path: Path, format_name: str) -> bool:
         return "meta" in record and record.keys().isdisjoint(["version", "start", *TASKS])
     lines = head(path).splitlines()
     return b"" in lines and all(b"\t" in line for line in lines[:-1] if line)
-
-
-def _is_of_format(path: Path, name: str) -> bool:
-    if path.suffix.lower() in JSON_FILES:
-        return format_of(path, "utf-8") == name
-    with path.open("rb") as file:
-        first = file.readline(1_000)
-    return first.startswith(b"PAR1") or bool(_ROW.fullmatch(first))
 
 
 def _tasks(
