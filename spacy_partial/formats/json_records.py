@@ -100,7 +100,8 @@ def name_in(record: dict[str, Any], *keys: str) -> str | None:
         if isinstance(value, dict):
             return name_in(value, "email", "username", "id")
         if value not in (None, ""):
-            return str(value) if type(value) is int else expect(value, str, key).strip()
+            is_number = type(value) in (int, float)
+            return str(value).removesuffix(".0") if is_number else expect(value, str, key).strip()
     return None
 
 

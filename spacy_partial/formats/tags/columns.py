@@ -293,6 +293,16 @@ def for_each_annotator(
         )
 
 
+def first_rows(
+    path: Path, reading: Reading, is_label: Callable[[str], bool], n: int
+) -> list[list[str]]:
+    """The cells of those among the first `n` lines that end in a label."""
+    lines = [line for _, line in text_lines(path, reading)[:n] if not line.startswith("#")]
+    separator = _separator(lines, -1, is_label)
+    rows = (filled(_cells(line, separator)) for line in lines)
+    return [row for row in rows if row[1:] and is_label(row[-1])]
+
+
 def _cells(line: str, separator: str) -> list[str]:
     """A row with a tab inside splits on tabs only, whatever the other rows use."""
     if (separator == "\t" and "\t" in line) or "\t" in line.strip(" \t"):

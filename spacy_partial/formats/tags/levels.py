@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
+from statistics import mode
 
 from spacy.tokens import Doc
 
@@ -13,9 +13,8 @@ from ...errors import InputError
 from ...registry import DEFAULT_TASK, get_task
 from ..base import Notes, Reading
 from ..exports.passes import IGNORE, Entry, Marked, Pass
-from ..sheets import text_lines
 from . import conll
-from .columns import UNKNOWN, read_sentences
+from .columns import UNKNOWN, first_rows, read_sentences
 
 Column = tuple[str, ...]
 
@@ -50,14 +49,10 @@ def _roles(path: Path, reading: Reading) -> list[str]:
     """As --columns gives them, or as the file shows them if it has levels."""
     if reading.columns:
         return [role.strip().lower() for role in reading.columns.split(",")]
-    lines = (
-        line
-        for _, line in text_lines(path, replace(reading, notes=Notes()))
-        if not line.startswith("#")
-    )
-    cells = (line.strip().split("\t" if "\t" in line else None) for line in lines)
-    rows = [row for row in islice(cells, _ROWS_SAMPLED) if row[2:] and conll.is_tag(row[-1])]
-    columns = list(zip(*(row[::-1] for row in rows)))[::-1]
+    rows = first_rows(path, replace(reading, notes=Notes()), conll.is_tag, _ROWS_SAMPLED)
+    width = mode(map(len, rows)) if rows else 0
+    rows = [row for row in rows if len(row) == width]
+    columns = list(zip(*rows))
     first = len(columns)
     while first > 1 and all(map(conll.is_tag, columns[first - 1])):
         first -= 1
@@ -67,7 +62,7 @@ def _roles(path: Path, reading: Reading) -> list[str]:
         columns[first], columns[first + 1], path, reading
     ):
         return []
-    numbered = first > 1 and all(map(str.isdecimal, columns[0]))
+    numbered = first > 1 and 2 * sum(cell[:1].isdecimal() for cell in columns[0]) > len(rows)
     roles = [*["_"] * numbered, "word", *["_"] * first][:first] + ["label"] * (len(columns) - first)
     reading.notes.say(f"The tags are read as levels of nested spans: --columns {','.join(roles)}.")
     return roles

@@ -88,9 +88,9 @@ def export_corpus(
     written = target.write(plains, task)
     _save(written, output, target)
     for plain in plains:
+        denies_the_rest = plain.has_all_spans
         for mark in plain.rest:
-            # In a finished text, what is not marked is denied already.
-            needed = mark.traits.claims or not plain.has_all_spans
+            needed = mark.traits.claims or not denies_the_rest
             plain.count(f"Marks of the kind {mark.kind} that {format_name} cannot hold", needed)
     counts = [counted(len(plains), "document")]
     if task.finds_spans and not target.tags:

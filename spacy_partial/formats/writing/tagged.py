@@ -13,6 +13,7 @@ from ...errors import InputError, quote
 from ...registry import DEFAULT_TASK
 from ...tasks import Task
 from ..base import from_extra
+from ..sheets import tab_cells
 from .plain import Labelled, Plain, is_likely
 
 Tags = tuple[str, ...]  # the BILUO tags that a token may have; empty if it is unknown
@@ -143,6 +144,8 @@ def _sentences(plain: Plain, columns: list[list[Tags]], as_bio: bool) -> Iterato
             yield rows + "\n"
             rows = ""
         word, previous = " ".join(plain.text[start:end].split()), end
+        if tab_cells(word) != [word]:  # it would pass for a spreadsheet's quoted cell
+            word = '"' + word.replace('"', '""') + '"'
         for tag in (tag for cell in cells for tag in cell if tag[1:2] == "-" and "," in tag):
             raise InputError(
                 f"{describe_document(plain.doc)} has the label {quote(tag[2:])}, and in columns a "

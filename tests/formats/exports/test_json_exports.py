@@ -216,7 +216,7 @@ def test_prodigy_tasks_that_asked_for_no_spans(tmp_path):
 def test_label_studio_tables(tmp_path, format, separator):
     region = json.dumps([{"start": 2, "end": 5, "labels": ["PER"]}]).replace('"', '""')
     rows = [
-        ["annotation_id", "annotator", "id", "label", "text"],
+        ["Annotation Id", "annotator", "id", "label", "text"],
         ["5", "1", "1", f'"{region}"', f'"  {TEXT}"'],
         ["6", "1", "2", "", "No one"],
         ["", "", "3", "", "Unseen"],
