@@ -19,6 +19,7 @@ import footprint
 import frozen
 import scale
 import tagging
+import term_lists
 from measuring import Bench, show
 
 from spacy_partial.files import unquoted_path
@@ -32,6 +33,7 @@ PARTS = {  # each with the files that it reads
     "blank": (footprint.blank_pipeline, []),
     "document": (scale.long_document, chunker.FILES),
     "corpus": (scale.large_corpus, chunker.FILES),
+    "terms": (term_lists.a_million, []),
     "combine": (combining.linearity, combining.FILES),
     "encoding": (frozen.encoding, frozen.FILES),
     "frozen": (frozen.training, frozen.FILES),

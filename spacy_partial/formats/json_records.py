@@ -14,6 +14,7 @@ QUESTION = "spacy_partial"  # in the data of a Label Studio task that `ask` wrot
 DOCCANO_KEYS = ("label", "labels", "entities", "annotations")
 ANSWER_KEYS = ("entities", "spans", "answer", "answers", "response", "output")  # a model's
 
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _VALUE = re.compile(r"\S")
 _TEXTS = ("text", "content", "sentence", "document", "data")
 _WRAPPERS = ("annotations", "examples", "data", "documents", "PubTator3")
@@ -47,6 +48,8 @@ def values(path: Path, encoding: str, unwrap: bool = True) -> Iterator[tuple[str
         line, start = line + text.count("\n", start, found.start()), found.start()
         try:
             value, end = decoder.raw_decode(text, start)
+            if _SURROGATE.search(text, start, end):
+                json.dumps(value, ensure_ascii=False).encode()
         except json.JSONDecodeError as error:
             raise InputError(
                 f"{path}:{error.lineno}: this is not JSON ({error.msg}, at column {error.colno}). "
@@ -54,8 +57,8 @@ def values(path: Path, encoding: str, unwrap: bool = True) -> Iterator[tuple[str
             ) from None
         except (RecursionError, ValueError):
             raise InputError(
-                f"{path}:{line}: this is nested too deeply, or holds a number with thousands of "
-                "digits. Correct it."
+                f"{path}:{line}: this is nested too deeply, or holds half of a surrogate pair or a "
+                "number with thousands of digits. Correct it."
             ) from None
         if unwrap and is_first and not _VALUE.search(text, end):
             value = _unwrapped(value)

@@ -9,7 +9,7 @@ from ..annotation.origin import RAW_TOKENS
 from ..errors import InputError, listing, quote
 from ..files import read_text
 from ..registry import get_task
-from .base import Reading, Row, at, from_file, located
+from .base import Notes, Reading, Row, at, from_file, located
 from .entity_cells import entity_columns, spans_of
 from .exports.passes import Entry, Pass
 from .sheets import WORKBOOKS, header_row, read_rows
@@ -38,11 +38,15 @@ def read_table(path: Path, reading: Reading) -> Iterator[Doc | Entry]:
     others = [name for k, name in enumerate(header) if name and k != column]
     with at(str(path)):
         marked = entity_columns(others, reading)
+    texts: dict[int, str] = {}
     if marked and not (reading.columns or (reading.task and get_task(reading.task).finds_spans)):
         reading.notes.say(f"If {listing(map(quote, marked))} holds entities, add --task ner.")
         marked = []
     elif marked:
         reading.notes.say(f"Entities are read from {listing(map(quote, marked))} (see --columns).")
+        # Offsets count the spaces before a text.
+        saved = read_rows(path, reading.encoding, Notes(), _as_name(wanted), False, reading.quotes)
+        texts = {line: cells[column] for line, cells in saved if cells[column:]}
     if rest := [quote(name) for name in others if name not in marked]:
         reading.notes.say(f"Columns of {path} that go into meta: {listing(rest)}.")
     for number, cells in rows:
@@ -57,7 +61,7 @@ def read_table(path: Path, reading: Reading) -> Iterator[Doc | Entry]:
             elif column >= len(cells) or not cells[column]:
                 reading.notes.count("Rows left out, since they have no text", f"{path}:{number}")
             else:
-                text, where = cells[column], f"{path}:{number}"
+                text, where = texts.get(number, cells[column]), f"{path}:{number}"
                 row = {name: cell for name, cell in zip(header, cells) if name in others and cell}
                 if not marked:
                     yield from_file(reading.tokenize(text), path, number, row | {RAW_TOKENS: True})

@@ -1,6 +1,7 @@
 """Telling a file's format from its content, where only one fits."""
 
 import re
+import zipfile
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,17 +21,17 @@ from .json_records import (
     values,
 )
 from .sheets import HEADER_WITHIN, WORKBOOKS, first_lines
-from .tags.columns import is_token_table
+from .tags.columns import token_labels
 from .tags.conll import has_span_tags, is_tag
-from .tags.headers import heading
+from .tags.headers import heading, is_label_heading
 from .tags.schemes import OUTSIDE
-from .xml_files import zipped
 
 JSON_FILES = (".jsonl", ".json", ".jsonlines", ".ndjson")
 TABLES = (".txt", ".tsv", ".csv")
 _SAMPLE = 1_000  # records in which a format is looked for
 _HEAD = 100_000  # bytes, likewise
 _XML_ROOTS = {"collection": "bioc", "xmi": "xmi", "timeml": "timeml"}
+_SEVERAL_TAGS = re.compile(r"""\b(O|[BI]-[\w-]+)['",]* ['"]*(O\b|[BI]-\w)""")
 _OWN_LISTS = {"tokens", "sentences", "tags", "pos", "lemmas", "morphs", "deps", "heads", "ents"}
 
 
@@ -42,7 +43,7 @@ def format_of(path: Path, encoding: str, task: str | None = None) -> str | None:
     if suffix in label_studio_table.SUFFIXES and label_studio_table.looks_like(path, encoding):
         return "label-studio"
     if suffix == ".zip":
-        return "xmi" if any(file.suffix.lower() == ".xmi" for file in zipped(path)) else None
+        return "xmi" if _holds_xmi(path) else None
     if suffix in WORKBOOKS:
         return _table_format(path, first_lines(path))
     with path.open("rb") as file:
@@ -59,28 +60,32 @@ def format_of(path: Path, encoding: str, task: str | None = None) -> str | None:
         return "pubtator"
     if suffix in (".py", ".txt") and pairs.PYTHON.search(head):
         return "pairs"
-    return (
-        _table_format(path, head.splitlines()[:-1] if len(head) > _HEAD // 4 else head.splitlines())
-        if suffix in TABLES
-        else None
-    )
+    lines = head.splitlines()[:_SAMPLE]
+    return _table_format(path, lines[:-1] if lines[100:] else lines) if suffix in TABLES else None
+
+
+def _holds_xmi(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return any(name.lower().endswith(".xmi") for name in archive.namelist())
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        return False
 
 
 def _table_format(path: Path, lines: list[str]) -> str | None:
-    """A token a row, a text a row, or a list of tokens a row."""
-    labels = is_token_table(lines[:_SAMPLE], is_tag)
-    if has_span_tags(x for x in labels if x.lower() not in OUTSIDE) or any(
-        x.lower() in OUTSIDE for x in labels
-    ):
+    """A token a row, a list of tokens a row, or a text a row."""
+    labels = token_labels(lines, is_tag)
+    if has_span_tags(labels) or any(label.lower() in OUTSIDE for label in labels):
         return "conll"
     if path.suffix.lower() == ".txt":
         return None
-    headings = [set(map(heading, re.split("[\t,;|]", line))) for line in lines[:HEADER_WITHIN]]
-    if any(huggingface.SHEET_ROW.search(line) for line in lines[:HEADER_WITHIN]) and any(
-        not names.isdisjoint(huggingface.TOKEN_KEYS) for names in headings
-    ):
-        return "huggingface"
-    return "table" if any("text" in names for names in headings) else None
+    first = lines[:HEADER_WITHIN]
+    headers = [set(map(heading, re.split("[\t,;|]", line))) for line in first]
+    for names in (names for names in headers if any(map(is_label_heading, names))):
+        has_tags = any(map(_SEVERAL_TAGS.search, first)) and names & {*huggingface.TOKEN_KEYS}
+        if has_tags or ("tokens" in names and any("[" in line for line in first)):
+            return "huggingface"
+    return "table" if any("text" in names for names in headers) else None
 
 
 def _json_format(path: Path, encoding: str, task: str | None) -> str | None:
@@ -123,7 +128,7 @@ def _of_tokens(record: dict[str, Any], task: str | None) -> str | None:
     if spert.looks_like(record):
         return "spert"
     lists = {key: value for key, value in record.items() if isinstance(value, list)}
-    tokens = lists.pop(first_of(lists, huggingface.TOKEN_KEYS), None)
+    tokens = lists.pop(huggingface.tokens_key(lists), None)
     if not tokens or not isinstance(tokens[0], str) or "version" in record:
         return None
     if any(isinstance(mark, list | dict) for name in TASKS for mark in lists.get(name, ())):

@@ -73,26 +73,31 @@ def read_rows(
 
     Titles and the header are among them. `header` has lower-case names that a header row may
     hold. Such a row settles the separator. Without one, a separator has to divide most rows, or
-    else each line is one cell. Without `strip`, the cells of a text file keep their spaces.
+    else each line is one cell. Without `strip`, cells keep their spaces.
     `quotes` says whether quotation marks enclose cells.
     """
     if path.suffix.lower() in _UNREAD:
         raise InputError(f"{path} cannot be read. Save it as .xlsx or as CSV.")
     if path.suffix.lower() in WORKBOOKS:
-        return [row for sheet in _chosen_sheets(path, notes, header, None) for row in sheet.rows]
+        return [
+            row for sheet in _chosen_sheets(path, notes, header, None, strip) for row in sheet.rows
+        ]
     check_size(path, path.stat().st_size)
     text = read_text(path, encoding)
+    if text.startswith("```"):  # copied from a chat with its code fence
+        text = re.sub(r"(?m)^```\w*$", "", text)
     if declared := _DECLARED.match(text):
         text, separator = "\n" + text[declared.end() :], declared[1]
     else:
         separator = _separator(text, header)
+    first = text.lstrip().partition("\n")[0]  # it shows whether a space follows each separator
     if quotes is False:
         return _tidied(_plain_rows(text, separator), strip)
     if separator in ("\t", _NO_SEPARATOR) and '"' in text:
         text = re.sub(r'(?<![^\t\n]) +(?=")', "", text)
         text = _with_settled_quotes(text, path, quotes, notes)
     try:
-        return _tidied(_quoted_rows(text, separator), strip)
+        return _tidied(_quoted_rows(text, separator, strip or f"{separator} " in first), strip)
     except InputError as error:
         raise InputError(f"{path}:{error}") from None
 
@@ -146,6 +151,8 @@ def text_lines(path: Path, reading: Reading) -> list[tuple[int, str]]:
     if path.suffix.lower() not in (*WORKBOOKS, *_UNREAD):
         return reading.lines(path)
     rows = dict(read_rows(path, reading.encoding, reading.notes))
+    margin = min((next(k for k, c in enumerate(row) if c) for row in rows.values()), default=0)
+    rows = {n: row[margin:] for n, row in rows.items()}
     width = max(map(len, rows.values()), default=0)
     cells = ((n, rows.get(n, [])) for n in range(1, max(rows, default=0) + 1))
     return [
@@ -187,10 +194,13 @@ def _plain_rows(text: str, separator: str) -> Iterator[Row]:
     return (Row(n, line.split(separator)) for n, line in enumerate(text.split("\n"), start=1))
 
 
-def _quoted_rows(text: str, separator: str) -> Iterator[Row]:
+def _quoted_rows(text: str, separator: str, padded: bool = True) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ", strict=True
+        io.StringIO(text),
+        delimiter=separator,
+        skipinitialspace=padded and separator != " ",
+        strict=True,
     )
     number = 1
     try:
@@ -228,7 +238,7 @@ def _sample(rows: Iterator[Row]) -> list[Row]:
 
 
 def _chosen_sheets(
-    path: Path, notes: Notes, header: Collection[str], alike: Alike | None
+    path: Path, notes: Notes, header: Collection[str], alike: Alike | None, strip: bool = True
 ) -> list[_Sheet]:
     """The first visible sheet with the header, or else the fullest. A cover sheet is common."""
 
@@ -237,7 +247,7 @@ def _chosen_sheets(
         return sheet.visible, named, 0 if named else sum(len(row.cells) for row in sheet.rows)
 
     check_size(path, path.stat().st_size)
-    sheets = [sheet for sheet in _sheets(path) if sheet.rows]
+    sheets = [sheet for sheet in _sheets(path, strip=strip) if sheet.rows]
     if not sheets:
         return []
     best = max(sheets, key=rank)
@@ -256,7 +266,7 @@ def _place(path: Path, sheet: _Sheet) -> str:
     return f"{path}, sheet {quote(sheet.title)}"
 
 
-def _sheets(path: Path, n_rows: int | None = None) -> list[_Sheet]:
+def _sheets(path: Path, n_rows: int | None = None, strip: bool = True) -> list[_Sheet]:
     import openpyxl
 
     sheets = []
@@ -267,7 +277,9 @@ def _sheets(path: Path, n_rows: int | None = None) -> list[_Sheet]:
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs write wrong ones
-                rows = _tidied(_sheet_rows(path, islice(sheet.iter_rows(values_only=True), n_rows)))
+                rows = _tidied(
+                    _sheet_rows(path, islice(sheet.iter_rows(values_only=True), n_rows)), strip
+                )
                 sheets.append(_Sheet(sheet.title, sheet.sheet_state == "visible", rows))
     except (InputError, PermissionError):
         raise

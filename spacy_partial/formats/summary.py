@@ -101,10 +101,10 @@ def doubt_as_gold(sources: Counter[str]) -> str | None:
 def _case_warnings(labels: Sequence[str]) -> list[str]:
     spellings = defaultdict(list)
     for label in labels:
-        spellings[normalize("NFKC", label).lower()].append(label)
+        spellings[normalize("NFKC", label).lower().rstrip(".") or label].append(label)
     return [
-        f"The labels {' and '.join(alike)} differ only in case or encoding, and will be learned "
-        "apart. Spell them alike if they are one label."
+        f"The labels {' and '.join(alike)} differ only in case, encoding or a full stop, and "
+        "will be learned apart. Spell them alike if they are one label."
         for alike in spellings.values()
         if len(alike) > 1
     ]

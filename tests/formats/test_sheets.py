@@ -1,6 +1,6 @@
 import openpyxl
 import pytest
-from formats.helpers import read
+from formats.helpers import marked, read
 
 from spacy_partial.errors import InputError
 from spacy_partial.formats import sheets
@@ -76,3 +76,56 @@ def test_the_size_limit(tmp_path, monkeypatch):
     monkeypatch.setattr("spacy_partial.formats.base.MAX_BYTES", 5)
     with pytest.raises(InputError, match="the limit is 5"):
         cells(tmp_path, "a,b\nc,d\n")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "columns"),
+    [
+        ("entities", "PER: Ada Lind | LOC: Oslo", None),
+        ("Named entities", '"PER: Ada Lind, LOC: Oslo"', None),
+        ("entities", "Ada Lind (PER); Oslo (LOC)", None),
+        ("entities", "Ada Lind: PER; Oslo: LOC", None),
+        ("spans", "\"[(1, 9, 'PER'), (15, 19, 'LOC')]\"", None),
+        ("ner", '"{""PER"": [""Ada Lind""], ""LOC"": [""Oslo""]}"', None),
+        ("PER,LOC", "Ada Lind,Oslo", "per, loc"),
+        ("start,end,label", "1,9,PER\n Ada Lind left Oslo,15,19,LOC", None),
+        ("entity,type", "Ada Lind,PER\n Ada Lind left Oslo,Oslo,LOC", None),
+    ],
+)
+def test_a_column_of_entities(tmp_path, header, cells, columns):
+    files = {"a.csv": f"text,{header}\n Ada Lind left Oslo,{cells}\nFog came\n"}
+    docs, _ = read(tmp_path, files, task="ner", columns=columns)
+    assert [marked(doc, "ner") for doc in docs] == ["Ada Lind/PER Oslo/LOC", ""]
+
+
+def test_entities_are_read_only_for_a_task_of_spans(tmp_path):
+    [doc], notes = read(tmp_path, {"a.csv": "text,entities\nAda left,PER: Ada\n"})
+    assert doc.user_data["meta"]["entities"] == "PER: Ada"
+    assert "If 'entities' holds entities, add --task ner" in notes
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,tokens,ner_tags\n1,\"['Ada', 'Lind', \"\"'s\"\"]\",\"['B-PER', 'I-PER', 'O']\"\n",
+        "tokens;ner_tags\n['Ada' 'Lind' \"'s\"];['B-PER' 'I-PER' 'O']\n",
+        "Text,Labels\nAda Lind 's,B-PER I-PER O\n",
+    ],
+)
+def test_a_list_of_tokens_in_each_row(tmp_path, content):
+    [doc], _ = read(tmp_path, {"a.csv": content})
+    assert marked(doc, "ner") == "Ada Lind/PER Ada Lind 's"
+
+
+@pytest.mark.parametrize(
+    ("content", "quotes", "texts"),
+    [
+        ('id\ttext\n1\t"Oars\n2\tof 12"\n', False, ['"Oars', 'of 12"']),
+        ('id\ttext\n1\t"Oars\n2\tof 12"\n', True, ["Oars\n2\tof 12"]),
+        ('text\n"Oars\nand sails"\n"Row" he said\n', True, ["Oars\nand sails", '"Row" he said']),
+    ],
+)
+def test_stray_quotation_marks_need_a_flag(tmp_path, content, quotes, texts):
+    with pytest.raises(InputError, match=r"a\.tsv:2: a quotation mark .*--no-quotes"):
+        read(tmp_path, {"a.tsv": content})
+    assert [doc.text for doc in read(tmp_path, {"a.tsv": content}, quotes=quotes)[0]] == texts

@@ -183,7 +183,12 @@ def _read(file: File, named: bool, reading: Reading) -> tuple[list[Doc], list[En
     _refuse_unmarked([reading.task] if reading.task else format.tasks, reading)
     read = format.read if named else format.read_by_extension or format.read
     read = (in_folder and format.read_in_folder) or read
-    items = list(progress(read(path, reading), f"Documents read from {path.name}"))
+    try:
+        items = list(progress(read(path, reading), f"Documents read from {path.name}"))
+    except UnicodeEncodeError as error:  # from an escape within a cell or a reply
+        raise InputError(
+            f"{path}: {quote(error.object)} holds half of a surrogate pair. Correct it."
+        ) from None
     docs = [item for item in items if isinstance(item, Doc)]
     entries = exports.checked((item for item in items if isinstance(item, Entry)), reading)
     if entries and reading.span_task not in span_tasks():

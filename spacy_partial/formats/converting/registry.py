@@ -17,6 +17,7 @@ from ..base import Reading
 from ..datasets import bioc, dygie, gliner, huggingface, pairs, pubtator, spert
 from ..exports import CHOICES, brat, doccano, label_studio, lighttag, prodigy, webanno, xmi
 from ..exports.passes import Entry
+from ..json_records import values
 from ..native import docbin, jsonl
 from ..recognising import JSON_FILES, TABLES, format_of
 from ..roles import propbank, props, up
@@ -239,11 +240,19 @@ def find_files(
             if format_name:
                 raise InputError(f"{path} holds no {listing(by_extension)} file. Name the files.")
             raise InputError(
-                f"No extension tells the format of {path}, and nor does its content. Add --format "
+                f"No extension tells the format of {path}, and nor does its content"
+                f"{_first_record(path, reading)}. Add --format "
                 f"with one of: {', '.join(FORMATS)}."
             )
         files += found
     return files
+
+
+def _first_record(path: Path, reading: Reading) -> str:
+    """Raises the error that kept a JSON file from being recognised, if there was one."""
+    is_json = path.is_file() and path.suffix.lower() in JSON_FILES
+    found = list(values(path, reading.encoding)) if is_json else []
+    return f", which begins {quote(found[0][1])}" if found else ""
 
 
 def _recognised(path: Path, reading: Reading) -> str | None:

@@ -27,9 +27,6 @@ _ANY_TAGS = ("tags", "labels", "label", "tag")
 _SPAN_TAGS = ("ner_tags", "ner_labels", "ner", "bio_tags", "iob_tags", "entities", *_ANY_TAGS)
 _WORD_TAGS = ("pos_tags", "upos", "pos", "xpos", *_ANY_TAGS)
 SHEETS = (".csv", ".tsv", *WORKBOOKS)
-SHEET_ROW = re.compile(  # several tags in one cell
-    r"""\b(O|[BI]-[\w-]+)['",]* ['"]*(O\b|[BI]-\w)|\[\d+,? \d+,? \d+[\d, ]*\]"?$"""
-)
 _ITEM = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|-?\d++|None|null""")
 _LIST = re.compile(rf"\[(?:[\s,]|{_ITEM.pattern})*+\]")
 _IGNORED = -100  # the index that PyTorch's losses skip
@@ -103,10 +100,16 @@ def _items(cell: str) -> list[Any]:
     return [None if item == "null" else literal(item) for item in _ITEM.findall(cell)]
 
 
+def tokens_key(lists: dict[str, list[Any]]) -> str:
+    """Some files also number their words, under such a name."""
+    worded = (key for key in TOKEN_KEYS if str in map(type, lists.get(key, ())[:1]))
+    return next(worded, first_of(lists, TOKEN_KEYS))
+
+
 def _columns(record: dict, task: str, where: str, reading: Reading) -> tuple[list[str], str]:
     """The tokens, and the key of their tags."""
     lists = {key: value for key, value in record.items() if isinstance(value, list)}
-    if not (tokens := first_of(lists, TOKEN_KEYS)):
+    if not (tokens := tokens_key(lists)):
         raise InputError(
             f"There is no list of tokens among the keys {quote(list(record))}. Put it under "
             "tokens, or check the --format."

@@ -2,46 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from ...errors import InputError, listing, quote
 from ..base import Reading, located
 from ..sheets import csv_cells, filled, tab_cells, text_lines
-from .headers import (
-    GROUPS,
-    WORD_HEADINGS,
-    Table,
-    find_header,
-    named_roles,
-    restarts,
-    sentence_column,
-)
+from .headers import GROUPS, WORD_HEADINGS, Table, find_header, named_roles, word_column
+from .rows import Row, Sentence, divided
 
 _ROLES = ("word", "tag", "label", *GROUPS, "_")
 UNKNOWN = {"_", "-", "?", ""}
 _ROWS_SAMPLED = 500
 _TITLE_ROWS = 5
+_LABELLED = 0.6  # the share of rows that end in a tag, for a file to be taken for tokens
+_LONGEST_WORD = 12  # characters. Where most are longer, they are texts with no spaces
 _COMMENT = re.compile(r"# ?[\w.\- ]+ ?=")
-
-
-class Row(NamedTuple):
-    """`by_each` has the label of each annotator, by name, if the file has a column for each."""
-
-    line: int
-    word: str
-    tag: str
-    label: str
-    by_each: Mapping[str, str] = {}
-
-
-class Sentence(NamedTuple):
-    """`document` counts the -DOCSTART- lines before it."""
-
-    document: int
-    rows: list[Row]
 
 
 def read_sentences(
@@ -115,7 +92,7 @@ def read_sentences(
             continuing = True
             kept.append(cells)
     if kept and not names:
-        sentences = _divided(sentences, kept, roles, path, reading)
+        sentences = divided(sentences, kept, roles, path, reading)
     rows = [row for sentence in sentences for row in sentence.rows]
     if names:
         reading.notes.say(f"The {whose} columns are named {listing(names.values())}.")
@@ -126,7 +103,7 @@ def read_sentences(
             )
         reading.notes.say(f"Columns: {', '.join(roles)}. Change that with --columns.")
         if not given:
-            _refuse_numbers_as_words(path, rows, len(roles))
+            _refuse_numbers_as_words(path, rows, kept, is_label)
     _refuse_double_spacing(path, sentences)
     if not names:
         _refuse_title_as_token(path, rows)
@@ -141,31 +118,26 @@ def _layout(
     def is_tag(cell: str) -> bool:
         return bool(scheme and cell not in UNKNOWN and scheme(cell))
 
-    for separator in "\t,;":  # a line with no tab is divided at its spaces
+    for separator in ",;\t":  # a tab always divides; under tabs, a line with none has spaces
         table = [(number, _cells(line, separator)) for number, line in lines[:_ROWS_SAMPLED]]
         if (k := find_header(table, is_tag)) is not None and (scheme or k <= _TITLE_ROWS):
-            has_spaces = separator == "\t" and "\t" not in lines[k][1]
-            return " " if has_spaces else separator, k + 1
+            return "\t" if "\t" in lines[k][1] else separator.replace("\t", " "), k + 1
     return _separator([line for _, line in lines], label_at, scheme or (lambda cell: True)), 0
 
 
-def is_token_table(lines: list[str], scheme: Callable[[str], bool]) -> list[str]:
-    """The labels of these first lines of a file, if nearly all are tokens' rows."""
+def token_labels(lines: list[str], scheme: Callable[[str], bool]) -> list[str]:
+    """The labels in these first lines of a file, or none if they are not tokens' rows."""
     separator, start = _layout(list(enumerate(lines, start=1)), -1, scheme)
     rows = [filled(_cells(line, separator)) for line in lines[start:] if line[:2] != "# "]
     rows = [row for row in rows if row]
-    if start:
-        header = filled(_cells(lines[start - 1], separator))
-        word_at = [cell.lower() in WORD_HEADINGS for cell in header]
-        if all(
-            2 * sum(" " in "".join(row[k : k + 1]) for row in rows) > len(rows)
-            for k, is_word in enumerate(word_at)
-            if is_word
-        ):
-            return []
-        return [cell for row in rows for cell in row[1:] if scheme(cell)]
-    labels = [row[-1] for row in rows if len(row) > 1 and scheme(row[-1])]
-    return labels if len(labels) >= max(0.8 * len(rows), 2) else []
+    if not start:
+        labels = [row[-1] for row in rows if len(row) > 1 and scheme(row[-1])]
+        return labels if len(labels) >= max(_LABELLED * len(rows), 2) else []
+    at = word_column(_cells(lines[start - 1], separator))
+    words = [row[at] for row in rows if row[at:]]
+    if 2 * sum(" " in word or len(word) > _LONGEST_WORD for word in words) > len(words):
+        return []
+    return [cell for row in rows for k, cell in enumerate(row) if k != at and scheme(cell)]
 
 
 def _with_spaced_label(cells: list[str], label_at: int, scheme: Callable[[str], bool]) -> list[str]:
@@ -178,41 +150,6 @@ def _with_spaced_label(cells: list[str], label_at: int, scheme: Callable[[str], 
     ):
         return [*cells[:label_at], " ".join(cells[label_at:])]
     return cells
-
-
-def _divided(
-    sentences: list[Sentence],
-    cells: list[list[str]],
-    roles: list[str],
-    path: Path,
-    reading: Reading,
-) -> list[Sentence]:
-    """By the columns that number the sentences and documents. `cells` has each token's."""
-    columns = {role: roles.index(role) for role in GROUPS if role in roles}
-    opening: set[int] = set()
-    if "sentence" not in columns and len(sentences) == 1:
-        skipped = [k for k, role in enumerate(roles) if role == "_"]
-        if (column := sentence_column(cells, skipped)) is not None:
-            columns["sentence"] = column
-            reading.notes.say(f"The numbers in column {column + 1} divide the sentences.")
-        elif opening := set(restarts(cells, skipped)):
-            reading.notes.say(f"{path}: a sentence begins where the tokens' numbers begin again.")
-    if not (columns or opening):
-        return sentences
-    divided: list[Sentence] = []
-    last = dict.fromkeys(GROUPS, "")
-    n_documents = 0
-    rows = ((sentence, row) for sentence in sentences for row in sentence.rows)
-    for t, ((sentence, row), its) in enumerate(zip(rows, cells)):
-        # A number may stand on the first row only.
-        new = {role: its[k] for role, k in columns.items() if its[k] not in ("", last[role])}
-        last |= new
-        n_documents += "document" in new
-        after_gap = row is sentence.rows[0] and "sentence" not in columns
-        if new or after_gap or t in opening or not divided:
-            divided.append(Sentence(sentence.document + n_documents, []))
-        divided[-1].rows.append(row)
-    return divided
 
 
 def _is_likely_tag(used: set[str], cell: str) -> bool:
@@ -352,9 +289,14 @@ def _refuse_unnamed_columns(path: Path, table: Table, width: int) -> None:
     )
 
 
-def _refuse_numbers_as_words(path: Path, rows: list[Row], width: int) -> None:
+def _refuse_numbers_as_words(
+    path: Path, rows: list[Row], cells: list[list[str]], is_label: Callable[[str], bool]
+) -> None:
     if len(rows) > 2 and all(re.fullmatch(r"(?i)(sentence:? ?)?\d+", row.word) for row in rows):
-        example = ",".join(["_", "word", *["_"] * (width - 3), "label"])
+        columns = list(enumerate(zip(*cells)))[2:]
+        tagged = [k for k, its in columns if all(map(is_label, its)) and set(its) - UNKNOWN]
+        label_at = (tagged or [len(columns) + 1])[-1]
+        example = ",".join(["_", "word", *("label" if k == label_at else "_" for k, _ in columns)])
         raise InputError(
             f"{path}:{rows[0].line}: the first column holds numbers, such as "
             f"{quote(rows[0].word)}, and not words. Name the columns, as in --columns {example}."

@@ -1,8 +1,7 @@
 """What a header, or a column of numbers, says about a table with a token a row."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Callable
 
 from ...errors import InputError, listing, quote
 from ..sheets import HEADER_WITHIN, filled
@@ -51,13 +50,18 @@ def find_header(table: Table, is_tag: Callable[[str], bool]) -> int | None:
     return None
 
 
+def word_column(header: list[str]) -> int:
+    names = list(map(heading, header))
+    return names.index(min(set(names) & set(WORD_HEADINGS), key=WORD_HEADINGS.index))
+
+
 def named_roles(
     header: list[str], rows: list[list[str]], task: str, scheme: Callable[[str], bool] | None
 ) -> list[str]:
     """Each column's role. With no `scheme`, the labels are parts of speech or the like."""
     names = list(map(heading, header))
     roles = [next((r for r, p in _GROUP_HEADINGS.items() if p.fullmatch(n)), "_") for n in names]
-    roles[names.index(min(set(names) & set(WORD_HEADINGS), key=WORD_HEADINGS.index))] = "word"
+    roles[word_column(header)] = "word"
     free = [k for k, role in enumerate(roles) if role == "_"]
     pos = [k for k in free if _POS.fullmatch(names[k])]
     named = [k for k in free if _LABEL.fullmatch(names[k])]
@@ -81,32 +85,3 @@ def named_roles(
     if scheme and (tags := [k for k in pos if roles[k] == "_"]):
         roles[tags[0]] = "tag"
     return roles
-
-
-def sentence_column(rows: Sequence[list[str]], columns: Sequence[int]) -> int | None:
-    """Of these columns, the one that numbers the most sentences, on each row or on their first."""
-    n_sentences = {}
-    for k in columns:
-        numbers = [key for key, _ in groupby(row[k] for row in rows if row[k])]
-        is_sparse = sum(bool(row[k]) for row in rows) == len(numbers)
-        has_digits = all(re.search(r"\d", number) for number in numbers)
-        opens = bool(numbers) and bool(rows[0][k])
-        if opens and has_digits and 1 < len(set(numbers)) == len(numbers) < len(rows):
-            n_sentences[k] = len(numbers) * (not is_sparse or _counts_up(numbers))
-    return max(filter(n_sentences.get, n_sentences), key=n_sentences.__getitem__, default=None)
-
-
-def _counts_up(numbers: list[str]) -> bool:
-    values = [int(re.findall(r"\d{1,15}", number)[-1]) for number in numbers]
-    return all(b == a + 1 for a, b in pairwise(values))
-
-
-def restarts(rows: Sequence[list[str]], columns: Sequence[int]) -> list[int]:
-    """The rows at which a column that numbers each sentence's tokens begins again."""
-    for k in columns:
-        if all(row[k].isdecimal() and len(row[k]) < 10 for row in rows):
-            numbers = [int(row[k]) for row in rows]
-            jumps = [t for t, (a, b) in enumerate(pairwise(numbers), start=1) if b != a + 1]
-            if 0 < len(jumps) < len(rows) - 1 and {numbers[t] for t in [0, *jumps]} in ({0}, {1}):
-                return jumps
-    return []

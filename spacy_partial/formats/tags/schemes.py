@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
+from unicodedata import normalize
 
 from ...errors import InputError, quote
 from ..base import Reading
@@ -17,7 +19,7 @@ _SUFFIXED = re.compile(r"(?i)(\w.+)[-_]([BILUES])")
 def respelt(sentences: list[Sentence], path: Path, reading: Reading) -> list[Sentence]:
     """With BIO tags, if the file has a way of its own and keeps to it."""
     rows = [row for sentence in sentences for row in sentence.rows]
-    counts = Counter(row.label.lower() for row in rows if row.label not in UNKNOWN)
+    counts = Counter(_folded(row.label) for row in rows if row.label not in UNKNOWN)
     outside = next((word for word in OUTSIDE if word in counts), "o")
     labels = {member.strip() for label in counts.keys() - {outside} for member in label.split("|")}
     prefixed = {label for label in labels if _PREFIXED.fullmatch(label)}
@@ -44,7 +46,7 @@ def respelt(sentences: list[Sentence], path: Path, reading: Reading) -> list[Sen
         )
 
     def tag(label: str, before: str) -> str:
-        if label.lower() == outside:
+        if _folded(label) == outside:
             return "O"
         if has_suffixes and (parts := _SUFFIXED.fullmatch(label)):
             return f"{parts[2]}-{parts[1]}"
@@ -64,10 +66,15 @@ def respelt(sentences: list[Sentence], path: Path, reading: Reading) -> list[Sen
     return [sentence._replace(rows=tagged(sentence.rows)) for sentence in sentences]
 
 
+@lru_cache(maxsize=4096)
+def _folded(label: str) -> str:
+    return normalize("NFKC", label).lower().rstrip(".") or label
+
+
 def _refuse_header(rows: list[Row], counts: Counter[str], path: Path) -> None:
     """Any word would pass for a plain label."""
     first, *rest = rows
-    if counts[first.label.lower()] == 1 and not first.label.isupper():
+    if counts[_folded(first.label)] == 1 and not first.label.isupper():
         spans = [row.label for row in rest if row.label.lower() not in (*OUTSIDE, *UNKNOWN)]
         if spans and all(map(str.isupper, spans)):
             raise InputError(
