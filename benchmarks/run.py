@@ -17,6 +17,7 @@ import chunker
 import combining
 import footprint
 import frozen
+import predicting
 import scale
 import tagging
 import term_lists
@@ -35,6 +36,8 @@ PARTS = {  # each with the files that it reads
     "corpus": (scale.large_corpus, chunker.FILES),
     "terms": (term_lists.a_million, []),
     "combine": (combining.linearity, combining.FILES),
+    "predict": (predicting.speed, predicting.FILES),
+    "predict-memory": (predicting.memory, predicting.FILES),
     "encoding": (frozen.encoding, frozen.FILES),
     "frozen": (frozen.training, frozen.FILES),
 }

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from .errors import InputError
@@ -28,6 +29,19 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
             "convert it with --encoding utf-16-le if it is UTF-16."
         )
     return text
+
+
+def lines_in(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    """The lines of `read_text`, each with its end, from a file that is never held whole."""
+    try:
+        with path.open(encoding=encoding) as file:
+            for line in chain([file.readline().removeprefix("\ufeff")], file):
+                if "\0" in line:
+                    raise UnicodeError
+                yield line
+    except (LookupError, UnicodeError):
+        read_text(path, encoding)  # which raises, and says where
+        raise
 
 
 def files_in(path: Path, *suffixes: str) -> list[Path]:

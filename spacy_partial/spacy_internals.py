@@ -7,12 +7,13 @@ set (8,936 Docs with marks, 211,727 tokens), with spaCy 3.8.21 and srsly 2.5.6.
 
 import struct
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain, pairwise
 from pathlib import Path
 from random import Random
-from tempfile import SpooledTemporaryFile
+from tempfile import SpooledTemporaryFile, TemporaryFile
 from typing import IO, Any
 
 import numpy as np
@@ -71,9 +72,9 @@ def drop_unused_attributes(doc_bin: DocBin) -> None:
 
 
 def docbin_parts(
-    path: Path, vocab: Vocab, n_tokens: int, rng: Random
+    path: Path, vocab: Vocab, n_tokens: int, rng: Random | None
 ) -> Iterator[tuple[int, DocBin]]:
-    """A file in shuffled parts of about `n_tokens`, each with the index of its first Doc.
+    """A file in parts of about `n_tokens`, each with the index of its first Doc. `rng` shuffles.
 
     The parts' strings go into `vocab`. `DocBin` can only load a file whole: going through ten
     copies of the corpus then takes 689 MB and one copy 158 MB, against 113 and 109 MB here.
@@ -86,9 +87,45 @@ def docbin_parts(
         starts = np.append(0, np.frombuffer(fields["lengths"], dtype=np.int32).cumsum())
         cuts = np.flatnonzero(np.diff(starts[:-1] // n_tokens, prepend=-1))
         parts = list(pairwise([*cuts.tolist(), len(starts) - 1]))
-        rng.shuffle(parts)
+        if rng:
+            rng.shuffle(parts)
         for first, last in parts:
             yield first, _part(file, fields, starts[first : last + 1], first)
+
+
+@contextmanager
+def docbin_writer(file: IO[bytes]) -> Iterator[Callable[[DocBin], None]]:
+    """Give a function that adds parts, and at the end write them as one DocBin with user data.
+
+    `DocBin` can only write what is in memory. Here the parts wait in temporary files.
+    """
+    with ExitStack() as stack:
+        names = (*_BINARY, "lengths", "strings", *_BY_DOCUMENT)
+        fields = {name: stack.enter_context(TemporaryFile()) for name in names}
+        counts, packer = Counter[str](), srsly.msgpack.Packer(use_bin_type=True)
+
+        def add(part: DocBin) -> None:
+            for name in _BINARY:
+                fields[name].writelines(array.tobytes() for array in getattr(part, name))
+            fields["lengths"].write(np.array(list(map(len, part.tokens)), np.int32).tobytes())
+            for name in ("strings", *_BY_DOCUMENT):  # a string may be listed again
+                fields[name].writelines(map(packer.pack, getattr(part, name)))
+                counts[name] += len(getattr(part, name))
+
+        yield add
+        empty, deflater = DocBin(), zlib.compressobj(1)
+        known = {"version": empty.version, "attrs": empty.attrs}
+        opening = packer.pack_map_header(len(known) + len(fields))
+        file.write(deflater.compress(opening + b"".join(map(packer.pack, chain(*known.items())))))
+        for name, field in fields.items():
+            is_bytes = name in (*_BINARY, "lengths")
+            size = field.tell() if is_bytes else counts[name]
+            header = (b"\xc6" if is_bytes else b"\xdd") + size.to_bytes(4)
+            file.write(deflater.compress(packer.pack(name) + header))
+            field.seek(0)
+            while block := field.read(_BYTES_A_READ):
+                file.write(deflater.compress(block))
+        file.write(deflater.flush())
 
 
 def _inflate(path: Path, inflated: IO[bytes]) -> None:

@@ -4,7 +4,17 @@ import typer
 from spacy.cli import app as spacy_app
 
 from ..errors import exiting_plainly
-from . import annotating, combining, corpora, information, questions, reviewing, studies, training
+from . import (
+    annotating,
+    combining,
+    corpora,
+    information,
+    predicting,
+    questions,
+    reviewing,
+    studies,
+    training,
+)
 from .failures import print_input_errors_plainly
 
 app = typer.Typer(help="Train from partial annotation.", no_args_is_help=True)
@@ -13,6 +23,7 @@ for module in (
     combining,
     training,
     reviewing,
+    predicting,
     questions,
     annotating,
     information,

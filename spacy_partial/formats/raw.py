@@ -1,6 +1,7 @@
 """Plain text and spreadsheets of texts, as documents with no annotation."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from spacy.tokens import Doc
@@ -9,10 +10,12 @@ from ..annotation.origin import RAW_TOKENS
 from ..errors import InputError, listing, quote
 from ..files import read_text
 from ..registry import get_task
-from .base import Notes, Reading, Row, at, from_file, located
+from .base import Notes, Reading, Row, at, check_size, from_file, located
 from .entity_cells import entity_columns, spans_of
 from .exports.passes import Entry, Pass
-from .sheets import WORKBOOKS, header_row, read_rows
+from .sheets import WORKBOOKS, header_row, read_rows, stream_rows
+
+_FIRST_ROWS = 1_000  # show the header and the width
 
 
 def read_lines(path: Path, reading: Reading) -> Iterator[Doc]:
@@ -32,9 +35,8 @@ def read_whole(path: Path, reading: Reading) -> Iterator[Doc]:
 
 def read_table(path: Path, reading: Reading) -> Iterator[Doc | Entry]:
     """A document a row. The other columns go into each Doc's meta, unless they hold entities."""
-    wanted = (reading.column or "text").strip().lower()
-    rows = read_rows(path, reading.encoding, reading.notes, _as_name(wanted), quotes=reading.quotes)
-    header, column, rows = _layout(rows, wanted, path, reading)
+    check_size(path, path.stat().st_size)
+    header, column, rows = table_of(path, reading)
     others = [name for k, name in enumerate(header) if name and k != column]
     with at(str(path)):
         marked = entity_columns(others, reading)
@@ -45,32 +47,53 @@ def read_table(path: Path, reading: Reading) -> Iterator[Doc | Entry]:
     elif marked:
         reading.notes.say(f"Entities are read from {listing(map(quote, marked))} (see --columns).")
         # Offsets count the spaces before a text.
-        saved = read_rows(path, reading.encoding, Notes(), _as_name(wanted), False, reading.quotes)
+        name = _as_name(_wanted(reading))
+        saved = read_rows(path, reading.encoding, Notes(), name, False, reading.quotes)
         texts = {line: cells[column] for line, cells in saved if cells[column:]}
     if rest := [quote(name) for name in others if name not in marked]:
         reading.notes.say(f"Columns of {path} that go into meta: {listing(rest)}.")
     for number, cells in rows:
         with located(path, number):
-            if header and len(cells) > len(header) and path.suffix.lower() not in WORKBOOKS:
+            text, where = texts.get(number, cells[column]), f"{path}:{number}"
+            row = {name: cell for name, cell in zip(header, cells) if name in others and cell}
+            if not marked:
+                yield from_file(reading.tokenize(text), path, number, row | {RAW_TOKENS: True})
+                continue
+            spans = spans_of(row, marked, text, where, reading)
+            meta = {name: cell for name, cell in row.items() if name not in marked}
+            pass_ = Pass(where, spans, submitted=len(meta) < len(row))
+            # With a row for each entity, a text is repeated.
+            yield Entry(text, [pass_], {"file": path.name, "line": number, **meta}, path)
+
+
+def table_of(path: Path, reading: Reading) -> tuple[list[str], int, Iterator[Row]]:
+    """The header, the index of the texts' column, and the rows that have a text, as they come."""
+    wanted, notes = _wanted(reading), reading.notes
+    rows = stream_rows(path, reading.encoding, notes, _as_name(wanted), quotes=reading.quotes)
+    header, column, first = _layout(list(islice(rows, _FIRST_ROWS)), wanted, path, reading)
+    may_be_wider = not header or path.suffix.lower() in WORKBOOKS
+
+    def with_text() -> Iterator[Row]:
+        for row in chain(first, rows):
+            number, cells = row
+            if len(cells) > len(header) and not may_be_wider:
                 raise InputError(
-                    f"This row has {len(cells)} cells, and the header {len(header)}. Put a text "
-                    "that holds the separator in quotes, or give every column a name."
+                    f"{path}:{number}: This row has {len(cells)} cells, and the header "
+                    f"{len(header)}. Put a text that holds the separator in quotes, or give every "
+                    "column a name."
                 )
             if cells == header:
-                reading.notes.count("Repeated headers skipped", f"{path}:{number}")
+                notes.count("Repeated headers skipped", f"{path}:{number}")
             elif column >= len(cells) or not cells[column]:
-                reading.notes.count("Rows left out, since they have no text", f"{path}:{number}")
+                notes.count("Rows left out, since they have no text", f"{path}:{number}")
             else:
-                text, where = texts.get(number, cells[column]), f"{path}:{number}"
-                row = {name: cell for name, cell in zip(header, cells) if name in others and cell}
-                if not marked:
-                    yield from_file(reading.tokenize(text), path, number, row | {RAW_TOKENS: True})
-                    continue
-                spans = spans_of(row, marked, text, where, reading)
-                meta = {name: cell for name, cell in row.items() if name not in marked}
-                pass_ = Pass(where, spans, submitted=len(meta) < len(row))
-                # With a row for each entity, a text is repeated.
-                yield Entry(text, [pass_], {"file": path.name, "line": number, **meta}, path)
+                yield row
+
+    return header, column, with_text()
+
+
+def _wanted(reading: Reading) -> str:
+    return (reading.column or "text").strip().lower()
 
 
 def _as_name(column: str) -> list[str]:

@@ -6,14 +6,14 @@ import re
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime, time
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError, listing, quote
-from ..files import read_text
+from ..files import lines_in
 from .base import MAX_BYTES, MAX_CHARACTERS, Notes, Reading, Row, check_size
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
@@ -26,6 +26,9 @@ _SEPARATORS = "\t;,|"  # a tie goes to the first, which is rarer in text
 _NO_SEPARATOR, _LF = "\x1f", "\n"
 # A cell that is quoted whole, or else (in group 1) one that only begins with a quotation mark
 _OPENING = re.compile(r'(?<![^\t\n])(?:"(?:[^"]|"")*+"(?![^\t\n])|("[^\t\n]*))')
+_OPEN = re.compile(r'"(?:[^"]|"")*+\Z')  # a quoted cell that further lines may close
+_FENCE = re.compile(r"^```\w*$")
+_BLOCK = 2**18  # characters
 _DECLARED = re.compile(r'"?sep=(.)"?[\t;,]*\n', re.IGNORECASE)
 _SAMPLE = 1_000  # rows that decide the separator
 
@@ -76,47 +79,96 @@ def read_rows(
     else each line is one cell. Without `strip`, cells keep their spaces.
     `quotes` says whether quotation marks enclose cells.
     """
+    check_size(path, path.stat().st_size)
+    return list(stream_rows(path, encoding, notes, header, strip, quotes))
+
+
+def stream_rows(
+    path: Path,
+    encoding: str,
+    notes: Notes,
+    header: Collection[str] = (),
+    strip: bool = True,
+    quotes: bool | None = None,
+) -> Iterator[Row]:
+    """Those of `read_rows`. Only a workbook is held whole."""
     if path.suffix.lower() in _UNREAD:
         raise InputError(f"{path} cannot be read. Save it as .xlsx or as CSV.")
     if path.suffix.lower() in WORKBOOKS:
-        return [
-            row for sheet in _chosen_sheets(path, notes, header, None, strip) for row in sheet.rows
-        ]
-    check_size(path, path.stat().st_size)
-    text = read_text(path, encoding)
-    if text.startswith("```"):  # copied from a chat with its code fence
-        text = re.sub(r"(?m)^```\w*$", "", text)
-    if declared := _DECLARED.match(text):
-        text, separator = "\n" + text[declared.end() :], declared[1]
-    else:
-        separator = _separator(text, header)
-    first = text.lstrip().partition("\n")[0]  # it shows whether a space follows each separator
+        sheets = _chosen_sheets(path, notes, header, None, strip)
+        return (row for sheet in sheets for row in sheet.rows)
+    declared = _DECLARED.match(_opening(_unfenced(path, encoding)))
+
+    def lines() -> Iterator[str]:
+        every = _unfenced(path, encoding)
+        return chain([_LF], islice(every, 1, None)) if declared else every
+
+    opening = _opening(lines())
+    separator = declared[1] if declared else _separator(opening, header)
     if quotes is False:
-        return _tidied(_plain_rows(text, separator), strip)
-    if separator in ("\t", _NO_SEPARATOR) and '"' in text:
-        text = re.sub(r'(?<![^\t\n]) +(?=")', "", text)
-        text = _with_settled_quotes(text, path, quotes, notes)
-    try:
-        return _tidied(_quoted_rows(text, separator, strip or f"{separator} " in first), strip)
-    except InputError as error:
-        raise InputError(f"{path}:{error}") from None
+        return _tidied(_plain_rows(lines(), separator), strip)
+    has_tabs = separator in ("\t", _NO_SEPARATOR)
+    settled = _with_settled_quotes(lines, path, quotes, notes) if has_tabs else lines()
+    first = opening.lstrip().partition(_LF)[0]  # it shows whether a space follows each separator
+    return _tidied(_quoted_rows(settled, separator, strip or f"{separator} " in first, path), strip)
 
 
-def _with_settled_quotes(text: str, path: Path, quotes: bool | None, notes: Notes) -> str:
+def _unfenced(path: Path, encoding: str) -> Iterator[str]:
+    """A table may be copied from a chat with its code fence."""
+    lines = lines_in(path, encoding)
+    first = next(lines)
+    lines = chain([first], lines)
+    return (_FENCE.sub("", line) for line in lines) if first.startswith("```") else lines
+
+
+def _opening(lines: Iterator[str]) -> str:
+    """Enough of a file to show its separator."""
+    taken, size = [], 0
+    for line in lines:
+        taken.append(line)
+        if (size := size + len(line)) > _BLOCK and (
+            len(taken) > 4 * _SAMPLE or size > MAX_CHARACTERS
+        ):
+            break
+    return "".join(taken)
+
+
+def _blocks(lines: Iterator[str]) -> Iterator[str]:
+    """Whole lines, with no space before a cell's quotation mark. None ends in a quoted cell."""
+    block = ""
+    while more := "".join(islice(lines, _SAMPLE + block.count(_LF))):
+        block += re.sub(r'(?<![^\t\n]) +(?=")', "", more) if '"' in more else more
+        strays = (cell for cell in _OPENING.finditer(block) if cell[1]) if '"' in block else ()
+        if len(block) > MAX_CHARACTERS or not any(
+            _OPEN.match(block, cell.start()) for cell in strays
+        ):
+            yield block
+            block = ""
+    yield block
+
+
+def _with_settled_quotes(
+    lines: Callable[[], Iterator[str]], path: Path, quotes: bool | None, notes: Notes
+) -> Iterator[str]:
     """Files with tabs are often written with no quoting, and then a quotation mark is text."""
-    found = list(_OPENING.finditer(text))
-    has_strays = any(cell[1] for cell in found)
-    long = [cell for cell in found if "\n" in cell[0]]
-    # A cell seldom holds a tab, and a program that quotes leaves no stray quotation mark.
-    doubtful = [cell for cell in long if ("\t" in cell[0]) != has_strays]
-    for cell in doubtful[:1] if quotes is None else ():
-        raise stray_quote(f"{path}:{text.count(_LF, 0, cell.start()) + 1}", cell[0][1:-1])
-    if has_strays and not quotes:
-        return re.sub(r"[^\t\n]+", lambda cell: _in_quotes(cell[0]), text)
-    if long:
-        where = f"{path}:{text.count(_LF, 0, long[0].start()) + 1}"
-        notes.count("Cells in quotation marks that hold several lines", where, len(long))
-    return _OPENING.sub(lambda cell: _in_quotes(cell[1]) if cell[1] else cell[0], text)
+    with_quotes = (block for block in _blocks(lines()) if '"' in block)
+    has_strays = any(cell[1] for block in with_quotes for cell in _OPENING.finditer(block))
+    first = 1
+    for block in _blocks(lines()):
+        long = [cell for cell in _OPENING.finditer(block) if _LF in cell[0]]
+        # A cell seldom holds a tab, and a program that quotes leaves no stray quotation mark.
+        doubtful = [cell for cell in long if ("\t" in cell[0]) != has_strays]
+        for cell in doubtful[:1] if quotes is None else ():
+            raise stray_quote(f"{path}:{first + block.count(_LF, 0, cell.start())}", cell[0][1:-1])
+        if has_strays and not quotes:
+            settled = re.sub(r"[^\t\n]+", lambda cell: _in_quotes(cell[0]), block)
+        else:
+            for cell in long[:1]:
+                where = f"{path}:{first + block.count(_LF, 0, cell.start())}"
+                notes.count("Cells in quotation marks that hold several lines", where, len(long))
+            settled = _OPENING.sub(lambda cell: _in_quotes(cell[1]) if cell[1] else cell[0], block)
+        first += block.count(_LF)
+        yield from io.StringIO(settled)
 
 
 def _in_quotes(cell: str) -> str:
@@ -174,12 +226,12 @@ def header_row(rows: list[Row], names: Collection[str]) -> int | None:
     return min(found, key=lambda k: len(rows[k].cells) == 1, default=None)
 
 
-def _tidied(rows: Iterator[Row], strip: bool = True) -> list[Row]:
+def _tidied(rows: Iterator[Row], strip: bool = True) -> Iterator[Row]:
     tidied = (
         Row(line, filled([cell.strip() if strip or cell.isspace() else cell for cell in cells]))
         for line, cells in rows
     )
-    return [row for row in tidied if row.cells]
+    return (row for row in tidied if row.cells)
 
 
 def filled(cells: list[str]) -> list[str]:
@@ -190,17 +242,16 @@ def filled(cells: list[str]) -> list[str]:
     return cells[:end]
 
 
-def _plain_rows(text: str, separator: str) -> Iterator[Row]:
-    return (Row(n, line.split(separator)) for n, line in enumerate(text.split("\n"), start=1))
+def _plain_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    return (Row(n, line.rstrip(_LF).split(separator)) for n, line in enumerate(lines, start=1))
 
 
-def _quoted_rows(text: str, separator: str, padded: bool = True) -> Iterator[Row]:
+def _quoted_rows(
+    lines: Iterable[str], separator: str, padded: bool = True, path: Path | None = None
+) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     reader = csv.reader(
-        io.StringIO(text),
-        delimiter=separator,
-        skipinitialspace=padded and separator != " ",
-        strict=True,
+        lines, delimiter=separator, skipinitialspace=padded and separator != " ", strict=True
     )
     number = 1
     try:
@@ -209,8 +260,8 @@ def _quoted_rows(text: str, separator: str, padded: bool = True) -> Iterator[Row
             number = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
-            f"{number}: the quotation marks of this row do not pair up ({error}). Put the whole "
-            'cell in quotes and write "" for each one inside, or add --no-quotes.'
+            f"{path}:{number}: the quotation marks of this row do not pair up ({error}). Put the "
+            'whole cell in quotes and write "" for each one inside, or add --no-quotes.'
         ) from None
 
 
@@ -218,9 +269,9 @@ def _separator(text: str, header: Collection[str]) -> str:
     scores = {}
     for separator in _SEPARATORS:
         try:
-            rows, well_quoted = _sample(_quoted_rows(text[:MAX_CHARACTERS], separator)), True
+            rows, well_quoted = _sample(_quoted_rows(io.StringIO(text), separator)), True
         except InputError:
-            rows, well_quoted = _sample(_plain_rows(text[:MAX_CHARACTERS], separator)), False
+            rows, well_quoted = _sample(_plain_rows(io.StringIO(text), separator)), False
         widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
         named = header_row(rows, header)
         # Text seldom holds a tab, so ragged rows and long titles are no evidence against one.
@@ -277,10 +328,9 @@ def _sheets(path: Path, n_rows: int | None = None, strip: bool = True) -> list[_
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # some programs write wrong ones
-                rows = _tidied(
-                    _sheet_rows(path, islice(sheet.iter_rows(values_only=True), n_rows)), strip
-                )
-                sheets.append(_Sheet(sheet.title, sheet.sheet_state == "visible", rows))
+                values = islice(sheet.iter_rows(values_only=True), n_rows)
+                rows = _tidied(_sheet_rows(path, values), strip)
+                sheets.append(_Sheet(sheet.title, sheet.sheet_state == "visible", list(rows)))
     except (InputError, PermissionError):
         raise
     except Exception as error:  # openpyxl passes on whatever a damaged part causes

@@ -56,7 +56,7 @@ def findings_of(
 
 def _spans(doc: Doc, notes: Notes, where: str) -> list[Mark]:
     """Its entities or, if it has none, the spans of its groups."""
-    scores = {(s.start, s.end, s.label): score for s, score in _scored(doc)}
+    scores = {(s.start, s.end, s.label): score for s, score in scored_spans(doc)}
     spans = [span for span in doc.ents or chain(*doc.spans.values()) if span.label and len(span)]
     kept = filter_spans(spans)
     notes.count("Spans left out, since they overlap a longer one", where, len(spans) - len(kept))
@@ -73,7 +73,7 @@ def _spans(doc: Doc, notes: Notes, where: str) -> list[Mark]:
     ]
 
 
-def _scored(doc: Doc) -> Iterator[tuple[Span, float]]:
+def scored_spans(doc: Doc) -> Iterator[tuple[Span, float]]:
     """`spancat` keeps scores with the group, and GLiNER in `span._.score`."""
     pairs: list[tuple[Span, Any]] = []
     for group in doc.spans.values():

@@ -11,8 +11,11 @@ from ..files import write_text
 
 def write_page(template: str, output: Path, *folders: Path, **values: Any) -> None:
     """`folders` hold templates besides ours."""
+    write_text(output / "report.html", render_page(template, *folders, **values))
+
+
+def render_page(template: str, *folders: Path, **values: Any) -> str:
     loader = FileSystemLoader([Path(__file__).parent / "templates", *folders])
     environment = Environment(loader=loader, autoescape=True)
     environment.filters["base64"] = lambda data: b64encode(data).decode()
-    page = environment.get_template(f"{template}.html.jinja").render(values)
-    write_text(output / "report.html", page)
+    return environment.get_template(f"{template}.html.jinja").render(values)

@@ -29,6 +29,8 @@ WRITES = [
     ("export pool.spacy --task chunk --format conll -o out.txt", "out.txt"),
     ("config out.cfg --task ner", "out.cfg"),
     ("fill model pool.spacy -o out.jsonl", "out.jsonl"),
+    ("predict model terms.txt -o out.jsonl --html out.html", "out.jsonl out.html"),
+    *[(f"predict model terms.txt -o out.{end}", f"out.{end}") for end in ("spacy", "csv", "xlsx")],
     ("distill model pool.spacy -o out", "out/notes.txt"),
     (f"self-train model/config.cfg {SETS} -o out", "out/filled.spacy out/model-best/notes.txt"),
     ("evaluate model pool.spacy -o out.json", "out.json"),

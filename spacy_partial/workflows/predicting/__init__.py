@@ -1,0 +1,1 @@
+"""Running a pipeline on texts, and writing what it finds."""
