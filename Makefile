@@ -37,6 +37,8 @@ configs: $(INSTALLED)
 	$(BIN)/python -m spacy partial config configs/chunk.cfg --task chunk
 	$(BIN)/python -m spacy partial config configs/chunk-tags.cfg --task chunk --features words,tags
 	$(BIN)/python -m spacy partial config configs/ner.cfg --task ner
+	$(BIN)/python -m spacy partial config configs/span.cfg --task span
+	$(BIN)/python -m spacy partial config configs/relation.cfg --task ner,relation
 	$(BIN)/python -m spacy partial config configs/srl.cfg --task srl
 	$(BIN)/python -m spacy partial config configs/temporal.cfg --task temporal
 	$(BIN)/python -m spacy partial config configs/tag.cfg --task tag

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from spacy_partial import Allowed, Chain, Pattern, Rule, Scores
-from spacy_partial.structures import TABLES, Assignment, Order
+from spacy_partial.structures import TABLES, Assignment, Nesting, Order, Pairing
 
 
 def spans_of(tags):
@@ -31,40 +31,117 @@ def valid_bio(tags):
     return all(tag[0] != "I" or before[2:] == tag[2:] for before, tag in pairs)
 
 
-class ChainCase:
-    def __init__(self, chain, is_valid, longest):
-        self.structure, self.is_valid, self.longest = chain, is_valid, longest
+class Case:
+    """Its transitions, if it has any, are between neighbours."""
 
-    def valid(self, labels, allowed, unit):
-        def matches(pattern):
-            return all(labels[pattern.start + k] in s for k, s in enumerate(pattern.label_sets))
+    def transitions(self, labels, allowed, unit):
+        return list(itertools.pairwise(labels))
 
-        rules = allowed.rules.get(unit, ())
-        return self.is_valid([self.structure.labels[label] for label in labels]) and all(
-            any(map(matches, rule.patterns)) == rule.required for rule in rules
-        )
 
-    def draw(self, rng):
-        lengths = rng.integers(0, self.longest + 1, size=rng.integers(1, 4))
-        rules = {
-            unit: tuple(self.draw_rule(rng, length) for _ in range(rng.integers(1, 4)))
-            for unit, length in enumerate(lengths)
-            if length and rng.random() < 0.5
-        }
-        return Allowed(lengths, draw_mask(rng, lengths, self.structure), rules)
+def meets_rules(labels, rules):
+    def matches(pattern):
+        return all(labels[pattern.start + k] in s for k, s in enumerate(pattern.label_sets))
 
-    def draw_rule(self, rng, length):
-        def label_set():
-            return frozenset(np.flatnonzero(rng.random(len(self.structure.labels)) < 0.6).tolist())
+    return all(any(map(matches, rule.patterns)) == rule.required for rule in rules)
 
+
+def draw_rules(rng, lengths, structure):
+    def label_set():
+        return frozenset(np.flatnonzero(rng.random(len(structure.labels)) < 0.6).tolist())
+
+    def rule(length):
         patterns = []
         for start in rng.integers(0, length, size=rng.integers(1, 4)).tolist():
             size = rng.integers(1, length - start + 1)
             patterns.append(Pattern(start, tuple(label_set() for _ in range(size))))
         return Rule(bool(rng.random() < 0.5), tuple(patterns))
 
+    return {
+        unit: tuple(rule(length) for _ in range(rng.integers(1, 4)))
+        for unit, length in enumerate(lengths)
+        if length and rng.random() < 0.5
+    }
 
-class AssignmentCase:
+
+class ChainCase(Case):
+    def __init__(self, chain, is_valid, longest):
+        self.structure, self.is_valid, self.longest = chain, is_valid, longest
+
+    def valid(self, labels, allowed, unit):
+        names = [self.structure.labels[label] for label in labels]
+        return self.is_valid(names) and meets_rules(labels, allowed.rules.get(unit, ()))
+
+    def draw(self, rng):
+        lengths = rng.integers(0, self.longest + 1, size=rng.integers(1, 4))
+        rules = draw_rules(rng, lengths, self.structure)
+        return Allowed(lengths, draw_mask(rng, lengths, self.structure), rules)
+
+
+def cross(one, other):
+    """Whether two spans, each a first and a last token, overlap with neither inside the other."""
+    (a, b), (c, d) = sorted([one, other])
+    return a < c <= b < d
+
+
+class NestingCase(Case):
+    def __init__(self, labels, together, most_spans):
+        self.structure, self.most_spans = Nesting(labels, together), most_spans
+
+    def spans(self, labels, allowed, unit):
+        return {(*at,): y for at, y in zip(allowed.pairs[allowed.rows(unit)].tolist(), labels) if y}
+
+    def valid(self, labels, allowed, unit):
+        pairs = itertools.combinations(self.spans(labels, allowed, unit), 2)
+        rules = allowed.rules.get(unit, ())
+        return not any(cross(*pair) for pair in pairs) and meets_rules(labels, rules)
+
+    def transitions(self, labels, allowed, unit):
+        spans = self.spans(labels, allowed, unit)
+
+        def parent(a, b):
+            around = [(d - c, y) for (c, d), y in spans.items() if c <= a <= b <= d != b + c - a]
+            return min(around, default=(0, 0))[1]
+
+        return [(parent(*at), label) for at, label in spans.items()]
+
+    def draw(self, rng):
+        every = list(itertools.combinations_with_replacement(range(rng.integers(3, 7)), 2))
+        sizes = rng.integers(0, self.most_spans + 1, size=rng.integers(1, 4))
+        units = [rng.permutation(every)[:size] for size in sizes]
+        lengths = np.array(list(map(len, units)))
+        mask = draw_mask(rng, lengths, self.structure) | (rng.random((lengths.sum(), 1)) < 0.4)
+        rules = draw_rules(rng, lengths, self.structure)
+        return Allowed(lengths, mask, rules, np.concatenate(units))
+
+
+class PairingCase(Case):
+    def __init__(self, labels, **constraints):
+        self.structure, self.constraints = Pairing(labels, **constraints), constraints
+
+    def valid(self, labels, allowed, unit):
+        said = set()
+        for (a, b), column in zip(allowed.pairs[allowed.rows(unit)].tolist(), labels):
+            for name in self.structure.labels[column].split("|") if column else ():
+                label = name.split()[0]
+                if label == name:
+                    said.add((label, a, b))
+                if label != name or label in self.constraints.get("symmetric", ()):
+                    said.add((label, b, a))
+        return not any(
+            one[0] == other[0] in self.constraints.get(limit, ()) and one[side] == other[side]
+            for one, other in itertools.combinations(said, 2)
+            for limit, side in [("one_target", 1), ("one_source", 2)]
+        )
+
+    def draw(self, rng):
+        every = list(itertools.combinations(range(4), 2))
+        units = [rng.permutation(every)[: rng.integers(0, 5)] for _ in range(rng.integers(1, 3))]
+        lengths = np.array(list(map(len, units)))
+        mask = draw_mask(rng, lengths, self.structure)
+        return Allowed(lengths, mask, pairs=np.concatenate(units))
+
+
+class AssignmentCase(Case):
     def __init__(self, labels, unique, longest):
         self.structure, self.unique, self.longest = Assignment(labels, unique), unique, longest
 
@@ -106,7 +183,7 @@ def valid_order(relations):
     return not any(one & other for one, other in itertools.combinations(kinds, 2))
 
 
-class OrderCase:
+class OrderCase(Case):
     def __init__(self, table, most_pairs):
         self.structure, self.most_pairs = Order(TABLES[table]), most_pairs
 
@@ -152,6 +229,8 @@ def draw_scores(rng, structure, allowed, extreme=True):
 
     n_labels = len(structure.labels)
     transitions = draw((n_labels, n_labels)) if structure.has_transitions else None
+    if isinstance(structure, Nesting):  # which bounds them
+        transitions = transitions.clip(-30, 30)
     return Scores(draw(allowed.mask.shape), transitions)
 
 
@@ -160,16 +239,18 @@ def enumerate_unit(case, allowed, unit):
     return [labels for labels in itertools.product(*choices) if case.valid(labels, allowed, unit)]
 
 
-def total_score(scores, allowed, unit, labels):
+def total_score(case, scores, allowed, unit, labels):
     total = sum(row[label] for row, label in zip(scores.labels[allowed.rows(unit)], labels))
     if scores.transitions is not None:
-        total += sum(scores.transitions[pair] for pair in itertools.pairwise(labels))
+        total += sum(scores.transitions[pair] for pair in case.transitions(labels, allowed, unit))
     return total
 
 
 def distribution(case, scores, allowed, unit):
     """Each allowed labelling's probability, and the log of their summed weights."""
-    totals = {y: total_score(scores, allowed, unit, y) for y in enumerate_unit(case, allowed, unit)}
+    totals = {
+        y: total_score(case, scores, allowed, unit, y) for y in enumerate_unit(case, allowed, unit)
+    }
     top = max(totals.values(), default=-math.inf)
     if top == -math.inf:
         return {}, top
@@ -193,8 +274,14 @@ ASSIGNMENTS = {
     "none-unique": AssignmentCase("abc", "", 3),
 }
 ORDERS = {"matres": OrderCase("matres", 6), "interval": OrderCase("interval", 5)}
-SUMMABLE = {**CHAINS, **ASSIGNMENTS}
-CASES = {**SUMMABLE, **ORDERS}
+NESTINGS = {"nested": NestingCase("X", [], 9), "two-labels": NestingCase("XY", ["XY"], 5)}
+PAIRINGS = {
+    "one-target": PairingCase("ab", one_target="a", together=["ab"]),
+    "one-to-one": PairingCase("ab", symmetric="b", one_target="ab", one_source="a"),
+}
+SUMMABLE = {**CHAINS, **ASSIGNMENTS, **NESTINGS, "free-pairs": PairingCase("ab", symmetric="b")}
+COUNTABLE = {**SUMMABLE, **ORDERS}
+CASES = {**COUNTABLE, **PAIRINGS}
 
 
 def finite_differences(function, values):

@@ -57,7 +57,8 @@ class Annotation:
     ) -> "Annotation":
         """Exactly this span has none of these labels. A longer or shorter one may.
 
-        Here and below, `of` makes the mark one about that predicate's arguments.
+        Here and below, `of` makes the mark one about that predicate's arguments, or about the
+        relations with that entity.
         """
         return self.add([self._mark("reject", span, labels, of)])
 
@@ -68,11 +69,19 @@ class Annotation:
         return self.add([self._mark("outside", span, labels, of)])
 
     def complete(
-        self, region: Span | None = None, labels: Labels = None, *, of: SpanOrToken | None = None
+        self,
+        region: Span | None = None,
+        labels: Labels = None,
+        *,
+        of: SpanOrToken | None = None,
+        outer: bool = False,
     ) -> "Annotation":
-        """Every span with these labels is marked in this region, or in the whole Doc."""
-        region = self.doc[:] if region is None else region
-        return self.add([self._mark("complete", region, labels, of)] if len(region) else [])
+        """Every span with these labels is marked in this region, or in the whole Doc.
+
+        With `outer`, that holds for the outermost spans, and what lies inside them is unknown.
+        """
+        region, kind = self.doc[:] if region is None else region, "outer" if outer else "complete"
+        return self.add([self._mark(kind, region, labels, of)] if len(region) else [])
 
     def predicate(self, span: SpanOrToken, roleset: str | None = None) -> "Annotation":
         """This is a predicate, with this roleset if one is given."""
@@ -91,7 +100,7 @@ class Annotation:
     def relation(
         self, source: SpanOrToken, target: SpanOrToken, labels: Labels = None
     ) -> "Annotation":
-        """The source event stands in one of these relations to the target event."""
+        """The source, an event or an entity, stands in one of these relations to the target."""
         return self.add([self._mark("relation", source, labels, target)])
 
     def tag(self, token: Token, tags: Labels) -> "Annotation":

@@ -104,6 +104,7 @@ EITHER = MarkKind("either", claims=True, has_options=True)
 REJECT = MarkKind("reject", "{here} is not {label}{of}", denies=True)
 OUTSIDE = MarkKind("outside", "{here} is no part of any{argument}{of}", denies=True, divisible=True)
 COMPLETE = MarkKind("complete", "there are no {others}{of}", exhaustive=True, divisible=True)
+OUTER = replace(COMPLETE, name="outer", statement="there are no others, except inside these")
 TAG = MarkKind("tag", claims=True, escapes_bar=True, complaint=_some_label)
 BIO_TAG = replace(TAG, complaint=_bio_tags)
 PREDICATE = MarkKind("predicate", "{here} is a predicate", claims=True, has_arguments=True)
@@ -125,7 +126,7 @@ BOUNDARY = MarkKind("boundary", "{a} word begins at {here}", at_offset=True, com
 KINDS = {
     kind.name: kind
     for kinds in [
-        (SPAN, EITHER, REJECT, OUTSIDE, COMPLETE, TAG),
+        (SPAN, EITHER, REJECT, OUTSIDE, COMPLETE, OUTER, TAG),
         (PREDICATE, ROLE, EVENT, RELATION, WORD, BOUNDARY),
     ]
     for kind in kinds

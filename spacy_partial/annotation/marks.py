@@ -84,6 +84,13 @@ class Mark(_Statement):
         return probability is not None and probability < 1 and type(probability) is not Firm
 
     @property
+    def is_chosen_answer(self) -> bool:
+        """Whether it answers a question that was picked from all of the text. One about a list's
+        term does not count: like the list's own marks, it says little of other words.
+        """
+        return bool(self.chosen) and self.chosen != FROM_LIST
+
+    @property
     def rank(self) -> int:
         """Of two marks that clash, the one with the higher rank gives way."""
         if self.source != SOURCES[0]:
@@ -228,7 +235,7 @@ def check_mark(mark: Mark, task: str, n_characters: int) -> None:
     if complaint := kind.complaint(mark.labels):
         raise InputError(complaint.replace("{kind}", mark.kind))
     if kind.pairs and mark.link == (mark.start, mark.end):
-        raise InputError(f"The event at {mark.start}-{mark.end} is related to itself. Correct it.")
+        raise InputError(f"The span at {mark.start}-{mark.end} is related to itself. Correct it.")
     if mark.probability is not None and not 0 <= mark.probability <= 1:
         raise InputError(f"The probability {mark.probability} is impossible. Give 0 to 1.")
     if kind.has_options != bool(mark.options):

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from ..errors import InputError, quote
 from ..registry import get_task
+from ..structures.selection.pairing import REVERSED
 from .kinds import COMPLETE, SPAN, MarkKind
 from .marks import Mark, either, label_set
 
@@ -15,7 +16,6 @@ Position = tuple[int, int, int, Edges | None]  # the document, start, end and li
 
 VERDICTS = ("yes", "no", "none")
 NOTHING_TO_DENY = "No says nothing here, since no label is proposed. Give a label."
-REVERSED = " (reversed)"  # ends the inverse of a relation that is in no table
 
 
 class Question(NamedTuple):
@@ -108,6 +108,7 @@ class QuestionKind:
     about_span: ClassVar[bool] = False
     unlocks: ClassVar[bool] = False  # a yes opens questions of a later stage
     is_whole: ClassVar[bool] = False  # it asks for all that a sentence holds
+    nests: ClassVar[bool] = False  # the spans that it asks about may overlap
 
     def choices(self, labels: Sequence[str]) -> tuple[str, ...]:
         """The labels that an answer can give, in a task with these."""
@@ -194,7 +195,7 @@ def _whole_sentence(question: Question, found: Sequence[Found]) -> list[Mark]:
                 f"The span from {span.start} to {span.end} is not in the sentence, which runs from "
                 f"{question.start} to {question.end}. Count characters from the start of the text."
             )
-    for first, second in pairwise(spans):
+    for first, second in () if kind.nests else pairwise(spans):
         if second.start < first.end:
             raise InputError(
                 f"The spans at {first.start}-{first.end} and {second.start}-{second.end} overlap. "

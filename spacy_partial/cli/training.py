@@ -15,7 +15,9 @@ def config(
     output: Annotated[Path, typer.Argument(help="The .cfg file to write.")],
     task: Annotated[
         str,
-        typer.Option(help="ner, chunk, srl, temporal, tag or segment; or several, with commas."),
+        typer.Option(
+            help="ner, span, relation, chunk, srl, temporal, tag, segment, or several: ner,relation"
+        ),
     ],
     lang: options.Lang = "en",
     model: Annotated[str, typer.Option(help="sparse, frozen, cnn or transformer.")] = "sparse",

@@ -49,6 +49,7 @@ class FeatureSet:
     variables: from the tokens and a problem, what `positions` and `measures` are functions of.
     opens_context: the variables whose left edge a template such as `lower[-1]` does not cross.
     n_anchors: how many tokens a variable is about.
+    of_tokens: for candidate spans, the features of each token, whose scores they sum.
     """
 
     presets: Mapping[str, Sequence[str]]
@@ -58,11 +59,16 @@ class FeatureSet:
     opens_context: Callable[[Problem], np.ndarray] = attrgetter("tokens.opens_passage")
     n_anchors: int = 1
     correction: Correction | None = None
+    of_tokens: "FeatureSet | None" = None
 
     def __contains__(self, column: str) -> bool:
         position, _, attribute = column.rpartition(".")
         is_placed = position in (self.positions or [""]) and is_attribute(attribute)
         return is_placed or column in self.measures
+
+    def takes(self, entry: str) -> bool:
+        """Whether a config's entry means anything here."""
+        return bool(expand([entry], self) or (self.of_tokens and self.of_tokens.takes(entry)))
 
     def read(self, tokens: Tokens, problem: Problem, columns: Sequence[str]) -> Inputs:
         if not self.positions and not self.measures:
@@ -122,7 +128,7 @@ def expand(entries: Sequence[str], features: FeatureSet, lang: str = "en") -> li
 
 def check_templates(entries: Sequence[str], stages: Sequence[FeatureSet], findings: str) -> None:
     for entry in entries:
-        if not any(expand([entry], features) for features in stages):
+        if not any(features.takes(entry) for features in stages):
             presets = stages[-1].presets
             raise InputError(
                 f"{quote(entry)} is no feature template for {findings}. Give a preset "

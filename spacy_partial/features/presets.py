@@ -135,6 +135,52 @@ RELATIONS = _presets(
     """,
 )
 
+# Each span's own. It also sums the scores of its tokens, which have those of `ENTITIES`.
+NESTED_SPANS = _presets(
+    layout="length",
+    words="""
+        length text casings first.shape+last.shape first.lower+last.lower last.lower+length
+        before.lower+after.lower before.lower+last.lower
+    """,
+    tags="first.tag+last.tag before.tag+after.tag",
+)
+
+_TYPED = """
+    distance entities_between+rivals_between punctuation_between+entities_between fellows
+    type_before type_after type_after_first+type_before_second sentences_apart
+    gap_text gap_casings before.lower after.lower after_first.lower before_second.lower
+    after_first.lower+next_after_first.lower next_before_second.lower+before_second.lower
+    after_first.lower+before_second.lower after_first.lower+distance before_second.lower+distance
+    after_first.group+before_second.group+entities_between
+"""
+_GAP = range(1, 13)
+ENTITY_PAIRS = _presets(
+    layout="first_type+second_type first_type+second_type+distance entities_between",
+    words=" ".join(
+        [
+            "first_type+second_type first_type second_type",
+            *(f"{template} first_type+second_type+{template}" for template in _TYPED.split()),
+            *(f"gap{k}.prefix5 first_type+second_type+gap{k}.prefix5" for k in _GAP),
+            *(
+                f"first_type+second_type+{side}{k}.prefix5"
+                for side in ("lead", "trail")
+                for k in "123"
+            ),
+            "first.lower+second_type second.lower+first_type first_text second_text",
+            "first_start.lower second_start.lower first.suffix3 second.suffix3",
+            "first_text+second_text",
+        ]
+    ),
+    tags="""
+        first.tag+second.tag after_first.tag+before_second.tag+distance
+        first_type+second_type+after_first.tag first_type+second_type+before_second.tag
+    """,
+    syntax="""
+        tree_path first_type+second_type+tree_path first.dep+second.dep+tree_path
+        tree_first_parent.lower+first.dep tree_second_parent.lower+second.dep
+    """,
+)
+
 TAGS = _presets(
     layout="shape",
     words="""

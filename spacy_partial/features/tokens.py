@@ -68,13 +68,10 @@ class Tokens(TokenTable):
         """The text of each row."""
         return self._spell(self._gather([ORTH])[self._kept, 0].tolist())
 
-    def fingerprint(self, doc: int, attributes: Sequence[str] = ()) -> bytes:
-        """Equal for two Docs over one text if they are divided alike, and agree on `attributes`."""
+    def fingerprint(self, doc: int) -> bytes:
+        """Equal for two Docs over one text if they are divided alike."""
         rows = self.rows(doc)
-        layout = self.ends[rows].tobytes() + self.opens_sentence[rows].tobytes()
-        return (
-            layout + self.docs[doc].to_array(list(attributes)).tobytes() if attributes else layout
-        )
+        return self.ends[rows].tobytes() + self.opens_sentence[rows].tobytes()
 
     def attributes(self, names: Sequence[str]) -> np.ndarray:
         """uint64 (n_rows, n_names): attributes of words, of their vectors, and `ANNOTATIONS`."""

@@ -8,7 +8,7 @@ from ..annotation import Annotation, Mark
 from ..annotation.origin import origin_of
 from ..stages import MarksByDoc
 from ..stages.constraints import ClashingMarks
-from ..stages.corpus import encode_corpus, in_batches, structure_for
+from ..stages.corpus import encode_corpus, in_batches
 from ..tasks import TASKS, Task
 
 
@@ -34,7 +34,7 @@ def contradictions(
     and the other marks. `thorough` adds the sets that share a mark with one of those.
     """
     # What clashes depends on the labels of the whole corpus.
-    structures = [structure_for(stage, by_doc) for stage in task.stages]
+    structures = [stage.structure_for(by_doc) for stage in task.stages]
 
     def first_clash(some: Sequence[Doc], marks: MarksByDoc) -> ClashingMarks | None:
         try:

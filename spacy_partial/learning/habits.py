@@ -4,7 +4,7 @@ import numpy as np
 
 from ..problems import Problem
 from ..structures import Chain
-from .votes import Votes, outside_label
+from .votes import Votes
 
 _LIKE_OTHERS = 5.0  # votes by which each source is drawn towards the habits of all
 _CHECKED = 10.0  # how many variables a checked one counts for, in judging the sources...
@@ -32,7 +32,7 @@ class Habits:
         agrees = np.where(votes.sets[shared % n_sets], 1.0, _MISTAKE)
         self._usual = agrees / np.maximum(_totals(agrees, self._contexts)[self._contexts], 1)
         self._unmarked = np.zeros(votes.problem.evidence.mask.shape)
-        if (outside := outside_label(structure := votes.problem.structure)) is not None:
+        if (outside := (structure := votes.problem.structure).outside) is not None:
             opens = structure.opens & (np.arange(len(structure.labels)) != outside)  # type: ignore[attr-defined]
             self._unmarked = np.outer(~votes.spoken, opens) * np.log(_UNMARKED)
 

@@ -40,12 +40,12 @@ class Learner:
         backprop(gradient, weight)
         if embedding:
             embedding.backprop()
-        head = self.model.heads[problem.stage]
-        head.averaged = self.objective.averaged
-        if self.objective.l2:
-            if not self.corpus_size:
-                raise InputError("L2 is spread over the corpus. Pass it to nlp.initialize.")
-            head.decay(self.objective.l2 * (len(problem) / self.corpus_size))
+        if self.objective.l2 and not self.corpus_size:
+            raise InputError("L2 is spread over the corpus. Pass it to nlp.initialize.")
+        for head in self.model.heads_of(problem.stage):
+            head.averaged = self.objective.averaged
+            if self.objective.l2:
+                head.decay(self.objective.l2 * (len(problem) / self.corpus_size))
         return loss * weight
 
     def complete(self, problem: Problem) -> Problem:

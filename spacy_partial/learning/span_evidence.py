@@ -6,7 +6,9 @@ import numpy as np
 
 from ..objectives.unlabelled import OF_ANSWERS
 from ..problems import Problem
-from ..structures import Allowed, Scores, SpanTags
+from ..structures import Allowed, Scores, Selection, SpanTags
+
+Searched = SpanTags | Selection  # the structures in which most variables hold nothing
 
 # Of the known tokens. Chunks, which leave the fewest tokens outside, leave 13%.
 LEAST_SCATTERED = 0.02
@@ -27,7 +29,7 @@ class MarkedSpans(NamedTuple):
     path: np.ndarray
 
 
-def marked_spans(tags: SpanTags, gold: Allowed) -> MarkedSpans:
+def marked_spans(tags: Searched, gold: Allowed) -> MarkedSpans:
     """The spans that are left if whatever may be outside is."""
     scores = np.zeros(gold.mask.shape)
     scores[:, 0] = 1.0 if gold.log_weights is None else _LESS_THAN_ANY_WEIGHT
@@ -35,12 +37,12 @@ def marked_spans(tags: SpanTags, gold: Allowed) -> MarkedSpans:
     return MarkedSpans(*tags.spans(path), path)
 
 
-def lone_insides(tags: SpanTags, mask: np.ndarray) -> np.ndarray:
+def lone_insides(tags: Searched, mask: np.ndarray) -> np.ndarray:
     """bool (n_variables,): known to continue a span whose earlier token is not marked."""
     return ~(mask @ tags.opens) & np.roll(mask[:, 0], 1)
 
 
-def tags_by_label(tags: SpanTags) -> np.ndarray:
+def tags_by_label(tags: Searched) -> np.ndarray:
     """bool (n_tags, n_span_labels)."""
     return np.array(tags.column_classes)[:, None] == np.array(tags.classes)
 
@@ -71,7 +73,7 @@ def weigh_evidence(problem: Problem) -> SpanEvidence:
     gold, asked = problem.evidence, problem.evidence.was_asked()
     if not asked.any():
         return _weigh(problem, asked)
-    firsts, _, path = marked_spans(cast(SpanTags, problem.structure), gold)
+    firsts, _, path = marked_spans(cast(Searched, problem.structure), gold)
     outside = ~gold.likeliest()[:, 1:].any(axis=1)
     if outside.sum() < _BARELY_OUTSIDE * (path > 0).sum() and 2 * asked[firsts].sum() > len(firsts):
         return _weigh(problem, np.zeros_like(asked))._replace(of_answers=True)
@@ -83,11 +85,11 @@ def weigh_evidence(problem: Problem) -> SpanEvidence:
 
 def _weigh(problem: Problem, asked: np.ndarray) -> SpanEvidence:
     """Complete passages are left aside: they do not stop the others from filling with spans."""
-    tags, gold, rows = cast(SpanTags, problem.structure), problem.evidence, problem.anchors[:, 0]
+    tags, gold, rows = cast(Searched, problem.structure), problem.evidence, problem.anchors[:, 0]
     mask = gold.likeliest()
     if not (mask[:, 0] & mask[:, 1:].any(axis=1)).any():
         return SpanEvidence((), False, np.ones(len(gold.mask), dtype=bool), asked)
-    passages = problem.tokens.opens_passage[rows].cumsum()
+    passages = np.append(0, np.diff(problem.tokens.passages[rows]) != 0).cumsum()
     punctuation = problem.tokens.is_punctuation[rows]
     may_be_outside = mask[:, :1]
     may_be = mask @ tags_by_label(tags)

@@ -6,13 +6,13 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from ..errors import listing
+from ..features.strings import Strings
 from ..objectives import ExpectedEntityRatio, Objective, PositiveUnlabelled, SpanOnlyLikelihood
 from ..problems import Problem
 from ..progress import progress
-from ..structures import Allowed, SpanTags
+from ..structures import Allowed, Pairing
 from .learner import Learner
-from .span_evidence import SpanEvidence, marked_spans, tags_by_label, weigh_evidence
-from .strings import Strings
+from .span_evidence import Searched, SpanEvidence, marked_spans, tags_by_label, weigh_evidence
 
 RATES = (0.35, 0.2, 0.12, 0.07, 0.04, 0.025, 0.015, 0.008, 0.004, 0.002)
 MOST_TOKENS = 200_000  # that trials train on
@@ -42,13 +42,14 @@ def assume(
     way to fit that model.
     """
     tags, gold, evidence = (
-        cast(SpanTags, problem.structure),
+        cast(Searched, problem.structure),
         problem.evidence,
         weigh_evidence(problem),
     )
     if not (labels := evidence.span_only):
         return None
-    noticed = f"The marks for {listing(labels, 30)} are on spans only."
+    findings = "relations" if isinstance(tags, Pairing) else "spans"
+    noticed = f"The marks for {listing(labels, 30)} are on {findings} only."
     if isinstance(objective, ExpectedEntityRatio):
         ratio, origin = _ratio(objective.ratio, tags, gold, evidence)
         return Assumption(
@@ -62,13 +63,13 @@ def assume(
         return Assumption({}, f"{noticed} Unmarked text stays unknown ({origin}).")
     return Assumption(
         evidence.assumed(rate),
-        f"{noticed} Training takes unmarked text to hold fewer such spans, by the rate "
+        f"{noticed} Training takes unmarked text to hold fewer such {findings}, by the rate "
         f"{rate:.2g} ({origin}). That is a weight, and not the share that you marked.",
     )
 
 
 def _ratio(
-    given: float | None, tags: SpanTags, gold: Allowed, evidence: SpanEvidence
+    given: float | None, tags: Searched, gold: Allowed, evidence: SpanEvidence
 ) -> tuple[float, str]:
     if given is not None:
         return given, "as the config says"
@@ -83,19 +84,20 @@ class _RateSearch:
     """Fits on part of a corpus, rated by how well they find the marks on the rest."""
 
     def __init__(self, problem: Problem, fit: Fit, evidence: SpanEvidence) -> None:
-        tags = self._tags = cast(SpanTags, problem.structure)
+        tags = self._tags = cast(Searched, problem.structure)
         self._problem, self._fit, self._evidence = problem, fit, evidence
-        gold, words = problem.evidence, problem.tokens.words[problem.anchors[:, 0]]
-        self._strings = Strings(words)
+        gold, words = problem.evidence, problem.tokens.words
+        self._strings, self._rows = Strings(words), problem.anchors[:, 0]
+        self._last_rows = problem.anchors.max(axis=1)
         self._counted = tags_by_label(tags) @ np.isin(tags.classes, evidence.span_only)
         self._complete = evidence.complete
         firsts, lasts = self._spans(marked_spans(tags, gold).path)
         self._marked = firsts, lasts
-        self._ends = np.full(len(words), -1)
+        self._ends = np.full(len(problem), -1)
         self._ends[firsts] = lasts
 
         starts = gold.starts[:-1]
-        blocks = starts // _BLOCK
+        blocks = np.append(self._rows, len(words))[starts] // _BLOCK
         self._held_units = blocks % 4 == 3
         if self._complete[firsts].sum() < len(firsts) / 4:  # too few to spend on fitting
             self._held_units |= np.append(self._complete, False)[starts]
@@ -103,9 +105,12 @@ class _RateSearch:
         share = MOST_TOKENS / len(words)
         self._fitted_units = ~self._held_units & (blocks * 0.618 % 1 < share)
 
+        self._is_seen = np.ones(len(words), dtype=bool)
+        self._is_seen[self._rows[self._held]] = False
+        firsts, lasts = self._rows[firsts], self._last_rows[lasts]
         strings = self._strings.of(firsts, lasts)
         _, one, n_marked = np.unique(strings, return_index=True, return_counts=True)
-        n_present = self._strings.occurrences(firsts[one], lasts[one], np.ones_like(self._held))
+        n_present = self._strings.occurrences(firsts[one], lasts[one], np.ones_like(self._is_seen))
         # Capped, since a common word that is once a name would outweigh all the others.
         n_others = np.minimum(n_present, 4 * n_marked + 4) - 1
         self._by_string = n_marked @ ((n_marked - 1) / np.maximum(n_others, 1)) > _BY_STRING * (
@@ -115,7 +120,9 @@ class _RateSearch:
     def choose(self) -> tuple[float, str]:
         firsts, _ = self._marked
         # What trials choose on corpora with a span in twenty tokens.
-        guess = float(np.clip(5 * (~self._complete[firsts]).sum() / len(self._held), 0.002, 0.35))
+        guess = float(
+            np.clip(5 * (~self._complete[firsts]).sum() / self._problem.n_places, 0.002, 0.35)
+        )
         n_held = int(self._held[firsts].sum())
         if n_held < _FEWEST_HELD_OUT or not self._fitted_units.any():
             return guess, "a guess, since too few marks could be held out"
@@ -162,7 +169,8 @@ class _RateSearch:
             if self._by_string and not complete:
                 # Finding a listed name again shows nothing, and nor does passing over an unlisted
                 # one that training saw unmarked. Only new strings are a fair sample.
-                new = self._strings.occurrences(firsts, lasts, ~self._held) == 0
+                firsts, lasts = self._rows[firsts], self._last_rows[lasts]
+                new = self._strings.occurrences(firsts, lasts, self._is_seen) == 0
                 firsts = np.unique(self._strings.of(firsts[new], lasts[new]))
             sizes.append(len(firsts))
         n_right, n_found, n_marked = sizes

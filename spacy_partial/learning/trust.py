@@ -16,7 +16,7 @@ from ..progress import progress
 from ..structures import Scores
 from .habits import Habits, Precedents
 from .span_only import MOST_TOKENS, Fit
-from .votes import SILENT, Votes, outside_label
+from .votes import SILENT, Votes
 
 FOLDS = 3
 FEWEST_VARIABLES = 100  # for a model of the text to be worth fitting
@@ -37,7 +37,7 @@ def by_vote(votes: Votes) -> Scores:
     shares = (
         _tally(votes, votes.strengths) / np.maximum(votes.count(votes.strengths), _TINY)[:, None]
     )
-    if (outside := outside_label(votes.problem.structure)) is not None:
+    if (outside := votes.problem.structure.outside) is not None:
         shares[:, outside] += _TINY
     return Scores(shares)
 
@@ -64,7 +64,7 @@ def by_trust(votes: Votes, trials: Trials) -> Scores:
         return scores, chances
 
     counts = _tally(votes, votes.weights)
-    if (outside := outside_label(problem.structure)) is not None:
+    if (outside := problem.structure.outside) is not None:
         counts[~votes.spoken, outside] = _FIRST_TRUST
     chances = marginals(Scores(_FIRST_TRUST * counts))
     scores, chances = refined(chances, None, chances.labels)
@@ -105,9 +105,7 @@ def _fails_its_checks(votes: Votes, chances: np.ndarray) -> bool:
     rows = votes.sampled[votes.variables] & (votes.said != SILENT)
     right = (chances[votes.variables[rows]] * votes.sets[votes.said[rows]]).sum(axis=1)
     claims = votes.claims[rows]
-    is_running_text = (
-        outside_label(votes.problem.structure) is None or claims.sum() < (~claims).sum()
-    )
+    is_running_text = votes.problem.structure.outside is None or claims.sum() < (~claims).sum()
     return is_running_text and claims.sum() >= _ENOUGH_CHECKS and right[claims].mean() < _FAILING
 
 
@@ -148,7 +146,7 @@ def _held_out_scores(problem: Problem, fit: Fit, log_weights: np.ndarray) -> Sco
     owners = problem.owners[problem.evidence.starts[:-1]]
     docs = np.unique(owners, return_inverse=True)[1]
     folds = (docs if docs[-1] >= FOLDS - 1 else np.arange(len(docs))) % FOLDS
-    sampled = np.arange(len(folds)) * 0.618 % 1 < MOST_TOKENS / len(problem)
+    sampled = np.arange(len(folds)) * 0.618 % 1 < MOST_TOKENS / problem.n_places
     labels, pairs = np.zeros(log_weights.shape), []
     for fold in progress(range(FOLDS), "Models of the text fitted", FOLDS):
         learner = fit(problem.take(np.flatnonzero(sampled & (folds != fold))), MarginalLikelihood())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..problems import Problem
-from ..structures import Chain, SpanTags, Structure
+from ..structures import Chain
 
 SILENT = 0  # the set of all labels: the source has marks in this Doc, and none on this variable
 # Of the variables that either of two sources marks, the share on which they agree. Careful people
@@ -53,7 +53,7 @@ class Votes:
     @cached_property
     def claims(self) -> np.ndarray:
         """A flag for each vote: it says that something is there."""
-        outside = outside_label(self.problem.structure)
+        outside = self.problem.structure.outside
         return self.said != SILENT if outside is None else ~self.sets[self.said, outside]
 
     @cached_property
@@ -137,8 +137,3 @@ class Votes:
 
         shape = rows.max() + 1, len(self.kinds)
         return csr_matrix((np.ones(flags.sum()), (rows[flags], self.sources[flags])), shape)
-
-
-def outside_label(structure: Structure) -> int | None:
-    """The column that says that nothing is there, if the structure has one."""
-    return 0 if isinstance(structure, SpanTags) and structure.first[0] else None

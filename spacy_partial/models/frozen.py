@@ -88,8 +88,8 @@ class FrozenModel(SparseModel):
     def for_fitting(self, problem: Problem, docs: Sequence[Doc]) -> Problem:
         return self.embed(docs, is_train=False).attach(problem)
 
-    def score(self, problem: Problem, is_train: bool) -> tuple[Scores, Callable]:
-        scores, backprop_sparse = super().score(problem, is_train)
+    def _score_variables(self, problem: Problem, is_train: bool) -> tuple[Scores, Callable]:
+        scores, backprop_sparse = super()._score_variables(problem, is_train)
         if not len(problem):
             return scores, backprop_sparse
         if not problem.inputs.vectors:

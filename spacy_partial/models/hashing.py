@@ -11,7 +11,7 @@ from ..problems import Inputs
 
 _POSITION_NUMBER = re.compile(r"\d+\.")
 # How surely an attribute tells which word this is
-_GIVEAWAYS = {"word": 1.0, "lower": 1.0} | {
+_GIVEAWAYS = {"word": 1.0, "lower": 1.0, "text": 1.0, "first.lower": 1.0, "last.lower": 1.0} | {
     f"{affix}{size}": 0.5 if size == 3 else 1.0
     for affix in ("prefix", "suffix")
     for size in range(3, 10)

@@ -72,8 +72,8 @@ class NeuralModel(SparseModel):
         """The encoder learns too, so it must read the Docs again at each step."""
         return replace(problem, inputs=problem.inputs._replace(docs=docs))
 
-    def score(self, problem: Problem, is_train: bool) -> tuple[Scores, Callable]:
-        scores, backprop_sparse = super().score(problem, is_train)
+    def _score_variables(self, problem: Problem, is_train: bool) -> tuple[Scores, Callable]:
+        scores, backprop_sparse = super()._score_variables(problem, is_train)
         if not len(problem):
             return scores, backprop_sparse
         if not (vectors := problem.inputs.vectors):

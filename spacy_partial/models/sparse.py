@@ -18,6 +18,7 @@ from ..structures import Scores, Structure
 from .embedding import Embedding
 from .hashing import FeatureHasher
 from .head import SparseHead
+from .pooling import add_pooled, token_problem, token_stage, token_tags
 from .table import MAX_ROWS
 
 FORMAT_VERSION = 3
@@ -69,12 +70,21 @@ class SparseModel(Model[Problem, Scores]):
             head.copy_weights(old)
         elif correction := features.correction:
             head.trust(correction.column, correction.trusted(structure), defaults.TRUST)
+        if features.of_tokens:
+            self.start_stage(token_stage(stage), features.of_tokens, token_tags(structure), lang)
 
     def columns(self, stage: str, features: FeatureSet) -> list[str]:
         """The attributes that the stage's `Inputs` must hold."""
         if stage in self.heads:
             return self.heads[stage].features.columns
         return FeatureHasher(expand(self.templates, features)).columns
+
+    def heads_of(self, stage: str) -> list[SparseHead]:
+        return [self.heads[name] for name in (stage, token_stage(stage)) if name in self.heads]
+
+    def token_columns(self, stage: str, features: FeatureSet) -> list[str]:
+        """Those of `Inputs.of_tokens`, if the stage has any."""
+        return self.columns(token_stage(stage), features.of_tokens) if features.of_tokens else []
 
     def prepare(self, docs: Sequence[Doc]) -> None:
         """See a few training documents, and forget all stages."""
@@ -105,6 +115,19 @@ class SparseModel(Model[Problem, Scores]):
 
     def score(self, problem: Problem, is_train: bool) -> tuple[Scores, Callable]:
         """The forward pass. The backward one takes the gradient, and a weight for the loss."""
+        scores, backprop_own = self._score_variables(problem, is_train)
+        if not problem.inputs.of_tokens or not len(problem):
+            return scores, backprop_own
+        tags, backprop_tags = self._score_variables(token_problem(problem), is_train)
+        unpool = add_pooled(scores, tags, problem, self.heads)
+
+        def backprop(d_scores: Scores, weight: float = 1.0) -> None:
+            backprop_own(d_scores, weight)
+            backprop_tags(unpool(d_scores), weight)
+
+        return scores, backprop
+
+    def _score_variables(self, problem: Problem, is_train: bool) -> tuple[Scores, Callable]:
         head = self.heads[problem.stage]
         if not is_train:
             return head.predict(problem.inputs), lambda d_scores: None

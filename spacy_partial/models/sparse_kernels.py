@@ -189,3 +189,37 @@ def adagrad(
         step = spread(np.float32(learn_rate / np.sqrt(squares[row])))
         for at in range(0, weights.shape[1], LANES):
             store(weights, row, at, load(weights, row, at) - step * load(gradient, place, at))
+
+
+@kernel
+def pool_tokens(places: np.ndarray, extents: np.ndarray, scores: np.ndarray) -> None:
+    """Add each span's tokens to its scores. `places` is (n_tokens, 4, n_labels), for B, I, L and U.
+
+    The spans from one token come in a row, by rising extent, which is 0 for the token alone.
+    """
+    first, reached, so_far = -1, 0, np.empty(scores.shape[1])
+    for span, extent in enumerate(extents):
+        if extent == 0:
+            first, reached = first + 1, 1
+            for label in range(len(so_far)):
+                so_far[label] = places[first, 0, label]
+                scores[span, label] += places[first, 3, label]
+            continue
+        for token in range(first + reached, first + extent):
+            for label in range(len(so_far)):
+                so_far[label] += places[token, 1, label]
+        reached = extent
+        for label in range(len(so_far)):
+            scores[span, label] += so_far[label] + places[first + extent, 2, label]
+
+
+@kernel
+def unpool_tokens(d_scores: np.ndarray, extents: np.ndarray, d_places: np.ndarray) -> None:
+    """The backward pass of `pool_tokens`."""
+    first = -1
+    for span, extent in enumerate(extents):
+        first += extent == 0
+        for token in range(first, first + extent + 1):
+            place = 3 if extent == 0 else 0 if token == first else 1 + (token == first + extent)
+            for label in range(d_scores.shape[1]):
+                d_places[token, place, label] += d_scores[span, label]

@@ -1,11 +1,11 @@
 """Losses for marks on spans only, which say nothing of where spans are not.
 
-Both read a chain whose first label is O, as `Chain.from_tags` makes from span tags. Until they are
-told what to assume, they are the marginal likelihood.
+Both read a selection, or a chain whose first label is O, as `Chain.from_tags` makes from span tags.
+Until they are told what to assume, they are the marginal likelihood.
 """
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, cast
 
 import numpy as np
@@ -59,7 +59,7 @@ class PositiveUnlabelled(SpanOnlyLikelihood):
             return scores
         mask = allowed.likeliest()
         chain, unmarked = cast(Chain, structure), mask[:, 0] & self._searched(allowed)
-        names = np.array([tag[2:] for tag in chain.labels])
+        names = np.array(_classes(chain))
         rates = np.array([self.assumed.get(name, 0.0) for name in names])
         labels = scores.labels + np.outer(unmarked, np.log1p(-rates) * chain.opens)
         # Where some of a label's tags are ruled out, a mark has spoken of it.
@@ -95,7 +95,7 @@ class ExpectedEntityRatio(SpanOnlyLikelihood):
         searched = self._searched(allowed)
         if not self.assumed or not searched.any():
             return loss, gradient
-        counted = np.outer(searched, [tag[2:] in self.assumed for tag in structure.labels])
+        counted = np.outer(searched, [name in self.assumed for name in _classes(structure)])
 
         def expectations(nudge: float) -> Any:
             nudged = scores._replace(labels=scores.labels + nudge * counted)
@@ -110,5 +110,12 @@ class ExpectedEntityRatio(SpanOnlyLikelihood):
         if abs(gap) <= self.margin:
             return loss, gradient
         slope = np.sign(gap) * self.weight / (2 * _NUDGE)
-        moved = (part + slope * (high - low) for part, high, low in zip(gradient, above, below))
+        moved = [g + slope * (a - b) for g, a, b in zip(gradient, above, below) if g is not None]
         return loss + self.weight * n_tokens * (abs(gap) - self.margin), Scores(*moved)
+
+
+def _classes(structure: Structure) -> Sequence[str]:
+    """The label that each column is counted under."""
+    if structure.outside is None:  # a plain chain of tags
+        return [tag[2:] for tag in structure.labels]
+    return structure.column_classes

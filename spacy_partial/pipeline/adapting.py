@@ -71,7 +71,7 @@ def keep_unnamed_labels(
     """
     named = data.task.stages[-1].labels(marks)
     unnamed = set(labels) - named
-    if not (data.task.finds_spans and named and unnamed and any(map(denies_all, marks))):
+    if not (data.task.is_search and named and unnamed and any(map(denies_all, marks))):
         return None
     data.restrict(tuple(sorted(named)), unnamed)
     return (

@@ -6,6 +6,7 @@ from dataclasses import replace
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..annotation import Mark
 from ..stages import Comparison, Counts, MarksByDoc, Stage
 from ..stages.corpus import in_batches
 from ..stages.weighing import is_unlikely
@@ -23,26 +24,33 @@ def pairings(
 ) -> Iterator[tuple]:
     """Each comparison and what it compares, a batch at a time.
 
-    To score a later stage on gold inputs, predict again from there.
+    To score a later stage on gold inputs, predict again from there. Likewise where no component
+    has found what the task builds on.
     """
     task = data.task
     examples = [example for example in examples if len(example.reference)]
     for batch in in_batches([example.reference for example in examples]):
         docs = [example.predicted for example in examples[batch]]
         references = [example.reference for example in examples[batch]]
-        gold = [[m for m in data.marks(doc) if not is_unlikely(m)] for doc in references]
+        gold = [
+            [mark for mark in data.marks(doc) if not is_unlikely(mark)] + task.context(doc)
+            for doc in references
+        ]
         found = {}
-        for first in {comparison.first_stage for comparison in task.comparisons}:
-            if first:
-                asked = [task.given(marked, first) for marked in gold]
-                given = list(map(carry, asked, references, docs))
-                marks = find(docs, given, task.stages[first:])
-            else:
-                marks = list(map(task.output, docs))
-            found[first] = list(map(carry, marks, docs, references))
-        for comparison in task.comparisons:
-            predicted, labels = found[comparison.first_stage], labels_of(comparison.stage)
-            yield comparison, references, gold, predicted, labels
+        for start in {(each.first_stage, each.in_context) for each in task.comparisons}:
+            marks: list[Sequence[Mark]] = [task.output(doc) + task.context(doc) for doc in docs]
+            if again := [k for k, doc in enumerate(docs) if any(start) or task.lacks_context(doc)]:
+                given = [
+                    carry(task.given(gold[k], start[0]), references[k], docs[k]) for k in again
+                ]
+                for k, anew in zip(
+                    again, find([docs[k] for k in again], given, task.stages[start[0] :])
+                ):
+                    marks[k] = anew
+            found[start] = list(map(carry, marks, docs, references))
+        for each in task.comparisons:
+            predicted = found[each.first_stage, each.in_context]
+            yield each, references, gold, predicted, labels_of(each.stage)
 
 
 def training_scores(

@@ -11,7 +11,6 @@ from thinc.api import Config
 
 from .. import defaults
 from ..errors import InputError, listing, quote
-from ..features.columns import expand
 from ..files import read_text
 from ..formats import blank_pipeline, corpus_pipeline
 from ..overwriting import PIPELINE, FileKind, head
@@ -75,11 +74,15 @@ def generate_config(
             "Leave out --model."
         )
     # Words come before their tags, and tags before all that may read them.
-    tasks = sorted(dict.fromkeys(tasks), key=lambda t: (not t.retokenizes, not t.feeds_others))
+    tasks = sorted(
+        dict.fromkeys(tasks),
+        key=lambda t: (not t.retokenizes, not t.feeds_others, bool(t.builds_on)),
+    )
     settings: dict[Task, dict[str, Any]] = {
         task: {
             "model": {"templates": _templates(task, features, len(tasks) > 1)},
             **({} if labels is None else task.settings_for(labels)),
+            **task.settings_after([other for other in tasks if other.name in task.builds_on]),
         }
         for task in tasks
     }
@@ -142,13 +145,17 @@ def _folder_in_config(folder: str) -> str:
 
 def _templates(task: Task, features: Sequence[str], among_others: bool) -> list[str]:
     """In a pipeline of several tasks, each takes the features that it can read."""
-    readable = [f for f in features if any(expand([f], stage.features) for stage in task.stages)]
+    readable = [f for f in features if any(stage.features.takes(f) for stage in task.stages)]
     return readable if among_others else list(features)
 
 
 def _is_read_later(name: str, config: Config) -> bool:
     factory = config["components"][name].get("factory")
-    return not factory or any(t.factory == factory and t.feeds_others for t in TASKS.values())
+    factories = {component.get("factory") for component in config["components"].values()}
+    built_on = {name for t in TASKS.values() if t.factory in factories for name in t.builds_on}
+    return not factory or any(
+        t.factory == factory and (t.feeds_others or t.name in built_on) for t in TASKS.values()
+    )
 
 
 def _from_scratch(lang: str, settings: dict[Task, dict[str, Any]]) -> Config:

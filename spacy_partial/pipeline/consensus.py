@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc
 
 from ..annotation import Mark
-from ..annotation.kinds import OUTSIDE
 from ..annotation.makers import by_maker, stands
 from ..learning.span_only import Fit
 from ..learning.trust import by_trust, by_vote
-from ..learning.votes import SILENT, outside_label
+from ..learning.votes import SILENT
 from ..problems import Problem, Skipped
 from ..stages import MarksByDoc, Stage
 from ..stages.constraints import MISALIGNED
@@ -112,7 +111,7 @@ def _decide(poll: Poll, text_model: TextModel | None) -> Verdicts:
         best, chances = structure.best(scores, evidence), np.minimum(scores.labels, 1)
         probabilities = chances[np.arange(len(best)), best]
     found = poll.findings(Decoding(best, probabilities))
-    known, has_gaps = votes.spoken | votes.checked, outside_label(structure) is not None
+    known, has_gaps = votes.spoken | votes.checked, structure.outside is not None
     for doc, given in enumerate(poll.ballots):
         # A list or a model has been through all of a Doc, whatever it says of the rest.
         searched = any(marks[0].source != "person" for marks in given.values())
@@ -140,7 +139,7 @@ def consensus(marks: MarksByDoc, verdicts: Sequence[Verdicts]) -> list[list[Mark
         new = {
             _statement(m): Mark(*m[:4], "model", round(m.probability or 0, 3), *m[6:])
             for m in [*found, *agreed]
-            if not m.link or m.link in anchors
+            if not m.link or m.link in anchors or len(verdicts) == 1
         }
         combined.append([*sure, *(mark for key, mark in new.items() if key not in stated)])
     return combined
@@ -165,8 +164,7 @@ def _merged(found: list[Mark]) -> list[Mark]:
 def _besides_findings(verdicts: Verdicts, doc: int) -> Iterator[Mark]:
     """The sources' complete regions with the doubts in them, and their other marks that hold."""
     poll = verdicts.poll
-    votes, tokens, anchors = poll.votes, poll.problem.tokens, poll.problem.anchors
-    outside = outside_label(poll.problem.structure)
+    votes, outside = poll.votes, poll.problem.structure.outside
     taken = {variable for mark in verdicts.found[doc] for variable in poll.variables(doc, mark)}
     regions = set()
     for name, marks in poll.ballots[doc].items():
@@ -189,13 +187,9 @@ def _besides_findings(verdicts: Verdicts, doc: int) -> Iterator[Mark]:
         chances = dict(zip(free, verdicts.chances[free, outside].tolist()))
         certain = [chance for chance in chances.values() if chance >= _NO_DOUBT]
         yield region._replace(probability=float(np.mean(certain or 1.0)))
-        for doubted, run in groupby(variables, lambda v: chances.get(v, 1) < _NO_DOUBT):  # noqa: B023
-            if doubted and not votes.checked[stretch := list(run)].any():
-                start, end = (
-                    tokens.starts[anchors[stretch[0], 0]],
-                    tokens.ends[anchors[stretch[-1], 0]],
-                )
-                chance = max(min(map(chances.__getitem__, stretch)), 0.5)
-                yield region._replace(
-                    kind=OUTSIDE.name, start=int(start), end=int(end), probability=chance
-                )
+        doubts = {
+            variable: max(chance, 0.5)
+            for variable, chance in chances.items()
+            if chance < _NO_DOUBT and not votes.checked[variable]
+        }
+        yield from poll.stage.denials(poll.problem, doubts, region)

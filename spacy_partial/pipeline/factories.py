@@ -21,6 +21,8 @@ make_srl = _FACTORIES["srl"]
 make_temporal = _FACTORIES["temporal"]
 make_tagger = _FACTORIES["tag"]
 make_segmenter = _FACTORIES["segment"]
+make_span_recognizer = _FACTORIES["span"]
+make_relation_extractor = _FACTORIES["relation"]
 
 
 @registry.architectures("spacy_partial.Sparse.v1")

@@ -17,7 +17,7 @@ from thinc.api import Model, Optimizer, set_dropout_rate
 from ..annotation import Mark, label_set
 from ..errors import InputError
 from ..features.columns import check_templates
-from ..features.tokens import Tokens, annotations_read, require_annotations
+from ..features.tokens import Tokens, require_annotations
 from ..gc_tuning import collecting_rarely
 from ..learning import Learner
 from ..learning.span_only import assume
@@ -36,7 +36,7 @@ from .comparing import pairings, training_scores
 from .examples.gold import TrainingData, by_weight
 from .names import has_name, marked_names, with_names
 from .neighbours import base_component, earlier_components, labels_assigned
-from .route import unmarked_problem, with_inputs
+from .route import attributes_read, unmarked_problem, with_inputs
 from .saving import FORMAT_VERSION, SavedPipe
 from .trials import rate_trials, text_trials
 
@@ -60,9 +60,9 @@ class PartialPipe(SavedPipe):
                 f"{name} cannot use this model or objective. Give it spacy_partial.Sparse.v1 and "
                 "spacy_partial.MarginalLikelihood.v1, as `spacy partial config` does."
             )
-        if isinstance(objective, SpanOnlyLikelihood) and not task.finds_spans:
+        if isinstance(objective, SpanOnlyLikelihood) and not task.is_search:
             raise InputError(
-                f"The objective of {name} is for chunks and entities. Give it "
+                f"The objective of {name} is for spans and relations. Give it "
                 "spacy_partial.MarginalLikelihood.v1."
             )
         register_extensions()
@@ -89,8 +89,8 @@ class PartialPipe(SavedPipe):
     @property
     def required_attributes(self) -> list[str]:
         """The token attributes, such as TAG, that the features read."""
-        columns = (self.model.columns(stage.name, stage.features) for stage in self.task.stages)
-        return annotations_read(chain.from_iterable(columns))
+        read = (attributes_read(stage, self.model) for stage in self.task.stages)
+        return list(dict.fromkeys(chain.from_iterable(read)))
 
     def add_label(self, label: str) -> int:
         """Make room for a label, and keep what was learned. Returns 1 if it is new, or else 0."""
@@ -145,6 +145,10 @@ class PartialPipe(SavedPipe):
         if base and (warning := keep_unnamed_labels(self.training_data, self.labels, marks)):
             logger.warning("%s: %s", self.name, warning)
         added = self.task.prepare(references, by_doc, partial(labels_assigned, earlier))
+        observed = self.cfg.get("observed", {})
+        if marks and (observed := self.task.observe(references, by_doc, observed if base else {})):
+            self.cfg["observed"] = observed
+        self._loaded()
         for stage in self.task.stages:
             known = {*self._labels(stage), *given.get(stage.name, ()), *stage.labels(marks)}
             self._set_labels(stage, known | added if stage is self.task.stages[-1] else known)
@@ -217,6 +221,9 @@ class PartialPipe(SavedPipe):
     def predict(self, docs: Iterable[Doc]) -> list[Sequence[Mark]]:
         """What each Doc holds, given the marks on it."""
         docs, self.task.component = list(docs), self.name  # which a pipeline may change
+        task = self.task
+        if task.builds_on and any(len(d) and task.lacks_context(d) and not d.spans for d in docs):
+            self._say_once("context", task.context_hint)
         return self.find(docs, [self.task.constraints(doc) for doc in docs], self.task.stages)
 
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Mark]]) -> list[Doc]:
@@ -252,9 +259,8 @@ class PartialPipe(SavedPipe):
         """
         self._require_training()
         self._require_attributes(docs)
-        problem = self._problem(
-            stage, stage.tokens(docs), marks, self.model.embed(docs, False), labels
-        )
+        embedding = self.model.embed(docs, is_train=False)
+        problem = self._problem(stage, stage.encode, stage.tokens(docs), marks, embedding, labels)
         return problem, self._learner(stage).scores(problem)
 
     @collecting_rarely()
@@ -290,7 +296,7 @@ class PartialPipe(SavedPipe):
             embedding = self.model.embed(tokens.docs, is_train=False)
             for stage in stages:
                 marks = [[*known, *earlier] for known, earlier in zip(given[batch], found[batch])]
-                problem = self._problem(stage, tokens, marks, embedding)
+                problem = self._problem(stage, stage.encode_to_predict, tokens, marks, embedding)
                 skipped.add(problem.skipped, tokens.docs)
                 if len(problem):
                     decoded = stage.decode(tokens, problem, self._learner(stage).decode(problem))
@@ -303,9 +309,15 @@ class PartialPipe(SavedPipe):
     def _take_over(self, other: "PartialPipe") -> None:
         other._require_training()
         self.model.take_over(other.model)
-        self.cfg.update({key: other.cfg[key] for key in ("names", "settled") if key in other.cfg})
+        inherited = ("names", "settled", "observed")
+        self.cfg.update({key: other.cfg[key] for key in inherited if key in other.cfg})
+        self._loaded()
         for stage in self.task.stages:
             self._set_labels(stage, {*self._labels(stage), *other._labels(stage)})
+
+    def _loaded(self) -> None:
+        if "observed" in self.cfg:
+            self.task.adopt(self.cfg["observed"])
 
     def _labels(self, stage: Stage) -> list[str]:
         return self.cfg["labels"].get(stage.name, [])
@@ -333,14 +345,14 @@ class PartialPipe(SavedPipe):
     def _problem(
         self,
         stage: Stage,
+        encode: Callable[..., Problem],
         tokens: Tokens,
         marks: MarksByDoc,
         embedding: Embedding | None,
         labels: Iterable[str] = (),
     ) -> Problem:
         """Its structure also has the labels that only these marks name."""
-        labels = stage.labels(chain.from_iterable(marks)).union(self._labels(stage), labels)
-        problem = stage.encode(tokens, marks, stage.structure(labels))
+        problem = encode(tokens, marks, stage.structure_for(marks, [*self._labels(stage), *labels]))
         problem = with_inputs(problem, stage, tokens, self.model)
         problem = favouring_settled(problem, stage, tokens, self.cfg.get("settled", ""))
         return embedding.attach(problem) if embedding else problem

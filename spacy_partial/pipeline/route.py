@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..annotation.origin import copy_origin
-from ..features.tokens import Tokens
+from ..features.tokens import Tokens, annotations_read
 from ..models import SparseModel
 from ..problems import Problem
 from ..stages import Stage
@@ -34,8 +34,18 @@ def with_given_tokens(reference: Doc, attributes: list[str], vocab: Vocab | None
 
 def with_inputs(problem: Problem, stage: Stage, tokens: Tokens, model: SparseModel) -> Problem:
     """Add the features that the model reads. Its vectors, if any, come from an `Embedding`."""
-    columns = model.columns(stage.name, stage.features)
-    return replace(problem, inputs=stage.features.read(tokens, problem, columns))
+    features = stage.features
+    inputs = features.read(tokens, problem, model.columns(stage.name, features))
+    if features.of_tokens:
+        columns = model.token_columns(stage.name, features)
+        inputs = inputs._replace(of_tokens=features.of_tokens.read(tokens, problem, columns))
+    return replace(problem, inputs=inputs, facts=None)
+
+
+def attributes_read(stage: Stage, model: SparseModel) -> list[str]:
+    """The token attributes, such as TAG, that the model needs for this stage."""
+    name, features = stage.name, stage.features
+    return annotations_read([*model.columns(name, features), *model.token_columns(name, features)])
 
 
 def unmarked_problem(

@@ -31,7 +31,9 @@ class SavedPipe(TrainablePipe):
         if "cfg" not in exclude:
             parts: Any = srsly.msgpack_loads(bytes_data)
             self._verify(parts.get("cfg"), f"The saved {self.name}")
-        return super().from_bytes(bytes_data, exclude=exclude)
+        super().from_bytes(bytes_data, exclude=exclude)
+        self._loaded()
+        return self
 
     def from_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> Self:
         """Load what `to_disk` wrote."""
@@ -43,7 +45,11 @@ class SavedPipe(TrainablePipe):
         except InputError as error:
             raise InputError(f"{path / 'model'}: {error}") from None
         self.model.loaded_from(path)
+        self._loaded()
         return self
+
+    def _loaded(self) -> None:
+        """Hear that `cfg` has changed."""
 
     def _seal(self) -> None:
         self.cfg["version"] = max(self.cfg["version"], FORMAT_VERSION)

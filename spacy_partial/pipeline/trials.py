@@ -81,7 +81,7 @@ def _with_an_encoder(
     schedule = trial_schedule(nlp, model.trial_share)
 
     def fit_part(problem: Problem, objective: Objective) -> Learner:
-        n_kept = math.ceil(problem.n_units * min(_TOKENS_OVER_AN_ENCODER / len(problem), 1))
+        n_kept = math.ceil(problem.n_units * min(_TOKENS_OVER_AN_ENCODER / problem.n_places, 1))
         sample = problem.take(np.arange(n_kept) * problem.n_units // n_kept)
         return fit_trial(Recipe(model, objective, schedule), sample, objective)
 

@@ -41,16 +41,19 @@ class Inputs(NamedTuple):
     opens_context: bool (n_variables,). A feature does not look past these variables' left edges.
     vectors: for a model that reads an encoder.
     docs: in their place, the Docs, where the encoder is being trained and its vectors change.
+    of_tokens: where variables are candidate spans, the inputs of every row of the token table.
     """
 
     columns: np.ndarray
     opens_context: np.ndarray
     vectors: Vectors | None = None
     docs: Sequence[Any] | None = None
+    of_tokens: Any = None
 
     def take(self, variables: np.ndarray) -> "Inputs":
         vectors = self.vectors and self.vectors._replace(rows=self.vectors.rows[variables])
-        return Inputs(self.columns[variables], self.opens_context[variables], vectors, self.docs)
+        columns, opens_context = self.columns[variables], self.opens_context[variables]
+        return self._replace(columns=columns, opens_context=opens_context, vectors=vectors)
 
 
 _NO_INPUTS = Inputs(np.empty((0, 0), dtype=np.uint64), np.empty(0, dtype=bool))
@@ -65,6 +68,8 @@ class Problem:
     evidence: the labels that the marks allow, and how they weigh them.
     inputs: empty until a model has said what it reads.
     skipped: the marks that could not become evidence.
+    facts: uint64 (n_variables, n_facts), what the stage knows of each variable beyond its tokens,
+        such as the types of two entities. It is kept only until features have read it.
     """
 
     stage: str
@@ -74,6 +79,7 @@ class Problem:
     evidence: Allowed
     inputs: Inputs = _NO_INPUTS
     skipped: Sequence[Skipped] = ()
+    facts: np.ndarray | None = None
 
     def __len__(self) -> int:
         """The number of variables."""
@@ -82,6 +88,11 @@ class Problem:
     @property
     def n_units(self) -> int:
         return len(self.evidence.lengths)
+
+    @property
+    def n_places(self) -> int:
+        """Its size in tokens: a run of variables that begin at one token counts once."""
+        return int(np.count_nonzero(np.diff(self.anchors[:, 0], prepend=-1)))
 
     @cached_property
     def owners(self) -> np.ndarray:
@@ -160,4 +171,5 @@ def _joined_inputs(parts: Sequence[Inputs]) -> Inputs:
         np.concatenate([part.opens_context for part in parts]),
         vectors,
         [doc for part in parts for doc in part.docs or ()] or None,
+        _joined_inputs([part.of_tokens for part in parts]) if parts[0].of_tokens else None,
     )

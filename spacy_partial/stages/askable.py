@@ -29,7 +29,7 @@ class Askable(NamedTuple):
 def each_variable(problem: Problem, marginals: np.ndarray, has_model: bool) -> Askable:
     names, chances = summed(marginals, problem.structure.answers)
     is_open = np.count_nonzero(chances, axis=1) > 1
-    worth = np.where(is_open, _doubt(chances), -1) if has_model else is_open - 1.0
+    worth = np.where(is_open, doubt(chances), -1) if has_model else is_open - 1.0
     return Askable(names, chances, worth, np.hstack([problem.anchors[:, :1], problem.anchors]))
 
 
@@ -41,7 +41,7 @@ def summed(marginals: np.ndarray, names: Sequence[str]) -> tuple[list[str], np.n
     return distinct, marginals @ (np.array(names)[:, None] == np.array(distinct))
 
 
-def _doubt(chances: np.ndarray) -> np.ndarray:
+def doubt(chances: np.ndarray) -> np.ndarray:
     """The doubt between the two likeliest answers. Entropy also counts the many unlikely ones,
     which are high for any rare word, and needed more labels.
     """

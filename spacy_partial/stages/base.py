@@ -1,15 +1,16 @@
 """A stage: the way from Docs and marks to one Problem, and from its labels back to marks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc
 
 from ..annotation import Mark
-from ..annotation.kinds import MarkKind
+from ..annotation.kinds import OUTSIDE, MarkKind
 from ..annotation.questions import QuestionKind
 from ..features.columns import FeatureSet
 from ..features.tokens import Tokens
@@ -17,6 +18,7 @@ from ..problems import Problem
 from ..structures import Decoding, Structure
 from .askable import Askable, each_variable
 from .counts import Counts, Verdict
+from .locating import Locator
 
 MarksByDoc = Sequence[Sequence[Mark]]
 
@@ -57,6 +59,17 @@ class Stage(ABC):
     def structure(self, labels: Iterable[str]) -> Structure:
         """The structure for a corpus whose marks name these labels."""
 
+    def structure_for(
+        self, marks: Iterable[Sequence[Mark]], labels: Iterable[str] = ()
+    ) -> Structure:
+        """The structure that can hold each Doc's marks, and has these labels too."""
+        return self.structure(self.labels(chain.from_iterable(marks)).union(labels))
+
+    def reads(self, doc: Doc) -> Hashable:
+        """What `encode_gold` takes from a predicted Doc besides its tokens."""
+        attributes = self.features.correction.attributes if self.features.correction else ()
+        return doc.to_array(list(attributes)).tobytes() if attributes else None
+
     @abstractmethod
     def encode(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Problem:
         """Lay out the variables, and make the marks evidence. `structure` has all their labels."""
@@ -64,6 +77,27 @@ class Stage(ABC):
     def encode_gold(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Problem:
         """The same for training, which may take the marks to say more than they do."""
         return self.encode(tokens, marks, structure)
+
+    def encode_to_predict(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Problem:
+        """The same for predicting, which may rule out more than a question should."""
+        return self.encode(tokens, marks, structure)
+
+    def placeholders(self, marks: Iterable[Mark]) -> list[Mark]:
+        """Marks that say nothing, and make `encode` lay out the variables that these need."""
+        return []
+
+    def locator(self, problem: Problem) -> Callable[[int, Mark], list[int]]:
+        """A function from a Doc's number and a mark to the variables that it is about, in order."""
+        return Locator(problem)
+
+    def denials(self, problem: Problem, chances: dict[int, float], region: Mark) -> Iterator[Mark]:
+        """Marks in a complete region which say, with these chances, that variables hold nothing."""
+        for _, run in groupby(enumerate(chances), lambda pair: pair[1] - pair[0]):
+            variables = [variable for _, variable in run]
+            first, last = problem.anchors[[variables[0], variables[-1]], 0]
+            start, end = int(problem.tokens.starts[first]), int(problem.tokens.ends[last])
+            chance = min(map(chances.__getitem__, variables))
+            yield region._replace(kind=OUTSIDE.name, start=start, end=end, probability=chance)
 
     @abstractmethod
     def decode(self, tokens: Tokens, problem: Problem, decoding: Decoding) -> MarksByDoc:
@@ -99,6 +133,7 @@ class Comparison(NamedTuple):
     name: the prefix of the scores.
     stage: the stage whose findings are compared.
     first_stage: where prediction begins. What earlier stages would find is taken from the gold.
+    in_context: prediction is run again, on what the gold holds of the tasks that it builds on.
     verdicts: what `counts` counts, finding by finding.
     measure: the main score, `f` or `acc`.
     has_merit: whether the marks may be on spans only, so that `Counts.merit` is reported too.
@@ -112,3 +147,4 @@ class Comparison(NamedTuple):
     first_stage: int = 0
     measure: str = "f"
     has_merit: bool = False
+    in_context: bool = False

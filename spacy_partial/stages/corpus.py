@@ -1,7 +1,6 @@
 """A stage's view of whole corpora, on their own tokens."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 from spacy.tokens import Doc
 
@@ -26,24 +25,20 @@ def in_batches(docs: Sequence[Doc]) -> Iterator[slice]:
         yield slice(start, len(docs))
 
 
-def structure_for(stage: Stage, marks: Sequence[Sequence[Mark]]) -> Structure:
-    return stage.structure(stage.labels(chain.from_iterable(marks)))
-
-
 def encode_corpus(
     stage: Stage,
     docs: Sequence[Doc],
     marks: Sequence[Sequence[Mark]],
     structure: Structure | None = None,
 ) -> Problem:
-    return stage.encode(stage.tokens(docs), marks, structure or structure_for(stage, marks))
+    return stage.encode(stage.tokens(docs), marks, structure or stage.structure_for(marks))
 
 
 def encode_in_batches(
     stage: Stage, docs: Sequence[Doc], marks: Sequence[Sequence[Mark]]
 ) -> Iterator[tuple[Sequence[Doc], Problem]]:
     """Each batch's Docs, and their problem."""
-    structure = structure_for(stage, marks)
+    structure = stage.structure_for(marks)
     batches = list(in_batches(docs))
     for batch in progress(batches, "Batches checked", len(batches)):
         yield docs[batch], encode_corpus(stage, docs[batch], marks[batch], structure)

@@ -27,14 +27,18 @@ class Poll:
 
     parts: the tokens and the problem of each batch of Docs.
     skipped: the marks that could not vote.
+    variables: given a Doc's number and a mark, those that it is about.
     names: of the sources, by their number in `votes`.
     """
 
     def __init__(self, stage: Stage, docs: Sequence[Doc], sure: MarksByDoc, ballots: Ballots):
         self.stage, self.ballots = stage, ballots
         self.names = list(dict.fromkeys(chain.from_iterable(ballots)))
-        cast = (mark for given in ballots for marks in given.values() for mark in marks)
-        structure = stage.structure(stage.labels(chain(chain.from_iterable(sure), cast)))
+        structure = stage.structure_for(chain(sure, *(given.values() for given in ballots)))
+        frames = [
+            [*marks, *stage.placeholders(chain.from_iterable(given.values()))]
+            for marks, given in zip(sure, ballots)
+        ]
         self.parts: list[tuple[Tokens, Problem]] = []
         self.skipped: list[Skipped] = []
         self._sets = {np.ones(len(structure.labels), dtype=bool).tobytes(): SILENT}
@@ -43,7 +47,9 @@ class Poll:
         checked, n_earlier, batches = [], 0, list(in_batches(docs))
         for batch in progress(batches, "Batches of marks compared", len(batches)):
             tokens = stage.tokens(docs[batch])
-            problem = stage.encode(tokens, sure[batch], structure)
+            problem = stage.encode(tokens, frames[batch], structure)
+            if frames[batch] != sure[batch] and not np.any(problem.evidence.log_weights):
+                problem = problem.given(problem.evidence.unweighted())
             self.parts.append((tokens, problem))
             checked.append(np.zeros(len(problem), dtype=bool))
             variables, said, _ = self._read(tokens, problem, sure[batch], batch.start)
@@ -56,6 +62,7 @@ class Poll:
                 )
             n_earlier += len(problem)
         self.problem = Problem.join([problem for _, problem in self.parts])
+        self.variables = stage.locator(self.problem)
         columns = list(map(np.concatenate, zip(*rows)))
         order = np.lexsort((columns[1], columns[0]))
         sets = np.array([np.frombuffer(key, dtype=bool) for key in self._sets])
@@ -73,19 +80,6 @@ class Poll:
             np.concatenate(checked) & ~reviewed[self.problem.owners],
             np.array([kinds[name] for name in self.names], dtype=str),
         )
-
-    def variables(self, doc: int, mark: Mark) -> list[int]:
-        """Those that the mark is about, in order."""
-        grid, offset = self._grids[doc], int(self.problem.tokens.offsets[doc])
-        rows = [offset + token for token in grid.touched(mark.start, mark.end)]
-        if (self.problem.anchors.shape[1] > 1) != bool(mark.link):
-            return []
-        if not mark.link:
-            return rows
-        linked = offset + grid.touched(*mark.link).start
-        keys = [(row, linked) for row in rows]
-        keys += [key[::-1] for key in keys[:1]] if mark.traits.pairs else []
-        return [self._links[key] for key in keys if key in self._links]
 
     def findings(self, decoding: Decoding) -> list[list[Mark]]:
         """A label for each variable, as marks for each Doc."""
@@ -108,15 +102,6 @@ class Poll:
     @cached_property
     def _keys(self) -> np.ndarray:
         return self.votes.sources * len(self.problem) + self.votes.variables
-
-    @cached_property
-    def _grids(self) -> list:
-        return list(map(self.problem.tokens.grid, range(self.problem.tokens.n_docs)))
-
-    @cached_property
-    def _links(self) -> dict[tuple[int, ...], int]:
-        firsts = self.problem.anchors[:, [0, -2]].tolist()
-        return {tuple(pair): variable for variable, pair in enumerate(firsts)}
 
     def _read(
         self, tokens: Tokens, frame: Problem, marks: MarksByDoc, first_doc: int

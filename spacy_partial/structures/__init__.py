@@ -4,6 +4,9 @@ from .assignment.structure import Assignment
 from .base import Allowed, Contradiction, Decoding, Pattern, Rule, Scores, Structure, Sums
 from .order.composition import TABLES, CompositionTable
 from .order.structure import Order
+from .selection.nesting import Nesting
+from .selection.pairing import Pairing
+from .selection.structure import Selection
 from .sequence.chain import Chain
 from .sequence.span_tags import SpanTags
 
@@ -15,10 +18,13 @@ __all__ = [
     "CompositionTable",
     "Contradiction",
     "Decoding",
+    "Nesting",
     "Order",
+    "Pairing",
     "Pattern",
     "Rule",
     "Scores",
+    "Selection",
     "SpanTags",
     "Structure",
     "Sums",

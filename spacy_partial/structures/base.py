@@ -49,8 +49,8 @@ class Allowed:
     lengths: int64 (n_units,), the number of variables in each unit.
     mask: bool (n_variables, n_labels), the labels that each variable may take.
     rules: what a mask cannot say, for the units that need it, by the unit's index.
-    pairs: int64 (n_variables, 2), for an order: each variable's two events, numbered within its
-        unit. Two events make at most one variable, in either direction.
+    pairs: int64 (n_variables, 2), each variable's two events or entities, or its first and last
+        token, numbered within its unit. Two make at most one variable, in either direction.
     log_weights: float (n_variables, n_labels), for evidence that may be wrong. They are added to
         the scores, so they weigh the allowed structures, and leave their number as it is.
     asked: bool (n_variables,), where all that is known came from questions that a chooser picked.
@@ -223,9 +223,11 @@ class Structure(ABC):
     classes: the labels that a user names. They differ where columns are tags, such as B-NP for NP.
     column_classes: the class of each column.
     answers: what an annotator calls each column, when asked about one variable.
+    outside: the column which says that nothing is there, if it has one.
     """
 
     has_transitions = False
+    outside: int | None = None
 
     def __init__(self, labels: Iterable[str]) -> None:
         self.labels = tuple(labels)

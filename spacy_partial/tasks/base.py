@@ -13,10 +13,12 @@ from ..annotation.kinds import SPAN, MarkKind
 from ..annotation.marks import check_mark
 from ..annotation.questions import QuestionKind
 from ..annotation.storage import read_marks
-from ..errors import InputError, quote
+from ..errors import InputError, listing, quote
 from ..features.tokens import Tokens
+from ..learning.span_evidence import weigh_evidence
 from ..problems import Problem
 from ..stages import Comparison, MarksByDoc, Stage
+from ..stages.candidates.stage import CandidateStage
 from .outputs import read_output, write_output
 
 
@@ -71,10 +73,11 @@ class Task:
     token_gold_rank: in a corpus with no marks, the highest task with gold on the tokens is meant.
     remembers_names: the component keeps checksums of the marked strings, to score new ones apart.
     nests: its spans may lie within one another.
-    joins_spans: it finds relations between the spans of another task.
     spans_key: the group of `doc.spans` that it writes ordinary spans to, if any.
     component: the name of the component that runs it, which tells its own guesses from another's.
     gold_hint: ends the message about a corpus with no annotation.
+    builds_on: the tasks whose findings `context` reads. In a pipeline, they come first.
+    context_hint: the warning if none has.
     """
 
     name: ClassVar[str]
@@ -91,11 +94,12 @@ class Task:
     open_labels: ClassVar[bool] = True
     corrects: ClassVar[str | None] = None
     gold_tokens: ClassVar[bool] = False
-    token_gold_rank: ClassVar[int] = 0
+    token_gold_rank: ClassVar[float] = 0
     remembers_names: ClassVar[bool] = False
     nests: ClassVar[bool] = False
-    joins_spans: ClassVar[bool] = False
     gold_hint: ClassVar[str] = ""
+    builds_on: ClassVar[Sequence[str]] = ()
+    context_hint: ClassVar[str] = ""
 
     stages: tuple[Stage, ...]
     spans_key: str | None = None
@@ -139,6 +143,16 @@ class Task:
         return SPAN.name in self.kinds
 
     @property
+    def joins_spans(self) -> bool:
+        """Whether it finds relations between the spans of another task."""
+        return bool(self.builds_on)
+
+    @property
+    def is_search(self) -> bool:
+        """Whether most variables hold nothing, so that people may mark its findings only."""
+        return self.finds_spans or isinstance(self.stages[-1], CandidateStage)
+
+    @property
     def feeds_others(self) -> bool:
         """Whether later components may read its output: tokens, or their tags."""
         return self.retokenizes or "token.tag" in self.assigns
@@ -156,6 +170,14 @@ class Task:
     def token_gold(self, doc: Doc) -> list[Mark]:
         """Gold in the tokens themselves, which a corpus of any task may have. Marks replace it."""
         return []
+
+    def context(self, doc: Doc) -> list[Mark]:
+        """What the Doc holds of the tasks that this one builds on, as marks for its stages."""
+        return []
+
+    def lacks_context(self, doc: Doc) -> bool:
+        """Whether no component has looked for that in a processed Doc."""
+        return False
 
     def constraints(self, doc: Doc) -> list[Mark]:
         """All that decoding must respect on a Doc being processed."""
@@ -211,6 +233,15 @@ class Task:
         """
         return set()
 
+    def observe(self, docs: Sequence[Doc], marks: MarksByDoc, earlier: dict) -> dict[str, Any]:
+        """The settings that it reads from the training data, in the types of JSON. `earlier` has
+        those of a component that is trained further.
+        """
+        return {}
+
+    def adopt(self, observed: dict[str, Any]) -> None:
+        """Use what `observe` returned, now or before the component was saved."""
+
     def given(self, gold: Sequence[Mark], stage: int) -> list[Mark]:
         """The part of the gold that the stage with this number takes from the earlier ones."""
         return []
@@ -221,7 +252,14 @@ class Task:
 
     def assumption(self, stage: Stage, gold: Problem) -> str | None:
         """What default training on this evidence assumes beyond it."""
-        return stage.advice(gold)
+        if not self.is_search or not (labels := weigh_evidence(gold).span_only):
+            return stage.advice(gold)
+        return (
+            f"The marks for {listing(labels, 30)} are on {stage.mark.name}s only, and say little "
+            f"of where {stage.findings} are not. Training chooses, on held-out marks, how far to "
+            "take unmarked text as outside. Documents with no marks count as "
+            "searched too, so leave out any that neither a person nor a list has been through."
+        )
 
     # Asking
 
@@ -240,6 +278,10 @@ class Task:
 
     def settings_for(self, labels: Sequence[str]) -> dict[str, Any]:
         """The settings of a component that is to learn these labels."""
+        return {}
+
+    def settings_after(self, earlier: Sequence["Task"]) -> dict[str, Any]:
+        """Its settings in a generated pipeline that has these of the tasks that it builds on."""
         return {}
 
     def to_ask(self, stage: Stage, docs: Sequence[Doc], marks: MarksByDoc) -> MarksByDoc:

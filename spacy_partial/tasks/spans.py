@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 
 from ..errors import InputError, listing, quote
-from ..learning.span_evidence import weigh_evidence
-from ..problems import Problem
-from ..stages import SpanStage, Stage
+from ..stages import Stage
 from ..stages.spans.questions import sentence_question
 from .base import Defaults, Task
 
 
 class SpanTask(Task):
-    """A task with one `SpanStage`. Its marks may be on spans only, so its loss allows for that."""
+    """A task with one stage. Its marks may be on spans only, so its loss allows for that."""
 
     defaults = Defaults(objective="spacy_partial.PositiveUnlabelled.v1")
     noun, instruction = "span", "Mark every span"
 
-    def __init__(self, stage: SpanStage, scores: str) -> None:
-        stage.whole_question = sentence_question(stage.findings)
+    def __init__(self, stage: Stage, scores: str) -> None:
+        stage.whole_question = stage.whole_question or sentence_question(stage.findings)
         self.stages = (stage,)
         self.comparisons = (stage.comparison(scores),)
 
@@ -25,16 +23,6 @@ class SpanTask(Task):
         advice = "A span's label has no prefix; for one token's BIO tag, use a tag mark."
         tags = _tag_like(labels)
         return f"The span labels {listing(tags)} look like tags. {advice}" if tags else None
-
-    def assumption(self, stage: Stage, gold: Problem) -> str | None:
-        if not (labels := weigh_evidence(gold).span_only):
-            return None
-        return (
-            f"The marks for {listing(labels, 30)} are on spans only, and say little of where "
-            f"{stage.findings} are not. Training chooses, on held-out marks, how far to "
-            "take unmarked text as outside. Documents with no marks count as "
-            "searched too, so leave out any that neither a person nor a list has been through."
-        )
 
     def all_labels(self, labels: Sequence[str]) -> list[str]:
         for tag in _tag_like(labels):

@@ -81,7 +81,8 @@ def _check_task(corpus: Path, config: Config) -> Findings:
     examples = Corpus(corpus, reader["max_length"], gold_tokens=reader["gold_tokens"])(nlp)
     docs, marks = [example.predicted for example in examples], []
     for example in examples:
-        marks.append(carry(task.marks(example.reference), example.reference, example.predicted))
+        given = [*task.marks(example.reference), *task.context(example.reference)]
+        marks.append(carry(given, example.reference, example.predicted))
     clashes: list[str] = []
     lines, skipped = [], SkippedMarks(in_full=True)
     if needs_combining(marks):

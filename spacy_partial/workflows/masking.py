@@ -7,11 +7,11 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ..annotation import Annotation, Mark, describe_document
-from ..errors import InputError, quote
+from ..errors import InputError, listing, quote
 from ..formats import corpus_pipeline, read_corpus, write_corpora
 from ..formats.corpus import check_output
 from ..problems import Problem
-from ..registry import span_tasks
+from ..registry import TASKS
 from ..stages import Stage
 from ..stages.corpus import encode_corpus
 from ..stages.skipped import SkippedMarks
@@ -96,23 +96,25 @@ def keep_spans(
     scheme: str,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Keep some span marks and nothing else. Returns whether each span was kept.
+    """Keep some marked spans or relations, and nothing else. Returns whether each span was kept.
 
     mentions: `budget` per cent of the spans.
     strings: every mention of that share of their lower-cased strings, as a term list would find.
     """
-    if not task.finds_spans:
+    if not task.is_search:
+        searches = listing(name for name, each in TASKS.items() if each.is_search)
         raise InputError(
-            f"--scheme {scheme} is for the tasks {' and '.join(span_tasks())}. For {task.name}, "
+            f"--scheme {scheme} is for the tasks {searches}. For {task.name}, "
             "give espa or complete."
         )
+    kind = task.stages[-1].mark.name
     spans: list[list[Mark]] = [
-        list(dict.fromkeys(mark for mark in task.marks(doc) if mark.kind == "span")) for doc in docs
+        list(dict.fromkeys(mark for mark in task.marks(doc) if mark.kind == kind)) for doc in docs
     ]
     texts = (doc.text for doc in docs)
     strings = [text[m.start : m.end].lower() for text, marked in zip(texts, spans) for m in marked]
     if not strings:
-        raise InputError(f"{name} holds no marked span. Give a corpus with some.")
+        raise InputError(f"{name} holds no marked {kind}. Give a corpus with some.")
     numbers = {string: k for k, string in enumerate(dict.fromkeys(strings))}
     lots = np.array([numbers[s] for s in strings] if scheme == "strings" else range(len(strings)))
     n_lots = lots.max() + 1

@@ -57,11 +57,11 @@ def completeness(docs: Sequence[Doc], task_name: str | None = None) -> np.ndarra
             for stage in task.stages:
                 parts = [problem for _, problem in encode_in_batches(stage, docs, marks)]
                 gaps += np.concatenate([part.count_by_doc(~part.decided()) for part in parts])
-            if task.finds_spans and weigh_evidence(Problem.join(parts)).one_sided:
+            if task.is_search and weigh_evidence(Problem.join(parts)).one_sided:
                 # A document without marks then says something too, and one that is nothing but
                 # a marked name is no better a test than the rest.
                 annotated[:] = True
-                gaps += [all(mark.kind == "span" for mark in doc_marks) for doc_marks in marks]
+                gaps += [all(m.kind == stage.mark.name for m in doc_marks) for doc_marks in marks]
             levels[annotated] = np.minimum(levels, np.where(gaps, PARTIAL, COMPLETE))[annotated]
     return levels
 

@@ -5,6 +5,7 @@ import pytest
 from enumeration import (
     CASES,
     CHAINS,
+    COUNTABLE,
     SUMMABLE,
     distribution,
     draw_scores,
@@ -32,7 +33,10 @@ def test_best(case):
     for allowed, scores in draws(case):
         valid = [enumerate_unit(case, allowed, unit) for unit in units(allowed)]
         tops = [
-            max((total_score(scores, allowed, unit, y) for y in valid[unit]), default=-math.inf)
+            max(
+                (total_score(case, scores, allowed, unit, y) for y in valid[unit]),
+                default=-math.inf,
+            )
             for unit in units(allowed)
         ]
         outcomes.add(-math.inf in tops)
@@ -44,7 +48,7 @@ def test_best(case):
         for unit in units(allowed):
             labels = tuple(best[allowed.rows(unit)].tolist())
             assert labels in valid[unit]
-            assert total_score(scores, allowed, unit, labels) == pytest.approx(tops[unit])
+            assert total_score(case, scores, allowed, unit, labels) == pytest.approx(tops[unit])
     assert outcomes == {True, False}
 
 
@@ -55,7 +59,7 @@ def test_count_and_possible(case):
         feasible, possible = case.structure.feasible(allowed), case.structure.possible(allowed)
         for unit in units(allowed):
             valid = enumerate_unit(case, allowed, unit)
-            assert counts[unit] == pytest.approx(len(valid))
+            assert case not in COUNTABLE.values() or counts[unit] == pytest.approx(len(valid))
             assert feasible[unit] == bool(valid)
             used = {(t, label) for labels in valid for t, label in enumerate(labels)}
             assert set(zip(*np.nonzero(possible[allowed.rows(unit)]))) == used
@@ -73,7 +77,8 @@ def test_sum(case):
             for labels, probability in probabilities.items():
                 for t, label in enumerate(labels):
                     marginals[allowed.starts[unit] + t, label] += probability
-                    pairs[labels[t - 1], label] += probability if t else 0
+                for pair in case.transitions(labels, allowed, unit):
+                    pairs[pair] += probability
         np.testing.assert_allclose(sums.marginals.labels, marginals, atol=1e-9)
         assert not sums.marginals.labels[~case.structure.possible(allowed)].any()
         if case.structure.has_transitions:

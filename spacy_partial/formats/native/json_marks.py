@@ -53,7 +53,7 @@ def mark_from_json(entry: Any, text: str, task: str, utf16: bool = False) -> Mar
         return mark._replace(probability=probability, by=by).as_answer(chosen)
     if "options" in entry:
         raise InputError(f"A {kind} mark has options. Only an either mark can.")
-    whole = {"start": 0, "end": len(text)} if kind == "complete" else {}
+    whole = {"start": 0, "end": len(text)} if kind in kinds and kinds[kind].exhaustive else {}
     if kind == "boundary":
         whole = {"end": offset(entry.get("start"), "start") + 1}
     start, end = (

@@ -17,7 +17,7 @@ from ...features.tokens import require_annotations
 from ...formats import read_corpus
 from ...formats.corpus import corpus_files
 from ...gc_tuning import collecting_rarely
-from ...tasks import no_annotation
+from ...tasks import get_task, no_annotation
 from ..components import attributes_from_corpus, partial_pipes
 from ..route import with_given_tokens
 from .gold import WEIGHT
@@ -50,6 +50,8 @@ class Corpus:
         trainable = [pipe for _, pipe in nlp.components if getattr(pipe, "is_trainable", False)]
         # Pieces keep one task's marks each, but not whatever else another component may need.
         divides = self.max_length and len(trainable) == len({task.name for task in tasks})
+        built_on = (get_task(name) for task in tasks for name in task.builds_on)
+        tasks = list({task.name: task for task in (*built_on, *tasks)}.values())
         for doc in references:
             yield from divide(doc, tasks, self.max_length) if divides else [doc]
 

@@ -109,10 +109,9 @@ class TrainingData:
         skipped: SkippedMarks,
     ) -> Problem:
         """What the references say about `tokens`, which are those of the predicted Docs."""
-        attributes = stage.features.correction.attributes if stage.features.correction else ()
         keys = [
-            (stage.name, structure.classes, tokens.fingerprint(doc, attributes))
-            for doc in range(len(examples))
+            (stage.name, structure.labels, tokens.fingerprint(k), stage.reads(example.predicted))
+            for k, example in enumerate(examples)
         ]
         known = [self._known_of(example.reference) for example in examples]
         parts: list[Any] = list(map(dict.get, known, keys))
@@ -125,9 +124,12 @@ class TrainingData:
             skipped.add(problem.skipped, new_tokens.docs)
             for doc, part in zip(missing, _by_doc(problem)):
                 parts[doc] = known[doc][keys[doc]] = part
-        anchors = np.concatenate([rows + first for (rows, _), first in zip(parts, tokens.offsets)])
-        evidence = Allowed.join([allowed for _, allowed in parts])
-        return Problem(stage.name, structure, tokens, anchors, evidence)
+        rows, allowed, facts = zip(*parts)
+        anchors = np.concatenate(list(map(np.add, rows, tokens.offsets)))
+        all_facts = None if facts[0] is None else np.concatenate(facts)
+        return Problem(
+            stage.name, structure, tokens, anchors, Allowed.join(allowed), facts=all_facts
+        )
 
     def _known_of(self, reference: Doc) -> dict[Any, Any]:
         return self._by_reference.setdefault(reference, {}) if WEIGHT in reference.user_data else {}
@@ -135,7 +137,8 @@ class TrainingData:
     def _checked_marks(
         self, stage: Stage, structure: Structure, example: Example
     ) -> Sequence[Mark]:
-        marks = carry(self.marks(example.reference), example.reference, example.predicted)
+        marks = [*self.marks(example.reference), *self.task.context(example.reference)]
+        marks = list(carry(marks, example.reference, example.predicted))
         if self._restriction:
             marks = list(restricted(marks, *self._restriction))
         copy_origin(example.reference, example.predicted)
@@ -156,10 +159,11 @@ def by_weight(examples: Sequence[Example]) -> dict[float, list[int]]:
     return groups
 
 
-def _by_doc(problem: Problem) -> Iterator[tuple[np.ndarray, Allowed]]:
-    """The anchors and the evidence that encoding each Doc alone would give."""
+def _by_doc(problem: Problem) -> Iterator[tuple[np.ndarray, Allowed, Any]]:
+    """The anchors, evidence and facts that encoding each Doc alone would give."""
     starts = problem.evidence.starts
     limits = problem.doc_limits(starts[:-1]).tolist()
     for offset, (first, last) in zip(problem.tokens.offsets, pairwise(limits)):
-        anchors = problem.anchors[starts[first] : starts[last]] - offset
-        yield anchors, problem.evidence.part(first, last)
+        rows = slice(starts[first], starts[last])
+        facts = None if problem.facts is None else problem.facts[rows]
+        yield problem.anchors[rows] - offset, problem.evidence.part(first, last), facts

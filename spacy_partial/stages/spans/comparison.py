@@ -50,7 +50,7 @@ def _on_common_tokens(
     """
     predicted = [[mark for mark in found if mark.kind == stage.mark.name] for found in predicted]
     both = [[*marked, *found] for marked, found in zip(gold, predicted)]
-    tokens = stage.tokens(references).cut([_edges(marks) for marks in both])
+    tokens = stage.tokens(references).cut([edges_of(marks) for marks in both])
     tags = stage.structure(stage.labels(chain.from_iterable(both)).union(labels))
     path, about_spans = np.zeros(len(tokens), dtype=np.int64), np.zeros(len(tokens), dtype=bool)
     for doc, (marked, found) in enumerate(zip(gold, predicted)):
@@ -71,7 +71,8 @@ def _on_common_tokens(
     )
 
 
-def _edges(marks: Iterable[Mark]) -> list[int]:
+def edges_of(marks: Iterable[Mark]) -> list[int]:
+    """The character offsets at which the marks begin or end."""
     parts = (
         part for mark in marks if not mark.traits.at_offset for part in mark.options or (mark,)
     )

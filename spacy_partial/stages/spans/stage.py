@@ -9,7 +9,6 @@ import numpy as np
 
 from ...annotation import Mark
 from ...annotation.kinds import BIO_TAG, COMPLETE, EITHER, OUTSIDE, REJECT, SPAN, MarkKind
-from ...annotation.marks import FROM_LIST
 from ...annotation.questions import QuestionKind
 from ...features import presets
 from ...features.columns import FeatureSet
@@ -146,12 +145,10 @@ def is_suggestion(mark: Mark) -> bool:
 
 
 def _asked(tokens: Tokens, marks: MarksByDoc) -> np.ndarray | None:
-    """The tokens of answers, and all those of a Doc with no other marks. Answers about a list's
-    terms do not count: like the list's own marks, they say little of other words.
-    """
+    """The tokens of answers, and all those of a Doc with no other marks."""
     asked = None
     for doc, given in enumerate(marks):
-        if answers := [mark for mark in given if mark.chosen and mark.chosen != FROM_LIST]:
+        if answers := [mark for mark in given if mark.is_chosen_answer]:
             asked = np.zeros(len(tokens), dtype=bool) if asked is None else asked
             flags, grid = asked[tokens.rows(doc)], tokens.grid(doc)
             flags[:] = len(answers) == len(given)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...errors import InputError, listing
-from ...structures import Chain
+from .chain import Chain
 
 MAX_LABELS = 250  # a token costs time in proportion to the square of their number
 _ANY_TAG = {"B": "BU", "I": "IL", "L": "L", "U": "U"}  # users' B and I are those of BIO
@@ -28,7 +28,7 @@ class SpanTags(Chain):
         if gapless:  # O keeps its column, but is never legal
             chain.legal[0] = chain.legal[:, 0] = chain.first[0] = chain.last[0] = False
         super().__init__(chain.labels, chain.legal, chain.first, chain.last, chain.opens)
-        self.classes = span_labels
+        self.classes, self.outside = span_labels, None if gapless else 0
         self.column_classes = tuple(tag[2:] for tag in self.labels)
         self.prefixes = np.array([tag[0] for tag in self.labels])
         to_bio = str.maketrans("UL", "BI")

@@ -20,7 +20,7 @@ from .occurrences import may_be_span
 def known(task: Task, doc: Doc) -> list[Mark]:
     """A model's marks are guesses. Tokens may be too, so they count only if marked as words."""
     marks = task.declared(doc) if task.retokenizes else task.marks(doc)
-    return [mark for mark in marks if mark.source != "model"]
+    return [mark for mark in marks if mark.source != "model"] + task.context(doc)
 
 
 def closed_positions(doc: int, marks: Sequence[Mark]) -> Iterator[tuple]:

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from ...annotation import Mark
 from ...errors import quote
-from ...learning.votes import SILENT, outside_label
+from ...learning.votes import SILENT
 from ...stages.polling import Poll
 from ...stages.weighing import is_unlikely
 from ...tables import table
@@ -56,7 +56,7 @@ def _classes(poll: Poll) -> tuple[list[str], np.ndarray]:
     A set of labels is a label of its own. A list or a model saw all of a Doc that it marks.
     """
     votes, structure = poll.votes, poll.problem.structure
-    names, outside = np.array(structure.column_classes), outside_label(structure)
+    names, outside = np.array(structure.column_classes), structure.outside
     # Where every token is in a span, as in words, only the edges tell two makers apart.
     names = np.array(structure.answers) if outside is None else names
     of_sets = [

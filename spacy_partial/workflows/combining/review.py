@@ -12,7 +12,7 @@ from ...annotation import Mark
 from ...annotation.makers import maker_of, stands
 from ...annotation.marks import IN_REVIEW
 from ...annotation.questions import Question
-from ...learning.votes import SILENT, outside_label
+from ...learning.votes import SILENT
 from ...pipeline.consensus import TextModel, Verdicts, judge
 from ...stages import MarksByDoc
 from ...stages.weighing import is_unlikely
@@ -104,7 +104,7 @@ def _doubts(verdicts: Verdicts, stage: int) -> Iterator[Doubt]:
 def _possible_findings(verdicts: Verdicts) -> Iterator[Sequence[Mark]]:
     """For each Doc, the spans that come out if O is doubted, with their real probabilities."""
     poll, problem = verdicts.poll, verdicts.poll.problem
-    if (outside := outside_label(problem.structure)) is None:
+    if (outside := problem.structure.outside) is None:
         yield from [()] * len(poll.ballots)
         return
     scores = np.log(verdicts.chances + 1e-9)

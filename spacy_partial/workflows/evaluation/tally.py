@@ -104,8 +104,7 @@ class Tally:
     def _count_rejections(self, rejections: set[Mark], predicted: Sequence[Mark]) -> None:
         labels: dict[tuple, set[str]] = defaultdict(set)
         for mark in predicted:
-            if not mark.traits.pairs:  # a rejection there is about an event
-                labels[mark.start, mark.end, mark.link].update(mark.labels or [""])
+            labels[mark.start, mark.end, mark.link].update(mark.labels or [""])
         for mark in rejections:
             there = labels.get((mark.start, mark.end, mark.link), set())
             label = mark.labels[0] if len(mark.labels) == 1 else SEVERAL

@@ -15,7 +15,7 @@ from spacy.tokens import Doc
 
 from ...errors import InputError, listing
 from ...progress import progress
-from ...stages.corpus import encode_in_batches, structure_for
+from ...stages.corpus import encode_in_batches
 from ...structures import TABLES, Assignment, Chain, Order, SpanTags, Structure
 from ...structures.information.entropy import assignment_information, chain_information
 from ...structures.information.particles import PARTICLES, order_trial
@@ -43,7 +43,7 @@ def corpus_curve(
     stage, marks = task.stages[-1], [task.marks(doc) for doc in docs]
     annotated = [doc for doc, marked in zip(docs, marks) if marked]
     marks = list(filter(None, marks))
-    structure, sizes = structure_for(stage, marks), []
+    structure, sizes = stage.structure_for(marks), []
     graphs: list[np.ndarray] = []
     for _, part in encode_in_batches(stage, annotated, marks):
         allowed = part.evidence

@@ -13,13 +13,13 @@ from thinc.api import Config
 from ...annotation import Mark
 from ...errors import InputError, listing, quote
 from ...features.columns import check_templates
-from ...features.tokens import annotations_read, require_annotations
+from ...features.tokens import require_annotations
 from ...formats import read_corpus
 from ...pipeline.components import after_earlier_components, partial_pipes
 from ...pipeline.config import generate_config
 from ...pipeline.pipe import PartialPipe
 from ...pipeline.recipes import load_untrained, recipe_of, start_alone
-from ...pipeline.route import with_inputs
+from ...pipeline.route import attributes_read, with_inputs
 from ...problems import Problem
 from ...stages.skipped import SkippedMarks
 from ...tasks import infer_task, no_annotation
@@ -104,7 +104,7 @@ def prepare_pool(
             gold_pool = problem
         if position > 1:
             notes += _repeats(path, docs, corpora[0] + corpora[1])
-        read = annotations_read(pipe.model.columns(stage.name, stage.features))
+        read = attributes_read(stage, pipe.model)
         require_annotations(seen, read, "Convert a file with that column, or omit --features.")
         problem = with_inputs(problem, stage, tokens, pipe.model)
         problems.append(pipe.model.for_fitting(problem, seen).detached())

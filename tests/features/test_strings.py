@@ -1,6 +1,6 @@
 import numpy as np
 
-from spacy_partial.learning.strings import Strings
+from spacy_partial.features.strings import Strings
 
 
 def test_occurrences_agree_with_searching():
