@@ -39,7 +39,7 @@ def with_inputs(problem: Problem, stage: Stage, tokens: Tokens, model: SparseMod
     if features.of_tokens:
         columns = model.token_columns(stage.name, features)
         inputs = inputs._replace(of_tokens=features.of_tokens.read(tokens, problem, columns))
-    return replace(problem, inputs=inputs, facts=None)
+    return replace(problem, inputs=inputs)
 
 
 def attributes_read(stage: Stage, model: SparseModel) -> list[str]:

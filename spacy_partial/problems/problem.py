@@ -69,7 +69,7 @@ class Problem:
     inputs: empty until a model has said what it reads.
     skipped: the marks that could not become evidence.
     facts: uint64 (n_variables, n_facts), what the stage knows of each variable beyond its tokens,
-        such as the types of two entities. It is kept only until features have read it.
+        such as the types of two entities. Features read it, so `take` and `join` need not.
     """
 
     stage: str

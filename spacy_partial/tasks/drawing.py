@@ -1,4 +1,4 @@
-"""Frames and temporal relations as arcs for displaCy."""
+"""Frames and relations as arcs for displaCy."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -6,11 +6,12 @@ from typing import Any
 
 from spacy.tokens import Span
 
+from .relation import Relation
 from .srl import Frame
 from .temporal import TemporalRelation
 
 
-def to_displacy(items: Iterable[Frame | TemporalRelation]) -> list[dict[str, Any]]:
+def to_displacy(items: Iterable[Frame | Relation | TemporalRelation]) -> list[dict[str, Any]]:
     """For `displacy.render(..., manual=True)`: a picture for each frame, and one for relations."""
     items = list(items)
     pictures = [
@@ -21,7 +22,7 @@ def to_displacy(items: Iterable[Frame | TemporalRelation]) -> list[dict[str, Any
         for item in items
         if isinstance(item, Frame)
     ]
-    arcs = [item[:3] for item in items if isinstance(item, TemporalRelation)]
+    arcs = [item[:3] for item in items if isinstance(item, Relation | TemporalRelation)]
     return pictures + ([_picture(arcs)] if arcs else [])
 
 
@@ -44,4 +45,12 @@ def _picture(arcs: Sequence[tuple[Span, Span, str]], *also: Span) -> dict[str, A
                     "dir": direction,
                 }
             )
-    return {"words": [{"text": spans[key].text, "tag": ""} for key in numbers], "arcs": drawn}
+
+    def tag(span: Span) -> str:
+        """An entity's type. A frame's arcs have its labels already."""
+        return "" if also else escape(span.label_)
+
+    return {
+        "words": [{"text": spans[key].text, "tag": tag(spans[key])} for key in numbers],
+        "arcs": drawn,
+    }

@@ -11,6 +11,7 @@ from spacy.tokens import Doc, Span
 
 from ..annotation import Mark, label_set
 from ..annotation.kinds import SPAN
+from ..annotation.marks import by_precedence
 from ..annotation.storage import read_marks
 from ..errors import InputError, listing, quote
 from ..features.tokens import Tokens
@@ -47,13 +48,20 @@ def _found_entities(doc: Doc, spans_key: str | None) -> Sequence[Span]:
 
 
 def _entities(spans_key: str | None, doc: Doc) -> list[Mark]:
-    """The marked ones, and those that a component or a corpus set."""
-    marked = (mark for name in _BUILDS_ON for mark in read_marks(doc, name))
-    entities = [mark for mark in marked if mark.kind == SPAN.name and not is_unlikely(mark)]
-    return entities + [
-        Mark(SPAN.name, span.start_char, span.end_char, label_set(span.label_), "model")
-        for span in _found_entities(doc, spans_key)
-    ]
+    """The marked ones, and those that a component or a corpus set, as plain marks.
+
+    Where makers differ about a type, the first with the highest precedence decides.
+    """
+    marked = by_precedence(mark for name in _BUILDS_ON for mark in read_marks(doc, name))
+    said = [(m[1:3], m.labels, (m.source, m.by)) for m in marked if _is_entity(m)]
+    for span in _found_entities(doc, spans_key):
+        said.append(((span.start_char, span.end_char), label_set(span.label_), ("", None)))
+    deciders = {edges: maker for edges, labels, maker in reversed(said) if labels}
+    return [Mark(SPAN.name, *at, names) for at, names, by in said if deciders.get(at, by) == by]
+
+
+def _is_entity(mark: Mark) -> bool:
+    return mark.kind == SPAN.name and not is_unlikely(mark)
 
 
 def _relations(doc: Doc) -> list[Relation]:

@@ -107,6 +107,8 @@ def _teach(
     labels = (
         task.stages[-1].labels(chain.from_iterable(given)).union(source.labels if source else ())
     )
+    if source and "observed" in source.cfg:
+        pipe.cfg["observed"] = source.cfg["observed"]
     pipe.initialize(list, nlp=student, labels=task.stages[-1].structure(labels).classes)
     pipe.cfg.pop("names", None)  # it learns far more names than were marked
     parts: list[list[Problem]] = [[] for _ in task.stages]
@@ -119,8 +121,8 @@ def _teach(
         )
         for number, stage in enumerate(task.stages):
             marks = [
-                [*said, *task.given(more, number)] if number else said
-                for said, more in zip(given[batch], found)
+                [*said, *(task.given(more, number) if number else task.context(doc))]
+                for said, more, doc in zip(given[batch], found, seen)
             ]
             names = pipe.label_data[stage.name]
             if source:

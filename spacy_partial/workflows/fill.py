@@ -38,6 +38,10 @@ def fill(nlp: Language, docs: Sequence[Doc], by: str | None = None) -> int:
                 copies = [pipe(copy) for copy in copies]
                 continue
             given = [[] if by else pipe.task.marks(doc) for doc in docs[batch]]
+            sides = zip(given, docs[batch], copies)
+            given = [
+                [*m, *pipe.task.context(doc), *pipe.task.context(copy)] for m, doc, copy in sides
+            ]
             copies = pipe.complete(copies, given)
             for doc, found in zip(docs[batch], map(pipe.task.output, copies)):
                 n_added += _add(pipe.task, doc, found, by)

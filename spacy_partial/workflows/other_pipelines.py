@@ -42,7 +42,9 @@ def findings_of(
             raise InputError(f"{name} changes the text of {describe_document(doc)}. Give another.")
         for task, marks in found.items():
             marks.append(
-                _spans(result, notes, origin_of(doc)) if task.finds_spans else task.output(result)
+                _spans(result, task.nests, notes, origin_of(doc))
+                if task.finds_spans
+                else task.output(result)
             )
     for task, marks in found.items():
         if any(marks):
@@ -54,11 +56,12 @@ def findings_of(
     )
 
 
-def _spans(doc: Doc, notes: Notes, where: str) -> list[Mark]:
-    """Its entities or, if it has none, the spans of its groups."""
+def _spans(doc: Doc, nests: bool, notes: Notes, where: str) -> list[Mark]:
+    """Its entities or, if it has none, the spans of its groups. Where spans may nest, both."""
     scores = {(s.start, s.end, s.label): score for s, score in scored_spans(doc)}
-    spans = [span for span in doc.ents or chain(*doc.spans.values()) if span.label and len(span)]
-    kept = filter_spans(spans)
+    found = doc.ents if doc.ents and not nests else chain(doc.ents, *doc.spans.values())
+    spans = [span for span in found if span.label and len(span)]
+    kept = spans if nests else filter_spans(spans)
     notes.count("Spans left out, since they overlap a longer one", where, len(spans) - len(kept))
     return [
         Mark(

@@ -241,18 +241,16 @@ class PairStage(CandidateStage):
 def typed_entities(
     entities: Iterable[Mark], linked: Iterable[Mark], grid: Grid
 ) -> dict[Edges, Labels]:
-    """Each entity's types, by its first and last token. Where sources differ, the first holds."""
-    types: dict[Edges, dict[tuple, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for mark in sorted(entities, key=lambda mark: mark.rank):
-        if (rows := grid.touched(mark.start, mark.end)) and mark.labels:
-            types[rows[0], rows[-1]][mark.source, mark.by].update(mark.labels)
-        elif rows:
-            types[rows[0], rows[-1]].update({})
-    for mark in (mark for mark in linked if mark.link):
-        for ends in (mark.link,) if mark.traits.divisible else (mark[1:3], mark.link):
-            if rows := grid.touched(*cast(Edges, ends)):
-                types[rows[0], rows[-1]].update({})
-    return {at: tuple(sorted(next(iter(said.values()), ()))) for at, said in types.items()}
+    """Each entity's types, by its first and last token. What marks link to has none."""
+    said = [(mark[1:3], mark.labels) for mark in entities]
+    for mark in linked:
+        if mark.link:
+            said += [(mark.link, ())] + [(mark[1:3], ())] * (not mark.traits.divisible)
+    types: dict[Edges, set[str]] = defaultdict(set)
+    for edges, labels in said:
+        if rows := grid.touched(*edges):
+            types[rows[0], rows[-1]].update(labels)
+    return {at: tuple(sorted(labels)) for at, labels in types.items()}
 
 
 def _place(mark: Mark, grid: Grid) -> Place | None:

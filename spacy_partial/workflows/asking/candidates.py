@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from ...annotation.marks import AS_LIKELY, AT_RANDOM, BY_DOUBT
-from ...annotation.questions import Edges, Position, Question, QuestionKind
+from ...annotation.questions import REVERSED, Edges, Position, Question, QuestionKind
 from ...problems import Problem, TokenTable
 from ...stages import Stage
 from ...structures import Scores
@@ -138,7 +138,9 @@ class Candidates:
 
     @cached_property
     def _named(self) -> list[bool]:
-        return [bool(name) and not name.endswith(UNNAMED) for name in self._names]
+        return [
+            bool(name) and not name.removesuffix(REVERSED).endswith(UNNAMED) for name in self._names
+        ]
 
     def _hashes(self) -> tuple[np.ndarray, np.ndarray]:
         words = np.append(self._tokens.words, np.uint64(0))

@@ -7,8 +7,8 @@ import numpy as np
 from spacy.tokens import Doc
 
 from ...problems import Problem, TokenTable
-from ...structures import Scores, SpanTags
-from ...structures.sequence.span_tags import span_sets
+from ...stages.locating import as_one_span
+from ...structures import Scores
 
 _UNGUESSED = -7.0  # nats, for any label that nothing suggests
 _JITTER = 0.3  # nats, so that a seed varies the questions, and equal guesses come from all over
@@ -31,19 +31,15 @@ class Guesser(Protocol):
 def guessed_scores(
     guessers: Sequence[Guesser], docs: Sequence[Doc], problem: Problem, rng: np.random.Generator
 ) -> Scores:
-    """Scores under which each guess has about its chance. A variable is a token."""
+    """Scores under which each guess has about its chance."""
     structure = problem.structure
     scores = np.full(problem.evidence.mask.shape, _UNGUESSED)
-    if isinstance(structure, SpanTags):
-        scores[:, 0] = 0.0
+    if structure.outside is not None:
+        scores[:, structure.outside] = 0.0
     for guesser in guessers:
         for rows, labels, chance in guesser(docs, problem.tokens):
             odds = np.log(chance / (1 - chance) / len(labels or structure.classes))
-            share = (odds + rng.uniform(-_JITTER, _JITTER)) / len(rows)
-            if isinstance(structure, SpanTags):
-                columns = list(map(list, span_sets(structure, len(rows), labels)))
-            else:
-                columns = [[structure.index[label] for label in labels]] * len(rows)
-            for row, tags in zip(rows, columns):
-                scores[row, tags] = np.maximum(scores[row, tags], share)
+            odds += rng.uniform(-_JITTER, _JITTER)
+            for variable, columns in (cells := as_one_span(problem, rows, labels)):
+                scores[variable, columns] = np.maximum(scores[variable, columns], odds / len(cells))
     return Scores(scores)

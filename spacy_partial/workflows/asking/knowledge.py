@@ -51,21 +51,24 @@ def is_open(doc: Doc, question: Question) -> bool:
     if question.position in closed_positions(question.doc, marks):
         return False
     stage = next((s for s in task.stages if s.question.name == question.kind), task.stages[0])
-    if stage.mark.pairs:
-        marks.append(Mark(stage.mark.name, question.start, question.end, link=question.link))
+    asked = Mark(stage.mark.name, question.start, question.end, link=question.link)
+    if question.traits.is_whole:
+        asked = question.traits.nothing(question)
+    elif not question.about_span and not question.link:
+        asked = asked._replace(end=question.start + 1)
+    marks += stage.placeholders([asked]) or [asked] * stage.mark.pairs
     problem = without_model(
         task, stage, [doc], [marks], () if task.open_labels else question.labels
     )
-    structure, starts = problem.structure, problem.tokens.starts[problem.anchors]
-    end = question.end if question.about_span else question.start + 1
-    here = (question.start <= starts[:, 0]) & (starts[:, 0] < end)
-    if question.link:
-        here &= starts[:, -2] == question.link[0]
-    if not len(rows := np.flatnonzero(here)):
+    if not (variables := stage.locator(problem)(0, asked)):
         return False
+    structure = problem.structure
     possible = structure.possible(problem.evidence)
     if question.traits.is_whole:
-        return bool((possible[rows, 0] & possible[rows, 1:].any(axis=1)).any())
+        return bool((possible[variables, 0] & possible[variables, 1:].any(axis=1)).any())
     if isinstance(question.traits, SpanQuestion):
-        return may_be_span(structure, possible, range(rows[0], rows[-1] + 1))
-    return len({structure.answers[k] for k in np.flatnonzero(possible[rows[0]])}) > 1
+        rows = problem.tokens.grid(0).touched(question.start, question.end)
+        return may_be_span(
+            problem, possible, range(variables[0], variables[-1] + 1) if question.link else rows
+        )
+    return len({structure.answers[k] for k in np.flatnonzero(possible[variables[0]])}) > 1

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -10,8 +10,7 @@ from spacy.tokens import Doc
 
 from ...annotation import Mark
 from ...problems import Problem, TokenTable
-from ...structures import SpanTags, Structure
-from ...structures.sequence.span_tags import span_prefixes
+from ...stages.locating import as_one_span
 
 _LEAST_CHANCE = 1e-12
 
@@ -19,7 +18,7 @@ _LEAST_CHANCE = 1e-12
 class Occurrence(NamedTuple):
     """Characters that spell `word`, and may or may not be a word there.
 
-    rows: its variables, in the corpus that it was found in.
+    rows: its tokens, in the corpus that it was found in.
     labels: those that a term list gives it.
     """
 
@@ -68,23 +67,29 @@ def undecided(
     return [
         each
         for each in found
-        if each[:3] not in rejected and may_be_span(problem.structure, possible, each.rows)
+        if each[:3] not in rejected and may_be_span(problem, possible, each.rows)
     ]
 
 
-def may_be_span(structure: Structure, possible: np.ndarray, rows: range) -> bool:
-    """Whether these variables can be exactly one span, and are not bound to be."""
-    is_possible = _of_one_span(structure, possible, rows).all()
-    return bool(is_possible and possible[rows.start : rows.stop].sum() > len(rows))
+def may_be_span(problem: Problem, possible: np.ndarray, rows: range) -> bool:
+    """Whether these tokens can be exactly one span, and are not bound to be."""
+    cells = as_one_span(problem, rows)
+    is_possible = all(possible[variable, columns].any() for variable, columns in cells)
+    return is_possible and any(possible[variable].sum() > 1 for variable, _ in cells)
 
 
-def worth(found: Sequence[Occurrence], structure: Structure, marginals: np.ndarray) -> np.ndarray:
+def worth(found: Sequence[Occurrence], problem: Problem, marginals: np.ndarray) -> np.ndarray:
     """What a model would learn from hearing that each is a word: its surprise, in nats.
 
     That is the surprise at the least likely of the word's tags. The paper's entropy does worse
     here: it passes over the places where a model from another domain is sure, and wrong.
     """
-    chances = [_of_one_span(structure, marginals, each.rows).min() for each in found]
+    chances = [
+        min(
+            marginals[variable, columns].sum() for variable, columns in as_one_span(problem, o.rows)
+        )
+        for o in found
+    ]
     return -np.log(np.maximum(chances, _LEAST_CHANCE))
 
 
@@ -105,10 +110,3 @@ def ranking(
         asked[words[occurrence]] += 1
         discounted[place] /= asked[words[occurrence]]
     return order[np.argsort(-discounted, kind="stable")]
-
-
-def _of_one_span(structure: Structure, values: np.ndarray, rows: range) -> np.ndarray:
-    """For each of the rows, the sum over the tags that it has if they are exactly one span."""
-    prefixes = np.array(list(span_prefixes(len(rows))))
-    fitting = prefixes[:, None] == cast(SpanTags, structure).prefixes
-    return (values[rows.start : rows.stop] * fitting).sum(axis=1)

@@ -141,7 +141,7 @@ class Pool:
                 scores = guessed_scores(self.guessers, docs, problem, rng)
             if scores and found:
                 marginals = problem.structure.sum(scores, problem.evidence).marginals.labels
-                surprise = worth(found, problem.structure, marginals)
+                surprise = worth(found, problem, marginals)
                 worths.append(surprise if self.pipe else np.exp(-surprise))
         self.n_open = len(questions)
         order = ranking(words, np.concatenate(worths) if worths else None, rng)[:count]

@@ -16,9 +16,20 @@ from spacy.tokens import Doc
 from ...errors import InputError, listing
 from ...progress import progress
 from ...stages.corpus import encode_in_batches
-from ...structures import TABLES, Assignment, Chain, Order, SpanTags, Structure
+from ...structures import (
+    TABLES,
+    Allowed,
+    Assignment,
+    Chain,
+    Nesting,
+    Order,
+    Pairing,
+    SpanTags,
+    Structure,
+)
 from ...structures.information.entropy import assignment_information, chain_information
 from ...structures.information.particles import PARTICLES, order_trial
+from ...structures.information.revealing import revealing_trials
 from ...tasks import Task
 from .curve import Curve, check_trials
 from .structures import MAX_CELLS
@@ -27,6 +38,7 @@ SHARES = np.linspace(0, 1, 11)
 GRAPH_TRIALS = 300
 MAX_TOKENS = 500  # of a sentence: beyond it, the curve per token barely changes
 MAX_PAIRS = 600  # of a graph in one trial, which bounds the trial's time
+_MOST_NESTINGS, _MOST_SPANS = 100, 160  # trials, and the candidates in each
 _SMALL_GRAPH = 20  # pairs, up to which a trial measures every k
 
 
@@ -37,7 +49,7 @@ def corpus_curve(
     rng: np.random.Generator,
     trials: int | None = None,
 ) -> Curve:
-    """The curve of the task's last stage. `trials` and `rng` are used only for graphs."""
+    """The curve of the task's last stage. `trials` and `rng` are used only for sampling."""
     trials = GRAPH_TRIALS if trials is None else trials
     check_trials(trials)
     stage, marks = task.stages[-1], [task.marks(doc) for doc in docs]
@@ -68,13 +80,17 @@ def shapes_curve(
     trials: int,
     rng: np.random.Generator,
 ) -> Curve:
-    """`sizes`: each unit's number of variables. `graphs`: for an order, each unit's pairs."""
+    """`sizes`: each unit's number of variables. `graphs`: each unit's pairs, if it has any."""
     if isinstance(structure, Chain):
         return _sequences(structure, sizes)
     if isinstance(structure, Assignment):
         return _assignments(structure, sizes, name)
     if isinstance(structure, Order):
         return _graphs(structure, graphs, name, trials, rng)
+    if isinstance(structure, Nesting):
+        return _nestings(structure, graphs, min(trials, _MOST_NESTINGS), rng)
+    if isinstance(structure, Pairing):
+        return _pairings(structure, sizes)
     raise NotImplementedError(type(structure).__name__)
 
 
@@ -109,6 +125,40 @@ def _assignments(roles: Assignment, sizes: list[int], name: object) -> Curve:
     method = "Exact, by dynamic programming for each number of arguments."
     at_size = partial(assignment_information, n_unique=n_unique, n_free=n_free)
     return Curve(subject, method, *_means(sizes, at_size, max(sizes)), "predicate")
+
+
+def _pairings(pairing: Pairing, sizes: list[int]) -> Curve:
+    subject = (
+        f"{len(sizes):,} sentences of up to {max(sizes):,} entity pairs, with "
+        f"{len(pairing.classes)} labels in either direction, or none"
+    )
+    method = (
+        "Exact. Each pair is taken to be independent, as it is unless a config limits partners."
+    )
+    k = SHARES * np.mean(sizes)
+    return Curve(subject, method, k, k[None] * np.log2(len(pairing.labels)), "sentence")
+
+
+def _nestings(
+    nesting: Nesting, charts: list[np.ndarray], trials: int, rng: np.random.Generator
+) -> Curve:
+    sizes = np.array([len(spans) for spans in charts])
+    drawn = [
+        charts[k][:_MOST_SPANS] for k in rng.choice(len(charts), trials, p=sizes / sizes.sum())
+    ]
+    lengths = np.array(list(map(len, drawn)))
+    mask = np.ones((lengths.sum(), len(nesting.labels)), dtype=bool)
+    runs = revealing_trials(nesting, Allowed(lengths, mask, {}, np.concatenate(drawn)), rng)
+    subject = (
+        f"{len(charts):,} sentences of up to {sizes.max():,} candidate spans, which may nest "
+        f"(types: {len(nesting.classes)})"
+    )
+    method = (
+        f"Sampled: the mean ± standard error of {trials:,} trials, each on the first {_MOST_SPANS} "
+        "candidates of a random sentence, whose labellings are drawn and counted exactly."
+    )
+    bits = np.array([_at_shares(run) / (len(run) - 1) for run in runs])
+    return Curve(subject, method, SHARES * sizes.mean(), bits * sizes.mean(), "sentence")
 
 
 def _means(

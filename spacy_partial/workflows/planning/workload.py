@@ -56,18 +56,26 @@ def structures(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
 def workload(
     docs: Sequence[Doc], name: object, task: Task, labels: Collection[str], rng: np.random.Generator
 ) -> Workload:
-    stage, marks, assumptions = task.stages[-1], [task.marks(doc) for doc in docs], []
+    stage, marks, assumptions = (
+        task.stages[-1],
+        [task.marks(doc) + task.context(doc) for doc in docs],
+        [],
+    )
     names = stage.labels(chain.from_iterable(marks)).union(labels)
     if not names and task.effort.n_labels:
         names = {f"ARG{k}" for k in range(task.effort.n_labels)}
         assumptions.append(f"There are {len(names)} labels. Name yours with --labels.")
-    if n_marked := sum(bool(known(task, doc)) for doc in docs):
+    if n_marked := sum(len(known(task, doc)) > len(task.context(doc)) for doc in docs):
         assumptions.append(
             f"The corpus is annotated from the start, although {n_marked:,} of its {len(docs):,} "
             "documents have annotation already. To plan what is left, give only the other texts."
         )
     is_linked = stage.mark.needs_link
-    linked = sum(len(doc) for doc, given in zip(docs, marks) if any(mark.link for mark in given))
+    linked = sum(
+        len(doc)
+        for doc, given in zip(docs, marks)
+        if task.context(doc) or any(m.link for m in given)
+    )
     is_guessed = is_linked and linked < sum(map(len, docs)) / 2
     structure, sizes, reading, n_anchors = stage.structure(names), [], [], 0
     graphs: list[np.ndarray] = []
@@ -102,6 +110,7 @@ def workload(
             f"Only marking a span counts as a label's time, and other tokens are only read. There "
             f"is a span in {1 / charged:.0f} tokens ({origin})."
         )
+        charged *= means[1] / means[0]  # a token may begin several candidates
     return Workload(task.effort.unit, len(sizes), *means, curve, assumptions, charged)
 
 
