@@ -83,6 +83,7 @@ def test_answers_become_marks_and_are_not_asked_again(task, model):
     run(f"ask raw.spacy -o {name}.jsonl {ask}")
     asked = list(map(json.loads, Path(f"{name}.jsonl").read_text().splitlines()))
     assert len(asked) == 8
+    asked = [question for question in asked if question["kind"] == task]
     answers = [{**q, "answer": label if k == 0 else "none"} for k, q in enumerate(asked)]
     Path(f"{name}-answers.jsonl").write_text("\n".join(map(json.dumps, answers)))
     run(f"convert raw.spacy {name}-answers.jsonl -o {name}.spacy")
@@ -107,7 +108,7 @@ def test_information_and_plan(task):
 def test_sweep(task):
     corpora = "--initial dev.spacy --pool train.spacy --test test.spacy"
     run(f"sweep {corpora} --task {task} --budgets 100 --repeats 1 --learner marginal -o sweep")
-    records = [json.loads(path.read_text()) for path in Path("sweep/runs").glob("*.json")]
+    records = map(json.loads, Path("sweep/runs.jsonl").read_text().splitlines())
     assert [record["f"] > 0.8 for record in records] == [True, True]
 
 
@@ -119,7 +120,7 @@ def test_combining_makes_up_for_what_each_maker_missed(task, english, method):
         gold = Annotation(doc, task).marks
         Annotation(doc, task).clear()
         for maker in range(3):
-            missed = rng.choice(gold)[1:3] if number % 3 == maker else None
+            missed = rng.choice(gold)[1:3] if number % 3 == maker else ()
             said = [m for m in gold if m.kind != task or missed not in (m[1:3], m.link)]
             Annotation(doc, task, by=f"maker {maker}").add(said)
     write_corpora({Path("crowd.spacy"): docs})
