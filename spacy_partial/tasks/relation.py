@@ -126,11 +126,13 @@ class RelationTask(Task):
                 )
         self._spans_key = spans_key
         given = zip(RelationConstraints._fields, (types, symmetric, one_target, one_source))
-        self._set = {name: value for name, value in given if value is not None}
+        self._set: dict[str, Any] = {name: value for name, value in given if value is not None}
         stage = self._stage = PairStage(self.name, window, partial(_entities, spans_key))
         self.stages, found = (stage,), stage.comparison(self.name)
-        of_given = {"name": "relation_given", "description": "relations of given entities"}
-        self.comparisons = (found, found._replace(in_context=True, **of_given))
+        of_given = found._replace(
+            name="relation_given", description="relations of given entities", in_context=True
+        )
+        self.comparisons = (found, of_given)
         self.adopt({"together": []})
 
     def settings_after(self, earlier: Sequence[Task]) -> dict[str, Any]:

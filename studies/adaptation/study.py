@@ -117,7 +117,7 @@ class Adaptation:
         problem = self._said(marks)
         found, worths = undecided(self._occurrences, problem, marks), None
         if learner:
-            worths = worth(found, problem.structure, learner.marginals(problem))
+            worths = worth(found, problem, learner.marginals(problem))
         left = n_words - _count(marks, "word")
         for chosen in ranking([each.word for each in found], worths, rng):
             if not left:

@@ -207,7 +207,7 @@ class PairStage(CandidateStage):
     ) -> tuple[Problem, CandidateScorer, list[Judgement]]:
         """A relation between entities of the wrong type is wrong, and the gold one is missed."""
         problem, scorer, judgements = super().judged(docs, gold, predicted, labels)
-        mistyped = set()
+        mistyped: set[tuple[int, ...]] = set()
         for doc, sides in enumerate(zip(gold, predicted)):
             grid, offset = problem.tokens.grid(doc), int(problem.tokens.offsets[doc])
             right, found = (

@@ -47,7 +47,7 @@ class CandidateScorer:
     def counts(self, judgements: list[Judgement]) -> Counts:
         outcomes, mask = [each.outcome for each in judgements], self._evidence.mask
         right, wrong, missed = map(outcomes.count, ("right", "wrong", "missed"))
-        known = ~mask.all(axis=1)
+        known = np.asarray(~mask.all(axis=1))
         mistaken = [each.variable for each in judgements if each.outcome in ("wrong", "missed")]
         return Counts(
             right=right,

@@ -84,7 +84,7 @@ class CandidateStage(Stage):
         """`together`, and the sets of labels that one maker gave one candidate in these marks."""
         alone, together = self.structure(()), set(self.together)
         for given in marks:
-            held = defaultdict(set)
+            held: dict[tuple, set[str]] = defaultdict(set)
             for mark in given:
                 is_plain = mark.kind == self.mark.name and len(mark.labels) == 1
                 if (

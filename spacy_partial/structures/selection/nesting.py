@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -61,6 +61,7 @@ class Nesting(Selection):
         values, transitions = self._prepared(scores, allowed)
         plain = ~np.isin(np.arange(len(allowed.lengths)), list(allowed.rules))
         log_z, (marginals, pairs) = self._sum(values, transitions, allowed, plain * 1.0)
+        assert pairs is not None
         for unit in allowed.rules:
             rows, ways = allowed.rows(unit), branches(allowed, unit)
             problem = _tiled(values[rows], ways), transitions, ways
@@ -69,7 +70,7 @@ class Nesting(Selection):
             if log_z[unit] > -np.inf:
                 shared = self._sum(*problem, np.exp(totals - log_z[unit])).marginals
                 marginals[rows] = shared.labels.reshape(len(totals), *values[rows].shape).sum(0)
-                pairs += shared.transitions
+                pairs += cast(np.ndarray, shared.transitions)
         return Sums(log_z, Scores(marginals, pairs))
 
     def possible(self, allowed: Allowed) -> np.ndarray:
