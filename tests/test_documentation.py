@@ -190,6 +190,8 @@ def test_contributing_shows_the_tested_task_and_its_entry_point():
     ("page", "number", "expected"),
     [
         ("docs/annotation.md", 0, "reject VP on 'turned back'"),
+        ("docs/nested-spans.md", 0, "outer on 'Ada joined Bank of Lima'"),
+        ("docs/relations.md", 0, "reject works_for on 'Ada'"),
         ("docs/python.md", 0, "[2. 2.]"),
         ("docs/python.md", 1, "[[0.8 0.2]]"),
     ],
