@@ -28,7 +28,8 @@ def convert(
     unmarked: Annotated[
         str | None,
         typer.Option(
-            help="What unmarked text is: unknown, outside or submitted. Default: by format."
+            help="What unmarked text is: unknown, outside or submitted. With --task span, outer "
+            "leaves open what lies inside a span. Default: by format."
         ),
     ] = None,
     encoding: Annotated[str, typer.Option(help="The encoding of the inputs.")] = "utf-8",

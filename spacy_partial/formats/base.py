@@ -13,6 +13,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..annotation import set_origin
+from ..annotation.kinds import OUTER
 from ..annotation.origin import META
 from ..errors import InputError, quote
 from ..features.graphemes import GraphemeTokenizer
@@ -80,6 +81,7 @@ class Reading:
 
     task: a task's name. A list, as ner,relation, leaves the first here.
     relation_task: the one for the relations between spans, if they are wanted.
+    outer: what is complete is so on the outer level only. `unmarked` may list it.
     text: the file or folder with the words, for formats that keep them apart from the labels.
     column: the CoNLL-U column with the tags, a table's or a tool's with the texts, or a layer.
     align, overlaps, offsets: for exports; None is the default of each (docs/formats-exports.md).
@@ -110,6 +112,7 @@ class Reading:
     label_names: Path | None = None
     relation_task: str | None = None
     quotes: bool | None = None
+    outer: bool = False
     loaded: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
     files: Sequence[Path] = field(default=(), init=False, repr=False, compare=False)
     left_out: LeftOut = field(default_factory=LeftOut, init=False, repr=False, compare=False)
@@ -118,6 +121,9 @@ class Reading:
         if self.task:
             self.task, joining = _listed_tasks(self.task)
             self.relation_task = joining or self.relation_task
+        if OUTER.name in (listed := (self.unmarked or "").replace(",", " ").split()):
+            listed.remove(OUTER.name)
+            self.outer, self.unmarked = True, ",".join(listed) or "outside"
 
     @property
     def span_task(self) -> str:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from spacy.tokens import Doc
 
-from ...annotation.kinds import COMPLETE
+from ...annotation.kinds import COMPLETE, OUTER
 from ...errors import InputError, listing, quote
 from ...overwriting import refuse_overwriting
 from ...progress import progress
@@ -22,6 +22,7 @@ from ..entity_cells import like_entities
 from ..exports.passes import Entry
 from ..summary import check_and_describe
 from ..unmarked import UNMARKED, apply_unmarked
+from . import flat_spans
 from .merging import merged
 from .naming import name_makers, name_of_each
 from .own_labels import Input, compare_labels
@@ -53,6 +54,7 @@ def _refuse_unread_entities(docs: Sequence[Doc], reading: Reading) -> None:
         return
     if any(not mark.traits.exhaustive for doc in docs for mark in task.marks(doc)):
         return
+    flat_spans.refuse_nested(docs, reading)
     if suspects := like_entities(docs[:1000], reading.notes):
         problem = (
             f"--task {task.name} finds no span, but {listing(suspects)} may hold some. For a "
@@ -75,11 +77,8 @@ def convert(
     `output` is where the corpus will be written, which must not be among the files.
     `otherwise` has formats for extensions that tell none.
     """
-    if reading.overlaps and get_task(reading.span_task).nests:
-        raise InputError(
-            f"--task {reading.task} keeps all spans that overlap. Leave out --overlaps."
-        )
-    for option, choices in {"unmarked": UNMARKED, **exports.CHOICES}.items():
+    flat_spans.check_options(reading)
+    for option, choices in {"unmarked": (*UNMARKED, OUTER.name), **exports.CHOICES}.items():
         if (value := getattr(reading, option)) not in (None, *choices):
             raise InputError(f"--{option} is {quote(value)}. Choose from: {listing(choices)}.")
     names = name_of_each(reading.by, len(inputs), reading.source)
@@ -115,6 +114,8 @@ def convert(
         merge,
         lambda doc, other: merged(doc, other, reading.notes, reading.task),
     )
+    if reading.outer:
+        flat_spans.open_inner_levels(docs, reading)
     exports.name_fuller_tasks(reading)
     if not docs:
         problem = f"{listing(map(str, inputs))} holds no documents. Check the input."
@@ -193,6 +194,7 @@ def _read(file: File, named: bool, reading: Reading) -> tuple[list[Doc], list[En
     entries = exports.checked((item for item in items if isinstance(item, Entry)), reading)
     if entries and reading.span_task not in span_tasks():
         raise InputError(f"{path} holds plain spans. Give --task {' or '.join(span_tasks())}.")
+    flat_spans.entities_as_spans(docs, str(path), reading)
     held = reading.tasks
     if entries and reading.span_task not in held:
         tasks = ",".join([reading.span_task, *held])
@@ -200,7 +202,8 @@ def _read(file: File, named: bool, reading: Reading) -> tuple[list[Doc], list[En
     if reading.unmarked and not held and not entries:
         held = [task.name for task in tasks_held(docs)]
     _refuse_unmarked(held, reading)
-    applied = f"{reading.unmarked} (--unmarked)" if reading.unmarked else format.unmarked
+    level = ", on the outer level only" * reading.outer
+    applied = f"{reading.unmarked}{level} (--unmarked)" if reading.unmarked else format.unmarked
     if reading.task and COMPLETE.name not in TASKS[reading.task].kinds and name in _OF_TAGS:
         applied = "unknown"
     elif (

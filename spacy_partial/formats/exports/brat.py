@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Iterator
 from itertools import combinations
 from pathlib import Path
+from string import digits
 
 from ...errors import InputError, quote
 from ...files import read_text
@@ -14,10 +15,11 @@ _PIECE = r"\d{1,15} +\d{1,15}"
 _SPAN = re.compile(rf"(T\S*)\s+(\S+)\s+({_PIECE}(?: *; *{_PIECE})*)(?:[\t ](.*))?")
 _RELATION = re.compile(r"R\S*\s+(\S+)\s+(\S+):(\S+)\s+(\S+):(\S+)(?:\t.*)?")
 _EQUIVALENCE = re.compile(r"\*\s+(\S+)((?:\s+[TE]\S*){2,200})")
-_EVENT = re.compile(r"(E\S*)\s+\S+:(T\S*)")
+_EVENT = re.compile(r"(E\S*)\s+\S+:(T\S*)(.*)")
+_ARGUMENT = re.compile(r"\s(\S+):([TE]\S*)")
 _OTHER = re.compile(r"([EAMN#])\S*\d\s")
 _LEFT_OUT = {
-    "E": "Events (their triggers are spans)",
+    "E": "Events with no trigger",
     "A": "Attributes",
     "M": "Attributes",
     "N": "Normalisations",
@@ -53,15 +55,16 @@ def parse(path: Path, reading: Reading) -> Iterator[Entry]:
             links.append(Link(source, target, tool_labels([relation[1]])))
         elif equal := _EQUIVALENCE.fullmatch(line):
             pairs = combinations(equal[2].split(), 2)
-            if reading.relation_task:
-                links += [Link(*pair, tool_labels([equal[1]])) for pair in pairs]
-            else:
-                reading.notes.count("Equivalences left out", where)
-                reading.left_out.relations = True
+            links += [Link(*pair, tool_labels([equal[1]])) for pair in pairs]
+        elif event := _EVENT.fullmatch(line):
+            triggers[event[1]] = event[2]
+            # brat numbers a role that an event has several times: Theme, Theme2.
+            for role, argument in _ARGUMENT.findall(event[3]):
+                links.append(Link(event[2], argument, tool_labels([role.rstrip(digits) or role])))
+            what = "Events, read as a span for the trigger and a relation to each argument"
+            reading.notes.count(what, where)
         elif other := _OTHER.match(line):
             reading.notes.count(f"{_LEFT_OUT[other[1]]} left out", where)
-            if event := _EVENT.match(line):
-                triggers[event[1]] = event[2]
         elif line and spans and _goes_on(spans[-1], line):
             spans[-1] = spans[-1]._replace(text=f"{spans[-1].text} {line}")
         elif line:

@@ -15,7 +15,7 @@ from ...annotation.marks import Firm
 from ...annotation.origin import META, ORIGIN, RAW_TOKENS, origin_of
 from ...annotation.storage import group_name
 from ...errors import InputError, listing, quote
-from ...tasks import TASKS
+from ...tasks import TASKS, tasks_held
 from ..base import Notes, Reading, located
 from ..exports.edges import move_edges, token_grid
 from ..exports.passes import Entry, Marked, Pass
@@ -156,12 +156,13 @@ def _as_before(mark: Mark) -> Mark:
 
 
 def to_bytes(docs: Iterable[Doc], notes: Notes) -> bytes:
-    lines = []
+    lines, docs = [], list(docs)
+    groups = {task.spans_key for task in tasks_held(docs) if task.spans_key}  # gold, as marks
     for doc in docs:
         record = {"version": 1, **tokens_to_json(doc)}
         written = {}
         for name, task in TASKS.items():
-            if marks := task.declared(doc):
+            if marks := task.marks(doc) if task.spans_key in groups else task.declared(doc):
                 written[name] = marks
             entities = task.token_gold(doc) if "doc.ents" in task.assigns else []
             if entities and entities[-1].source == "model":
@@ -173,15 +174,15 @@ def to_bytes(docs: Iterable[Doc], notes: Notes) -> bytes:
             record[name] = [mark_to_json(mark, version) for mark in marks]
         if META in doc.user_data:
             record[META] = doc.user_data[META]
-        if left_out := _left_out(doc):
+        if left_out := _left_out(doc, groups):
             what = f"Documents whose {listing(left_out)} only a .spacy file would keep"
             notes.count(what, origin_of(doc))
         lines.append(json.dumps(record, ensure_ascii=False, default=str) + "\n")
     return "".join(lines).encode()
 
 
-def _left_out(doc: Doc) -> list[str]:
-    kept = {"chunks", *map(group_name, TASKS)}
+def _left_out(doc: Doc, groups: set[str]) -> list[str]:
+    kept = {*groups, *map(group_name, TASKS)}
     left_out = [f"spans[{key!r}]" for key in doc.spans if key not in kept]
     left_out += ["cats"] if doc.cats else []
     if doc.has_annotation("ENT_IOB") and any(span.kb_id or span.id for span in doc.ents):

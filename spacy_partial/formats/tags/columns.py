@@ -22,7 +22,7 @@ _COMMENT = re.compile(r"# ?[\w.\- ]+ ?=")
 
 
 def read_sentences(
-    path: Path, reading: Reading, scheme: Callable[[str], bool] | None, whose: str = "annotators'"
+    path: Path, reading: Reading, scheme: Callable[[str], bool] | None, are_levels: bool = False
 ) -> list[Sentence]:
     """`scheme` tells a label from other text. With None, labels are tags, and may be anything."""
     is_label = scheme or (lambda cell: True)
@@ -94,9 +94,9 @@ def read_sentences(
     if kept and not names:
         sentences = divided(sentences, kept, roles, path, reading)
     rows = [row for sentence in sentences for row in sentence.rows]
-    if names:
-        reading.notes.say(f"The {whose} columns are named {listing(names.values())}.")
-    elif len(roles) > 2:
+    if names and not are_levels:
+        reading.notes.say(f"The annotators' columns are named {listing(names.values())}.")
+    elif not names and len(roles) > 2:
         if scheme and not given and all(row.tag and scheme(row.tag) for row in rows):
             reading.notes.say(
                 "If each column of tags is an annotator's, add --columns word,labels."

@@ -236,7 +236,7 @@ def _document(
     doc = Doc(
         reading.nlp.vocab,
         words=[row.word for row in rows],
-        tags=["" if row.tag == "_" else row.tag for row in rows],
+        tags=["" if row.tag in ("_", "-X-") else row.tag for row in rows],
         sent_starts=[row is sentence.rows[0] for sentence, _ in group for row in sentence.rows],
     )
     for name in dict.fromkeys(name for _, said in group for name in said):

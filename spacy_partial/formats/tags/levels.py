@@ -32,7 +32,7 @@ def read(path: Path, reading: Reading) -> Iterator[Doc | Entry]:
     levels = [k for k, role in enumerate(roles) if role == "label"]
     names = [f"label:{levels.index(k) + 1}" if k in levels else r for k, r in enumerate(roles)]
     by_level = replace(reading, columns=",".join(names), unmarked=None)
-    sentences = read_sentences(path, by_level, conll.is_tag, whose="levels'")
+    sentences = read_sentences(path, by_level, conll.is_tag, are_levels=True)
     docs = conll.span_docs(sentences, path, by_level, DEFAULT_TASK)
     if get_task(reading.span_task).nests:
         yield from (_entry(doc, len(levels), reading) for doc in docs)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc
 
 from ...annotation import Mark
-from ...annotation.kinds import OUTSIDE, REJECT, RELATION, SPAN, TAG
+from ...annotation.kinds import COMPLETE, OUTER, OUTSIDE, REJECT, RELATION, SPAN, TAG
 from ...annotation.marks import BAR, by_precedence
 from ...annotation.origin import META, RAW_TOKENS, origin_of
 from ...tasks import Task
@@ -108,7 +108,9 @@ def plain_spans(
     blank = [mark for mark in marks if _is_blank(mark, labels)]
     said = {*definite, *blank}
     plain.rest = [m for m in marks if m not in said and not _is_definite(m)]
-    _fill(known, (mark for mark in blank if mark.traits.exhaustive), 1)
+    _fill(known, (mark for mark in blank if mark.kind == OUTER.name), 1)
+    _fill(known, definite, 0)  # an outer mark says nothing of what lies inside them
+    _fill(known, (mark for mark in blank if mark.kind == COMPLETE.name), 1)
     _fill(known, (mark for mark in plain.rest if mark.traits.claims), 0)
     _fill(known, (mark for mark in blank if not mark.traits.exhaustive), 1)
     _fill(known, () if task.nests else definite, 1)
@@ -171,7 +173,8 @@ def _standing(spans: list[Mark], marks: Sequence[Mark], task: Task, plain: Plain
     top = min((mark.rank for mark in marks), default=0)
     denials = [mark for mark in marks if mark.traits.denies or mark.traits.exhaustive]
     for span in by_precedence(sorted(spans, key=lambda mark: -(mark.probability or 1))):
-        overruled = span.rank > top and any(_overrules(mark, span) for mark in denials)
+        is_inner = task.nests and 0 not in taken[span.start : span.end]
+        overruled = span.rank > top and any(_overrules(mark, span, is_inner) for mark in denials)
         if not overruled and (task.nests or 1 not in taken[span.start : span.end]):
             kept.append(span)
             _fill(taken, [span], 1)
@@ -181,7 +184,9 @@ def _standing(spans: list[Mark], marks: Sequence[Mark], task: Task, plain: Plain
     return kept
 
 
-def _overrules(denial: Mark, span: Mark) -> bool:
+def _overrules(denial: Mark, span: Mark, is_inner: bool) -> bool:
+    if is_inner and denial.kind == OUTER.name:
+        return False
     overlaps = denial.start < span.end and span.start < denial.end
     covers = denial[1:3] == span[1:3] if denial.kind == REJECT.name else overlaps
     return denial.rank < span.rank and covers and denies(denial.labels, span.labels)

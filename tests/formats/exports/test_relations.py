@@ -156,9 +156,14 @@ def test_an_arrow_with_two_heads_and_one_between_tokens(tmp_path):
 
 
 def test_brat_equivalences_and_events(tmp_path):
-    lines = BRAT + "*\tSame T0 T2\nE1\tORG:T1 Agent:T0\nR1\tLEFT Arg1:T0 Arg2:E1"
+    lines = BRAT + "*\tSame T0 T2\nE1\tORG:T1 Agent:T0 Site2:T2\nR1\tLEFT Arg1:T0 Arg2:E1"
     [doc], _ = read(tmp_path, {"a.txt": TEXT, "a.ann": lines}, task="span,relation")
-    assert linked("relation", doc, "relation") == [LEFT, ("Ada", "Same", "Peel")]
+    assert linked("relation", doc, "relation") == [
+        LEFT,
+        ("Ada", "Same", "Peel"),
+        ("Bank of Peel", "Agent", "Ada"),
+        ("Bank of Peel", "Site", "Peel"),
+    ]
 
 
 def test_a_relation_to_no_span(tmp_path):

@@ -38,8 +38,8 @@ def test_brat_fragments_and_other_lines(tmp_path):
         ("complete", "Port\nErin or ", ""),
         ("complete", " and South ", ""),
     ]
-    for what in ("whose words are unknown", "Relations left out", "Notes left out"):
-        assert f"{what}: 1" in notes
+    for what in ("whose words are unknown: 1", "Relations left out: 2", "Notes left out: 1"):
+        assert what in notes
 
 
 def test_a_half_finished_brat_folder(tmp_path):
