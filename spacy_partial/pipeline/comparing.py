@@ -29,6 +29,8 @@ def pairings(
     """
     task = data.task
     examples = [example for example in examples if len(example.reference)]
+    # As errors, these would make the model that has forgotten them the best.
+    unscored = data.unscored(example.reference for example in examples)
     for batch in in_batches([example.reference for example in examples]):
         docs = [example.predicted for example in examples[batch]]
         references = [example.reference for example in examples[batch]]
@@ -47,6 +49,8 @@ def pairings(
                     again, find([docs[k] for k in again], given, task.stages[start[0] :])
                 ):
                     marks[k] = anew
+            if unscored:
+                marks = [[m for m in each if unscored.isdisjoint(m.labels)] for each in marks]
             found[start] = list(map(carry, marks, docs, references))
         for each in task.comparisons:
             predicted = found[each.first_stage, each.in_context]

@@ -239,6 +239,7 @@ def test_labels_that_a_complete_corpus_never_uses_are_kept(english, tmp_path, ca
         "SHIP",
         "PORT",
     ]
+    assert nlp.meta["performance"]["ents_f"] == 1  # on a dev set that names no PORT either
 
     write_corpora({tmp_path / "test.spacy": voyages("PORT")})
     scores = {}

@@ -1,7 +1,7 @@
 """What training examples say, as Problems. Those of our corpus reader are encoded only once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -65,6 +65,13 @@ class TrainingData:
         """From now on, train as if unmarked text spoke only for `labels`."""
         self._restriction = labels, foreign
         self._by_reference.clear()
+
+    def unscored(self, references: Iterable[Doc]) -> set[str]:
+        """The labels that training leaves open, if these Docs never name them either."""
+        if not self._restriction:
+            return set()
+        marks = (mark for reference in references for mark in self.marks(reference))
+        return self._restriction[1] - self.task.stages[-1].labels(marks)
 
     def marks(self, reference: Doc) -> Sequence[Mark]:
         known = self._known_of(reference)
