@@ -23,11 +23,15 @@ vars:
   # The repeats of a simulated annotation loop
   simulations: 1
   loop_seeds: 3
-  # Your own labelled file or folder, for the `own` workflow
-  corpus: "assets/sample/train.conll"
-  format: "conll"
+  # Your own labelled file or folder. Without one, `own` takes the sample, and `espa` CoNLL-2000
+  corpus: ""
   task: "chunk"
   lang: "en"
+  # As for `spacy partial convert`, which decides where they are empty
+  format: ""
+  unmarked: ""
+  # Its other options, without their dashes: "column=body encoding=cp1252"
+  options: ""
 
 directories: ["assets", "configs", "scripts", "studies"]
 
@@ -44,7 +48,7 @@ assets:
 workflows:
   demo: [demo-train, demo-chunk, demo-sweep]
   all: [verify, convert, train, evaluate]
-  espa: [verify, convert, sweep]
+  espa: [sweep]
   roles: [roles-verify, roles-convert, roles-train, roles-sweep]
   time: [time-verify, time-convert, time-train]
   paper-quick: [verify, convert, time-verify, time-convert, paper-verify, paper-sets, paper-quick-study]
@@ -124,12 +128,10 @@ commands:
     deps: ["${vars.outputs}/chunks/model-best", "${vars.outputs}/chunks/test.spacy"]
 
   - name: sweep
-    help: "Compare complete annotation with ESPA on CoNLL-2000"
+    help: "Compare complete annotation with ESPA on your `corpus`, or on CoNLL-2000. Resumes if interrupted"
     script:
-      - "python scripts/draw_sets.py ${vars.outputs}/chunks/complete.spacy ${vars.outputs}/espa --tokens ${vars.initial} ${vars.pool}"
-      - "python -m spacy partial sweep --task chunk --initial ${vars.outputs}/espa/initial.spacy --pool ${vars.outputs}/espa/pool.spacy --test ${vars.outputs}/chunks/test.spacy --output ${vars.outputs}/espa --budgets ${vars.budgets} --repeats ${vars.repeats} --features ${vars.features} --jobs ${vars.jobs}"
-    deps: ["${vars.outputs}/chunks/complete.spacy", "${vars.outputs}/chunks/test.spacy"]
-    outputs: ["${vars.outputs}/espa/report.html", "${vars.outputs}/espa/runs.jsonl"]
+      - "python scripts/prepare_corpus.py espa ${vars.outputs}/espa --data \"${vars.data}\" --tokens ${vars.initial} ${vars.pool} --corpus \"${vars.corpus}\" --task ${vars.task} --lang ${vars.lang} --format \"${vars.format}\" --unmarked \"${vars.unmarked}\" --options \"${vars.options}\""
+      - "python -m spacy partial sweep --task ${vars.task} --lang ${vars.lang} --initial ${vars.outputs}/espa/initial.spacy --pool ${vars.outputs}/espa/pool.spacy --test ${vars.outputs}/espa/test.spacy --output ${vars.outputs}/espa --budgets ${vars.budgets} --repeats ${vars.repeats} --features ${vars.features} --jobs ${vars.jobs}"
 
   - name: roles-verify
     help: "Check the SHA-256 of PropBank's EWT roles, and of their words"
@@ -357,7 +359,7 @@ commands:
   - name: own-convert
     help: "Convert your own `corpus`, and hold out dev and test sets"
     script:
-      - "python -m spacy partial convert \"${vars.corpus}\" --format ${vars.format} --task ${vars.task} --lang ${vars.lang} --output ${vars.outputs}/own/corpus.spacy"
+      - "python scripts/prepare_corpus.py own ${vars.outputs}/own --corpus \"${vars.corpus}\" --task ${vars.task} --lang ${vars.lang} --format \"${vars.format}\" --unmarked \"${vars.unmarked}\" --options \"${vars.options}\""
       - "python -m spacy partial split ${vars.outputs}/own/corpus.spacy --output ${vars.outputs}/own --test 10"
 
   - name: own-train

@@ -47,6 +47,15 @@ def with_large_frames(docs: list[Doc], fewest: int) -> list[Doc]:
     return kept
 
 
+def write_sets(sets: dict[str, list[Doc]], folder: Path, source: Path) -> None:
+    corpora = {folder / f"{name}.spacy": part for name, part in sets.items()}
+    for path in corpora:
+        check_output(path, source)
+    write_corpora(corpora)
+    for name, part in sets.items():
+        print(f"{name}: {len(part):,} documents, {sum(map(len, part)):,} tokens")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
@@ -76,12 +85,7 @@ def main() -> None:
             )
     if arguments.large:
         sets["large-frames"] = with_large_frames(sets["rest"], arguments.large)
-    corpora = {arguments.output / f"{name}.spacy": part for name, part in sets.items()}
-    for path in corpora:
-        check_output(path, arguments.corpus)
-    write_corpora(corpora)
-    for name, part in sets.items():
-        print(f"{name}: {len(part):,} documents, {sum(map(len, part)):,} tokens")
+    write_sets(sets, arguments.output, arguments.corpus)
 
 
 if __name__ == "__main__":

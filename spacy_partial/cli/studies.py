@@ -36,7 +36,7 @@ def sweep(
     gpu_id: options.GpuId = -1,
 ) -> None:
     """Compare complete annotation with partial annotation (ESPA) at equal budgets."""
-    from ..formats import corpus_pipeline
+    from ..formats import Reading, corpus_pipeline
     from ..workflows.shares import per_cent
     from ..workflows.sweep.grid import sweep
     from ..workflows.sweep.preparation import prepare
@@ -46,6 +46,7 @@ def sweep(
     if config and templates != ["words"]:
         raise InputError("With --config, the features are the config's. Leave out --features.")
     nlp = corpus_pipeline(lang)
+    task = task and Reading(nlp, task).tasks[-1]  # ner,relation: the relations of given entities
     study, notes = prepare(paths, nlp, task, learner.lower(), templates, seed, config)
     say(notes)
     say([sweep(study, shares, repeats, output, jobs, scheduler), f"Wrote {output / 'report.html'}"])

@@ -9,6 +9,7 @@ import pytest
 def script(tmp_path, monkeypatch):
     """Runs a script in an empty folder, and in this process, which has spaCy loaded."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
 
     def run(name, *arguments):
         path = str(Path(__file__).parents[2] / "scripts" / f"{name}.py")
