@@ -17,7 +17,7 @@ from spacy_partial.pipeline.examples.corpus import Corpus
 from spacy_partial.pipeline.recipes import train_pipeline
 from spacy_partial.tasks import TASKS
 
-from .entity_study import command
+from .commands import command
 
 MODELS = ("sparse", "frozen", "distilled")
 

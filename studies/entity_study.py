@@ -12,16 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 import spacy
-from spacy.cli import app
-from spacy.tokens import DocBin
 from spacy.training import Example
 
-import spacy_partial.cli  # noqa: F401  (it adds `spacy partial`)
 from spacy_partial.errors import exiting_plainly
 from spacy_partial.files import unquoted_path, write_text
-from spacy_partial.formats import blank_pipeline, read_corpus
 from spacy_partial.pipeline.examples.corpus import Corpus
 from spacy_partial.tasks import TASKS, Task
+
+from .commands import command
+from .stock import as_stock_gold
 
 RATIO = ("PositiveUnlabelled.v1", "ExpectedEntityRatio.v1")
 PLAIN = ("PositiveUnlabelled.v1", "MarginalLikelihood.v1")
@@ -81,11 +80,6 @@ ENCODER_RUNS = {
 }
 
 
-def command(*words: object) -> None:
-    if app(list(map(str, words)), standalone_mode=False):
-        raise SystemExit(1)
-
-
 def mark(run: Run, task: Task, sets: Path, data: Path, folder: Path, seed: int) -> Path:
     corpus = sets / run.corpus / ("complete.spacy" if task.name == "chunk" else "train.spacy")
     if run.marks and run.marks[0].endswith(".txt"):
@@ -98,17 +92,6 @@ def mark(run: Run, task: Task, sets: Path, data: Path, folder: Path, seed: int) 
         flags = f"--scheme={run.marks[0]}", f"--budget={run.marks[1]}", f"--seed={seed}"
         command("partial", "mask", corpus, *flags, "-o", corpus := folder / "marked.spacy")
     return corpus
-
-
-def as_stock_gold(corpus: Path, task: Task, unmarked: str) -> None:
-    docs = read_corpus(corpus, blank_pipeline("en"))
-    for doc in docs:
-        spans: list = [
-            doc.char_span(m.start, m.end, m.labels[0]) for m in task.marks(doc) if m.kind == "span"
-        ]
-        task.clear(doc)
-        doc.set_ents(spans, default=unmarked)
-    DocBin(docs=docs).to_disk(corpus)
 
 
 def train(run: Run, task: Task, folder: Path, overrides: Sequence[str]) -> None:

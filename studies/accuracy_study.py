@@ -1,7 +1,8 @@
-"""Train the frozen model on all of a corpus's labels and on a few, and print the mean F1.
+"""Train a model on all of a corpus's labels and on a few, and print the mean F1.
 
 Each run trains by spaCy's loop on a generated config, and its last model is scored, so no dev set
-adds to its labels. A run that is in the record is not made again.
+adds to its labels. spaCy's own components hold out a tenth to choose their model.
+A run that is in the record is not made again.
 """
 
 import argparse
@@ -14,24 +15,32 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import spacy
 from spacy.cli._util import parse_config_overrides
+from spacy.language import Language
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 from spacy.util import load_config
 
+from spacy_partial import Annotation
 from spacy_partial.errors import InputError, exiting_plainly
 from spacy_partial.files import read_text, unquoted_path
 from spacy_partial.formats import blank_pipeline, read_corpus, write_corpora
 from spacy_partial.pipeline.components import partial_pipes
 from spacy_partial.pipeline.examples.corpus import Corpus
+from spacy_partial.tasks import get_task
 
-from .entity_study import command
+from .commands import command
+from .stock import STOCK, stock_scores, train_stock, words_a_second
 
 FORMAT_VERSION = 1
+TIMED = 1000  # documents. A frozen model finds their vectors in its store
 
 
 class Run(NamedTuple):
-    """mask: the options of `spacy partial mask`. terms: a list that marks raw.txt instead."""
+    """mask: the options of `spacy partial mask`. terms: a list that marks raw.txt instead.
+    closed: whether all that the mask hides is said to be nothing. settings: of the config.
+    """
 
     corpus: str
     task: str = "ner"
@@ -39,6 +48,9 @@ class Run(NamedTuple):
     mask: tuple[str, ...] = ()
     sentences: int = 0
     terms: str = ""
+    closed: bool = False
+    lang: str = "en"
+    settings: tuple[str, ...] = ()
 
 
 LABELS: dict[str, dict[str, Any]] = {
@@ -60,13 +72,29 @@ OTHER_RUNS = {
     "roles": Run("roles", "srl", "complete.spacy"),
     "time": Run("time", "temporal", "complete.spacy"),
 }
-RUNS = ENTITY_RUNS | OTHER_RUNS
+_SYMMETRIC = '--components.partial_relation_extractor.symmetric=["COMPARE","CONJUNCTION"]'
+COMPLETE_RUNS = (
+    Run("conll04", "ner,relation"),
+    Run("scierc", "span,relation", settings=(_SYMMETRIC,)),
+    Run("genia", "span"),
+    Run("germeval", "span", lang="de"),
+)
+STRUCTURE_RUNS = {
+    f"{run.corpus}-{name}": run._replace(**labels)
+    for run in COMPLETE_RUNS
+    for name, labels in (
+        ("all", {}),
+        ("half", LABELS["half"]),
+        ("half-closed", {**LABELS["half"], "closed": True}),
+    )
+}
+RUNS = ENTITY_RUNS | OTHER_RUNS | STRUCTURE_RUNS
 
 
 def make_sets(run: Run, seed: int, arguments: argparse.Namespace, folder: Path) -> Path:
     """Write train.spacy, and a dev.spacy that spaCy's loop asks for. Returns the set to score."""
     sets, corpus = arguments.sets / run.corpus, folder / "train.spacy"
-    docs, scored = read_corpus(sets / run.training, blank_pipeline("en")), sets / "test.spacy"
+    docs, scored = read_corpus(sets / run.training, blank_pipeline(run.lang)), sets / "test.spacy"
     if arguments.held_out:
         blocks = [(12 * number // len(docs) - seed) % 3 for number in range(len(docs))]
         scored = folder / "held-out.spacy"
@@ -77,26 +105,56 @@ def make_sets(run: Run, seed: int, arguments: argparse.Namespace, folder: Path) 
     complete = folder / "complete.spacy" if run.mask or run.terms else corpus
     write_corpora({complete: docs, folder / "dev.spacy": docs[:1]})
     if run.mask:
-        command("partial", "mask", complete, *run.mask, f"--seed={seed}", "-o", corpus)
+        task = run.task.split(",")[-1]
+        flags = *run.mask, f"--task={task}", f"--seed={seed}"
+        command("partial", "mask", complete, *flags, "-o", corpus)
+        if run.closed:
+            docs = read_corpus(corpus, blank_pipeline(run.lang))
+            for doc in docs:
+                Annotation(doc, task).complete()
+            write_corpora({corpus: docs})
     if run.terms:
         terms = arguments.data / run.terms
         command("partial", "match", terms, sets / "raw.txt", "--task=ner", "-o", corpus)
     return scored
 
 
-def measure(run: Run, seed: int, arguments: argparse.Namespace, overrides: dict) -> dict[str, Any]:
-    """The run's F1 scores, and the rates that it assumed for unmarked text."""
+def trained(run: Run, model: str, folder: Path, options: list[str]) -> Language:
+    corpus, config = folder / "train.spacy", folder / "config.cfg"
+    if model in STOCK:
+        task = get_task(run.task)
+        return spacy.load(train_stock(model, corpus, task, folder, *options, lang=run.lang))
+    command(
+        "partial", "config", config, f"--task={run.task}", f"--model={model}", "--lang", run.lang
+    )
+    paths = f"--paths.train={corpus}", f"--paths.dev={folder / 'dev.spacy'}"
+    overrides = parse_config_overrides([*paths, *run.settings, *options])
+    nlp = init_nlp(load_config(config, overrides=overrides))
+    train(nlp, stdout=sys.stderr)
+    return nlp
+
+
+def measure(run: Run, seed: int, arguments: argparse.Namespace, options: list[str]) -> dict:
+    """The run's scores and speed, and the rates that it assumed for unmarked text."""
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
         folder = Path(scratch)
-        scored, config = make_sets(run, seed, arguments, folder), folder / "config.cfg"
-        command("partial", "config", config, f"--task={run.task}", f"--model={arguments.model}")
-        paths = {f"paths.{name}": str(folder / f"{name}.spacy") for name in ("train", "dev")}
-        nlp = init_nlp(load_config(config, overrides={**paths, "system.seed": seed, **overrides}))
-        train(nlp, stdout=sys.stderr)
-        scores = nlp.evaluate(Corpus(scored)(nlp))
-    [pipe] = partial_pipes(nlp)
-    f1 = {f"{each.name}_f": scores[f"{each.name}_f"] for each in pipe.task.comparisons}
-    return {"f1": f1, "assumed": pipe.cfg["assumed"]}
+        scored = make_sets(run, seed, arguments, folder)
+        nlp = trained(run, arguments.model, folder, [f"--system.seed={seed}", *options])
+        examples, pipes = Corpus(scored)(nlp), partial_pipes(nlp)
+        if pipes:
+            scores = nlp.evaluate(examples)
+        else:
+            scores = stock_scores(nlp, examples, get_task(run.task))
+        speed = words_a_second(nlp, [example.predicted for example in examples[:TIMED]])
+    return {
+        "scores": {key: value for key, value in scores.items() if _is_shown(key, value)},
+        "speed": speed,
+        "assumed": [pipe.cfg["assumed"] for pipe in pipes],
+    }
+
+
+def _is_shown(key: str, value: Any) -> bool:
+    return key.endswith(("_f", "_inner_r")) and key != "token_f" and value is not None
 
 
 def main() -> None:
@@ -105,29 +163,31 @@ def main() -> None:
     parser.add_argument("sets", type=Path, help="the folder with wikigold/, chunks/ and the rest")
     parser.add_argument("--runs", nargs="+", choices=list(RUNS), default=list(ENTITY_RUNS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--model", default="frozen")
+    parser.add_argument("--model", default="frozen", help="one of ours, or ner or spancat")
     parser.add_argument(
         "--held-out", action="store_true", help="for tuning: score a third of the training set"
     )
     arguments, options = parser.parse_known_args()
-    overrides, path = parse_config_overrides(options), arguments.sets / "frozen-study.jsonl"
+    path = arguments.sets / "accuracy-study.jsonl"
     records = list(map(json.loads, read_text(path).splitlines())) if path.exists() else []
     if any(record["version"] > FORMAT_VERSION for record in records):
         raise InputError(f"{path} was written by a later release. Upgrade, or delete it.")
     for name in arguments.runs:
         results = []
         for seed in arguments.seeds:
-            settings = [name, seed, arguments.model, arguments.held_out, overrides]
+            settings = [name, seed, arguments.model, arguments.held_out, options]
             if not (known := [record for record in records if record["settings"] == settings]):
-                measured = measure(RUNS[name], seed, arguments, overrides)
+                measured = measure(RUNS[name], seed, arguments, options)
                 known = [{"version": FORMAT_VERSION, "settings": settings, **measured}]
                 with path.open("a") as file:
                     print(json.dumps(known[0]), file=file)
-            results.append(known[0]["f1"])
-        for score in results[0]:
-            values = [100 * result[score] for result in results]
+            results.append(known[0])
+        for score in results[0]["scores"]:
+            values = [100 * result["scores"][score] for result in results]
             each = " ".join(f"{value:.1f}" for value in values)
-            print(f"{name:16}{score:16}{statistics.mean(values):5.1f}  ({each})", flush=True)
+            print(f"{name:22}{score:18}{statistics.mean(values):5.1f}  ({each})")
+        speed = statistics.median(result["speed"] for result in results)
+        print(f"{name:22}words a second    {speed:,.0f}", flush=True)
 
 
 if __name__ == "__main__":
