@@ -62,6 +62,10 @@ workflows:
   frozen: [entities-verify, entities-convert, frozen-entities]
   frozen-others: [verify, convert, entities-verify, entities-convert, roles-verify, roles-convert, time-verify, time-convert, frozen-tasks]
   distilling: [entities-verify, entities-convert, distilling-study]
+  relations: [relations-convert, relations-study]
+  relations-frozen: [relations-convert, relations-frozen-study]
+  nested: [nested-convert, nested-study]
+  nested-frozen: [nested-convert, nested-frozen-study]
   noisy: [noisy-verify, noisy-convert, noisy-sparse-study]
   noisy-frozen: [noisy-verify, noisy-convert, noisy-frozen-study]
   asking: [verify, convert, asking-chunks]
@@ -96,7 +100,7 @@ commands:
   - name: download
     help: "Download all the public corpora that are missing, and check their SHA-256"
     script:
-      - "python scripts/verify_assets.py \"${vars.data}\" assets/manifests/chunks.tsv assets/manifests/roles.tsv assets/manifests/time.tsv assets/manifests/paper.tsv assets/manifests/tags.tsv assets/manifests/words.tsv assets/manifests/entities.tsv assets/manifests/noisy.tsv --download"
+      - "python scripts/verify_assets.py \"${vars.data}\" assets/manifests/chunks.tsv assets/manifests/roles.tsv assets/manifests/time.tsv assets/manifests/paper.tsv assets/manifests/tags.tsv assets/manifests/words.tsv assets/manifests/entities.tsv assets/manifests/noisy.tsv assets/manifests/relations.tsv assets/manifests/nested.tsv --download"
 
   - name: verify
     help: "Check CoNLL-2000's SHA-256"
@@ -276,6 +280,45 @@ commands:
     script:
       - "python -m studies.entity_study \"${vars.data}\" ${vars.outputs} --runs chunks-cnn chunks-spacy chunks-transformer mentions-20-transformer"
 
+  - name: relations-convert
+    help: "Check and convert CoNLL04 and SciERC"
+    script:
+      - "python scripts/verify_assets.py \"${vars.data}\" assets/manifests/relations.tsv"
+      - "python -m spacy partial convert \"${vars.data}/conll04/train_triples.json\" \"${vars.data}/conll04/dev_triples.json\" --task ner,relation --output ${vars.outputs}/conll04/train.spacy"
+      - "python -m spacy partial convert \"${vars.data}/conll04/test_triples.json\" --task ner,relation --output ${vars.outputs}/conll04/test.spacy"
+      - "python -m spacy partial convert \"${vars.data}/scierc/train.json\" \"${vars.data}/scierc/dev.json\" --task span,relation --output ${vars.outputs}/scierc/train.spacy"
+      - "python -m spacy partial convert \"${vars.data}/scierc/test.json\" --task span,relation --output ${vars.outputs}/scierc/test.spacy"
+
+  - name: relations-study
+    help: "Train the sparse model on all of the relations, and on half. Resumes if interrupted"
+    script:
+      - "python -m studies.accuracy_study \"${vars.data}\" ${vars.outputs} --model sparse --seeds 0 --runs conll04-all conll04-half conll04-half-closed scierc-all scierc-half scierc-half-closed"
+
+  - name: relations-frozen-study
+    help: "Train the frozen model on all of the relations"
+    script:
+      - "python -m studies.accuracy_study \"${vars.data}\" ${vars.outputs} --model frozen --seeds 0 --runs conll04-all scierc-all"
+
+  - name: nested-convert
+    help: "Check and convert GENIA and GermEval 2014. Their dev sets are used for training"
+    script:
+      - "python scripts/verify_assets.py \"${vars.data}\" assets/manifests/nested.tsv"
+      - "python -m spacy partial convert \"${vars.data}/genia_nested/dev.jsonlines\" --task span --output ${vars.outputs}/genia-nested/train.spacy"
+      - "python -m spacy partial convert \"${vars.data}/genia_nested/test.jsonlines\" --task span --output ${vars.outputs}/genia-nested/test.spacy"
+      - "python -m spacy partial convert \"${vars.data}/germeval2014/NER-de-dev.tsv\" --task span --lang de --format conll --columns _,word,label,label --output ${vars.outputs}/germeval/train.spacy"
+      - "python -m spacy partial convert \"${vars.data}/germeval2014/NER-de-test.tsv\" --task span --lang de --format conll --columns _,word,label,label --output ${vars.outputs}/germeval/test.spacy"
+
+  - name: nested-study
+    help: "Train the sparse model on all of the spans and on half, beside spaCy's spancat. Resumes if interrupted"
+    script:
+      - "python -m studies.accuracy_study \"${vars.data}\" ${vars.outputs} --model sparse --seeds 0 --runs genia-nested-all genia-nested-half genia-nested-half-closed germeval-all germeval-half germeval-half-closed"
+      - "python -m studies.accuracy_study \"${vars.data}\" ${vars.outputs} --model spancat --seeds 0 --runs genia-nested-all germeval-all"
+
+  - name: nested-frozen-study
+    help: "Train the frozen model on all of the spans"
+    script:
+      - "python -m studies.accuracy_study \"${vars.data}\" ${vars.outputs} --model frozen --seeds 0 --runs genia-nested-all germeval-all"
+
   - name: noisy-verify
     help: "Check the SHA-256 of the corpora with several sources"
     script:
@@ -304,12 +347,12 @@ commands:
   - name: frozen-entities
     help: "Train the frozen model on three entity corpora, from all their labels and from a few. Resumes if interrupted"
     script:
-      - "python -m studies.frozen_study \"${vars.data}\" ${vars.outputs}"
+      - "python -m studies.accuracy_study \"${vars.data}\" ${vars.outputs}"
 
   - name: frozen-tasks
     help: "Train the frozen model on a term list, chunks, roles and event order"
     script:
-      - "python -m studies.frozen_study \"${vars.data}\" ${vars.outputs} --seeds 0 --runs bc5cdr-terms chunks-all chunks-tenth roles time"
+      - "python -m studies.accuracy_study \"${vars.data}\" ${vars.outputs} --seeds 0 --runs bc5cdr-terms chunks-all chunks-tenth roles time"
 
   - name: asking-chunks
     help: "Simulate the annotation loop on CoNLL-2000. Resumes if interrupted"

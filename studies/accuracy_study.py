@@ -76,7 +76,7 @@ _SYMMETRIC = '--components.partial_relation_extractor.symmetric=["COMPARE","CONJ
 COMPLETE_RUNS = (
     Run("conll04", "ner,relation"),
     Run("scierc", "span,relation", settings=(_SYMMETRIC,)),
-    Run("genia", "span"),
+    Run("genia-nested", "span"),
     Run("germeval", "span", lang="de"),
 )
 STRUCTURE_RUNS = {
