@@ -13,6 +13,7 @@ from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
+import candidates
 import chunker
 import combining
 import footprint
@@ -33,6 +34,7 @@ PARTS = {  # each with the files that it reads
     "saved": (footprint.saved_chunker, chunker.FILES),
     "blank": (footprint.blank_pipeline, []),
     "document": (scale.long_document, chunker.FILES),
+    "candidates": (candidates.long_document, candidates.FILES),
     "corpus": (scale.large_corpus, chunker.FILES),
     "terms": (term_lists.a_million, []),
     "combine": (combining.linearity, combining.FILES),

@@ -22,8 +22,8 @@ def expected(folder):
     return json.loads((FOLDER / folder / "expected.json").read_text("utf-8"))
 
 
-def component(nlp, folder, factory):
-    return nlp.add_pipe(factory).from_bytes(
+def component(nlp, folder, factory, **config):
+    return nlp.add_pipe(factory, config=config).from_bytes(
         (FOLDER / folder / f"{factory}.bin").read_bytes(), exclude=["vocab"]
     )
 
@@ -72,6 +72,24 @@ def test_entity_marks_are_kept(name, english):
     [doc] = read_corpus(FOLDER / "entities-v1" / name, english)
     marks = [mark.describe(doc.text) for mark in Annotation(doc, "ner").marks]
     assert marks == expected("entities-v1")["marks"]
+
+
+def test_nested_spans_and_relations_are_predicted_as_they_were():
+    nlp, stored = spacy.blank("en"), expected("candidates-v1")
+    component(nlp, "candidates-v1", "partial_span_recognizer")
+    component(nlp, "candidates-v1", "partial_relation_extractor", spans_key="sc")
+    for doc in (nlp(stored["text"]), *predicted("candidates-v1")):
+        spans = zip(doc.spans["sc"], doc.spans["sc"].attrs["scores"])
+        assert [[s.text, s.label_, p] for s, p in spans] == near(stored["spans"]) != []
+        links = [[r.source.text, r.label, r.target.text, r.probability] for r in doc._.relations]
+        assert links == near(stored["relations"]) != []
+
+
+@pytest.mark.parametrize("name", ["corpus.spacy", "corpus.jsonl"])
+def test_marks_of_nested_spans_and_relations_are_kept(name, english):
+    [doc] = read_corpus(FOLDER / "candidates-v1" / name, english)
+    for task, marks in expected("candidates-v1")["marks"].items():
+        assert [mark.describe(doc.text) for mark in Annotation(doc, task).marks] == marks
 
 
 def test_components_on_a_cnn_predict_as_they_did_and_learn_on():
