@@ -17,8 +17,10 @@ MODULES = {
     for name in (task.name, task.factory)
 }
 NAMES = frozenset(MODULES)
-# "tag" is also a kind of mark, a kind of question, a token's attribute and a column's role.
-OTHER_TAG = re.compile(r"\b(kind|role|roles|attribute)$")
+CLASSES = {type(task).__name__: task for task in TASKS.values()}
+# These are also kinds of mark, of question or of a tool's record, attributes and columns' roles.
+HOMONYMS = {"tag", "span", "relation"}
+OTHER_SENSE = re.compile(r"\b(kind|role|roles|attribute|get\('type'\))$")
 # A format may say which tasks it can hold: here, in which of WebAnno's layers.
 HELD_BY_FORMATS = {"formats/exports/webanno.py": "_USUAL_LAYERS"}
 # Not tasks, but what people write above a column of labels.
@@ -41,12 +43,12 @@ def names_in(node, constants):
     if isinstance(node, ast.Constant):
         return NAMES & {node.value}
     if isinstance(node, ast.Attribute) and node.attr in ("name", "factory"):
-        classes = {type(task).__name__: task for task in TASKS.values()}
-        task = classes.get(ast.unparse(node.value))
+        task = CLASSES.get(ast.unparse(node.value))
         return {getattr(task, node.attr)} if task else set()
     parts = []
     if isinstance(node, ast.Name):
-        parts, constants = constants.get(node.id, []), {**constants, node.id: []}
+        parts = constants.get(node.id, [])
+        constants = {**constants, node.id: []} if parts else constants
     elif isinstance(node, COLLECTIONS):
         parts = node.elts
     elif isinstance(node, ast.Starred):
@@ -73,10 +75,10 @@ def comparisons(tree, constants):
             continue
         found = set().union(*(names_in(value, constants) for value in values))
         if isinstance(node, ast.Dict):  # a table of tasks has no other keys
-            is_other_tag = not all(names_in(key, constants) for key in values)
+            is_other_sense = not all(names_in(key, constants) for key in values)
         else:
-            is_other_tag = any(OTHER_TAG.search(ast.unparse(subject)) for subject in subjects)
-        if found and not (found == {"tag"} and is_other_tag):
+            is_other_sense = any(OTHER_SENSE.search(ast.unparse(subject)) for subject in subjects)
+        if found and not (found <= HOMONYMS and is_other_sense):
             yield node.lineno, found
 
 
@@ -86,7 +88,7 @@ def script_comparisons(source):
     for number, line in enumerate(source.splitlines(), 1):
         code = re.sub(r"^\s*(/\*|\*).*|(^|\s)//.*", "", line)
         named = {*re.findall(r"[\"'`](\w+)[\"'`]", code), *re.findall(r"[{,] *(\w+):", code)}
-        if named & (NAMES - {"tag"}) or re.search(
+        if named & (NAMES - HOMONYMS) or re.search(
             r"task *[!=]==? *[\"'`]|[\"'`] *[!=]==? *[\w.]*task\b|(switch *|includes)\([\w.]*task\)"
             r"|\[[\w.]*task\]",
             code,
@@ -120,6 +122,7 @@ def test_the_page_compares_no_task_name():
     [
         ("task == 'ner'", True),
         ("'tag' != pipe.task.name", True),
+        ("task.name == 'relation'", True),
         ("name in ('tag', 'other')", True),
         ("meta.factory == 'partial_tagger'", True),
         ("task.name == SegmentTask.name", True),
