@@ -92,8 +92,9 @@ def _finding(reading: float, plan: Plan, records: Sequence[Record]) -> Finding:
 
 def describe(finding: Finding) -> str:
     scores = ", ".join(f"{share}%: {score.text()}" for share, score in finding.scores.items())
+    as_good = ", ".join(map(str, finding.plan.as_good))
     return (
         f"Reading at {finding.reading:g}: the planner says {finding.plan.verdict} "
-        f"({finding.plan.choice.share}%). The best share is {finding.best}%, by "
-        f"{finding.loss.text()} F1.\n  {scores}"
+        f"({finding.plan.choice.share}%; as good: {as_good}). The best share is {finding.best}%, "
+        f"by {finding.loss.text()} F1.\n  {scores}"
     )

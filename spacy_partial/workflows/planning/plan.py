@@ -32,6 +32,12 @@ class Plan(NamedTuple):
     choice: Option
     options: list[Option]
 
+    @property
+    def as_good(self) -> list[int]:
+        """The shares that bits cannot tell from the best."""
+        most = max(option.bits for option in self.options)
+        return [option.share for option in self.options if option.bits * (1 + _CLEAR) >= most]
+
 
 def seconds_each(work: Workload, pace: Pace, share: float) -> float:
     n_labels = work.finding + work.charged * work.size * share / 100
@@ -76,6 +82,7 @@ def describe_plan(work: Workload, pace: Pace, hours: float) -> list[str]:
     spent = choice.covered * seconds_each(work, pace, choice.share)
     return [
         f"Partial or complete? {plan.verdict.capitalize()}. {_reason(plan, work.n_units - n_dev)}",
+        *_caveat(plan),
         "",
         f"Dev set: annotate {n_dev:,} {units} completely ({n_dev * work.size:,.0f} labels, "
         f"{_time(n_dev * whole)}).",
@@ -110,6 +117,16 @@ def _reason(plan: Plan, n_structures: int) -> str:
     if plan.verdict == COMPLETE:
         return "Stopping early would leave too little of the time for labels."
     return "Both buy about as much information, so the plan takes the simpler."
+
+
+def _caveat(plan: Plan) -> list[str]:
+    first, last = plan.as_good[0], plan.as_good[-1]
+    tied = f"Any share from {first}% to {last}% gives about as much information."
+    return [
+        *([tied] if first < last else []),
+        "This counts information, which is only a rough guide to accuracy, so another share may "
+        "train a slightly better model. `spacy partial sweep` measures accuracy on your corpus.",
+    ]
 
 
 def _table(plan: Plan, units: str) -> list[str]:

@@ -26,6 +26,12 @@ def test_the_stopping_point_is_where_bits_per_second_peak():
     assert plan(np.sqrt(K), 3.0) == ("complete", 100, 2)
 
 
+def test_shares_within_a_twentieth_of_the_best_are_as_good():
+    work = Workload("sentence", 1000, 10, 10, 0, Curve("", "", K, np.sqrt(K)[None], "sentence"), [])
+    # The square root of k over k + 3 is 0.250, 0.283, 0.289, 0.286, 0.280 and 0.272 for k = 1 to 6.
+    assert stopping_point(work, Pace(1, 0.3), 100, 1000).as_good == [20, 30, 40, 50]
+
+
 def test_labels_that_imply_nothing():
     assert plan(K * 1.0, 0.0) == ("too close to call", 100, 10)
     assert plan(K * 1.0, 0.1)[0] == "complete"
