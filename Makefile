@@ -6,10 +6,13 @@ INSTALLED := .venv/.installed
 ENCODERS := .venv-encoders
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test test-encoders benchmark release configs
+.PHONY: demo docs test test-encoders benchmark release configs
 
 demo: $(INSTALLED)
 	$(BIN)/python -m spacy project run demo
+
+docs: $(INSTALLED)
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 # Compiling first spares every command that a test starts, even where Python writes no bytecode.
 test: $(INSTALLED)
@@ -18,6 +21,7 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -rs -m 'not pretrained'
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
 		echo "NOT TESTED: the annotation page in a browser. Put chromium on PATH (apt-get install chromium)."

@@ -65,7 +65,9 @@ def main():
             parser.error(f"Unknown part {part!r}. Choose from: {', '.join(PARTS)}.")
         for path in (arguments.data / name for name in PARTS[part][1]):
             if not path.is_file():
-                parser.error(f"{path} does not exist. Fetch the corpora (docs/workflows.md).")
+                parser.error(
+                    f"{path} does not exist. Fetch the corpora (docs/reference/workflows.md)."
+                )
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.data, arguments.work or Path(scratch), arguments.cpu)
         show("", "ours", "peer", "ratio", "target", "accuracy, ours and the peer's")

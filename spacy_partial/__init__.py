@@ -1,7 +1,7 @@
 """spaCy components that learn from partial annotation.
 
-The names below are the public Python interface; docs/reference.md lists them. They load on first
-use, because spaCy imports this package whenever it builds any pipeline.
+The names below are the public Python interface; docs/reference/index.md lists them. They load on
+first use, because spaCy imports this package whenever it builds any pipeline.
 """
 
 from importlib import import_module

@@ -24,7 +24,7 @@ from spacy_partial.formats import read_corpus
 SHORTER = " --training.max_steps 240 --training.eval_frequency 240"
 COMMANDS = get_command(spacy_partial.cli.app).commands
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -104,7 +104,7 @@ def test_tutorial(clone, monkeypatch, capsys):
 
 def test_how_to_review_a_language_model(clone, monkeypatch):
     monkeypatch.chdir(clone)
-    naming, asking, merging, training, scoring = blocks("docs/reviewing.md", "bash")
+    naming, asking, merging, training, scoring = blocks("docs/how-to/reviewing.md", "bash")
     assert "that the text does not contain: 2" in run(naming + asking)
     path = clone / "outputs/review.jsonl"
     questions = list(map(json.loads, path.read_text("utf-8").splitlines()))
@@ -116,8 +116,8 @@ def test_how_to_review_a_language_model(clone, monkeypatch):
 
 def test_how_to_write_your_own_records(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(blocks("docs/how-to.md", "python")[0], {})
-    assert "2 span, 1 reject" in run(blocks("docs/how-to.md", "bash")[0])
+    exec(blocks("docs/how-to/index.md", "python")[0], {})
+    assert "2 span, 1 reject" in run(blocks("docs/how-to/index.md", "bash")[0])
 
 
 @pytest.mark.parametrize(
@@ -131,25 +131,25 @@ def test_how_to_write_your_own_records(tmp_path, monkeypatch):
 def test_reading_a_component_s_output(page, factory, expected, capsys):
     nlp, saved = spacy.blank("en"), ROOT / f"tests/compatibility/v1/{factory}.bin"
     nlp.add_pipe(factory).from_bytes(saved.read_bytes(), exclude=["vocab"])
-    exec(blocks(f"docs/{page}.md", "py")[0], {"nlp": nlp})
+    exec(blocks(f"docs/reference/components/{page}.md", "py")[0], {"nlp": nlp})
     assert expected in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
     ("page", "format", "task", "expected"),
     [
-        ("formats", "conll", "chunk", "tag B-ADVP|B-NP on 'home'"),
-        ("formats", "jsonl", "temporal", "BEFORE|VAGUE 'sang'"),
-        ("formats", "strings", "ner", "span DRUG by example on 'Aspirin'"),
-        ("formats-roles-time", "props", "srl", "role A0 on 'The crew'"),
-        ("formats-tags-words", "slashed", "tag", "tag VBD|VBN on 'rowed'"),
-        ("formats-tags-words", "segmented", "segment", "word on '着い'"),
-        ("formats-tags-words", "kytea", "segment", "boundary no on 'い'"),
+        ("index", "conll", "chunk", "tag B-ADVP|B-NP on 'home'"),
+        ("index", "jsonl", "temporal", "BEFORE|VAGUE 'sang'"),
+        ("index", "strings", "ner", "span DRUG by example on 'Aspirin'"),
+        ("roles-time", "props", "srl", "role A0 on 'The crew'"),
+        ("tags-words", "slashed", "tag", "tag VBD|VBN on 'rowed'"),
+        ("tags-words", "segmented", "segment", "word on '着い'"),
+        ("tags-words", "kytea", "segment", "boundary no on 'い'"),
     ],
 )
 def test_a_format_s_example_converts(page, format, task, expected, tmp_path, monkeypatch, english):
     monkeypatch.chdir(tmp_path)
-    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
+    text = (ROOT / f"docs/reference/formats/{page}.md").read_text("utf-8")
     example = re.search(rf"# `{format}`\n.*?^```\w*\n(.*?)^```", text, re.S | re.M)[1]
     Path("example").write_text(example, "utf-8")
     run(f"spacy partial convert example --format {format} --task {task} --output out.spacy")
@@ -189,11 +189,11 @@ def test_contributing_shows_the_tested_task_and_its_entry_point():
 @pytest.mark.parametrize(
     ("page", "number", "expected"),
     [
-        ("docs/annotation.md", 0, "reject VP on 'turned back'"),
-        ("docs/nested-spans.md", 0, "outer on 'Ada joined Bank of Lima'"),
-        ("docs/relations.md", 0, "reject works_for on 'Ada'"),
-        ("docs/python.md", 0, "[2. 2.]"),
-        ("docs/python.md", 1, "[[0.8 0.2]]"),
+        ("docs/reference/annotation.md", 0, "reject VP on 'turned back'"),
+        ("docs/reference/components/nested-spans.md", 0, "outer on 'Ada joined Bank of Lima'"),
+        ("docs/reference/components/relations.md", 0, "reject works_for on 'Ada'"),
+        ("docs/reference/python.md", 0, "[2. 2.]"),
+        ("docs/reference/python.md", 1, "[[0.8 0.2]]"),
     ],
 )
 def test_examples_in_the_manual(page, number, expected, capsys):
@@ -225,9 +225,11 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not leads_somewhere(page, link)] == []
 
 
-def test_every_page_is_linked_from_the_readme():
-    readme = (ROOT / "README.md").read_text("utf-8")
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name}" not in readme] == []
+def test_the_code_names_pages_that_exist():
+    files = [*ROOT.glob("spacy_partial/**/*.py"), *ROOT.glob("benchmarks/*.py")]
+    named = {page for f in files for page in re.findall(r"docs/[\w/-]+\.md", f.read_text("utf-8"))}
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []
 
 
 @pytest.mark.parametrize(
@@ -241,9 +243,8 @@ def test_shipped_configs_are_the_generated_ones(path):
 
     task, *features = path.stem.split("-")
     lang = "xx" if task == "segment" else "en"
-    generated = Config().from_str(
-        generate_config([get_task(task)], lang, "sparse", ["words", *features])
-    )
+    tasks = [get_task(name) for name in (["ner", task] if task == "relation" else [task])]
+    generated = Config().from_str(generate_config(tasks, lang, "sparse", ["words", *features]))
     shipped = Config().from_disk(path)
     for section in ("components", "corpora", "training"):
         assert shipped[section] == generated[section]

@@ -12,7 +12,7 @@ from test_documentation import COMMANDS, ROOT
 import spacy_partial
 from spacy_partial.formats.converting.registry import FORMATS
 
-PAGE = (ROOT / "docs/reference.md").read_text("utf-8")
+PAGE = (ROOT / "docs/reference/index.md").read_text("utf-8")
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 FACTORIES = PROJECT["entry-points"]["spacy_factories"]
 FUNCTIONS = {
@@ -92,7 +92,7 @@ def test_python_names():
 
 def test_the_public_members_of_tasks_and_stages():
     [members] = [row[1] for row in rows("Python") if row[0] == ["Task"]]
-    page = (ROOT / "docs/python.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/python.md").read_text("utf-8")
     assert re.findall(r"^\| `Task\.(\w+)", page, re.M) == members
     assert set(members) <= {*vars(spacy_partial.Task), *spacy_partial.Task.__annotations__}
     constructors = dict(re.findall(r"^\| `(\w+Stage)\((.*?)\)`", page, re.M))
@@ -103,7 +103,7 @@ def test_the_public_members_of_tasks_and_stages():
 
 
 def test_the_limits_page_has_every_maximum():
-    stated = re.findall(r"\d(?:[\d,]*\d)?", (ROOT / "docs/limits.md").read_text("utf-8"))
+    stated = re.findall(r"\d(?:[\d,]*\d)?", (ROOT / "docs/reference/limits.md").read_text("utf-8"))
     code = "".join(path.read_text("utf-8") for path in (ROOT / "spacy_partial").rglob("*.py"))
     limits = re.findall(r"^(MAX_\w+) = ([\d_ *-]+)", code, re.M)
     assert len(limits) > 15

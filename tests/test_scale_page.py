@@ -1,4 +1,4 @@
-"""The examples of docs/scale.md, run in this process."""
+"""The examples of docs/how-to/scale.md, run in this process."""
 
 import re
 import shlex
@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 import spacy_partial.cli  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
-PAGE = (ROOT / "docs/scale.md").read_text("utf-8")
+PAGE = (ROOT / "docs/how-to/scale.md").read_text("utf-8")
 TEXTS = ["The ferry turned back .", "The crew mended the nets ."]
 SHORTER = [
     "--training.max_steps=20",

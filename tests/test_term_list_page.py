@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import spacy_partial.cli  # noqa: F401
 
-PAGE = "docs/term-list.md"
+PAGE = "docs/how-to/term-list.md"
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

@@ -23,11 +23,12 @@ class Annotation:
     `source`, the kind of maker, and `by`, its name. Labels are one label, a set (`"A|B"` or a
     list), or None for any label.
 
-    >>> import spacy
-    >>> doc = spacy.blank("en")("The old ferry turned back")
-    >>> marks = Annotation(doc, "chunk").span(doc[0:3], "NP").tag(doc[4], "B-PRT|B-ADVP").marks
-    >>> [(mark.kind, mark.start, mark.end, mark.labels) for mark in marks]
-    [('span', 0, 13, ('NP',)), ('tag', 21, 25, ('B-ADVP', 'B-PRT'))]
+    Examples:
+        >>> import spacy
+        >>> doc = spacy.blank("en")("The old ferry turned back")
+        >>> marks = Annotation(doc, "chunk").span(doc[0:3], "NP").tag(doc[4], "B-PRT|B-ADVP").marks
+        >>> [(mark.kind, mark.start, mark.end, mark.labels) for mark in marks]
+        [('span', 0, 13, ('NP',)), ('tag', 21, 25, ('B-ADVP', 'B-PRT'))]
     """
 
     def __init__(self, doc: Doc, task: str, source: str = "person", by: str | None = None) -> None:

@@ -32,7 +32,7 @@ class _Statement(NamedTuple):
 
 
 class Mark(_Statement):
-    """One statement about the characters from `start` up to `end`; see docs/annotation.md.
+    """One statement about the characters from `start` up to `end` (docs/reference/annotation.md).
 
     labels: a sorted set. Empty means any label.
     options: for `either`, the alternatives, as marks of the kind `span`.

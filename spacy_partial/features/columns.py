@@ -133,5 +133,5 @@ def check_templates(entries: Sequence[str], stages: Sequence[FeatureSet], findin
             raise InputError(
                 f"{quote(entry)} is no feature template for {findings}. Give a preset "
                 f"({', '.join(presets)}), or columns joined by +, as in "
-                f"{quote(presets['words'][-1])}. docs/training.md lists the columns."
+                f"{quote(presets['words'][-1])}. docs/reference/training.md lists the columns."
             )

@@ -84,7 +84,7 @@ class Reading:
     outer: what is complete is so on the outer level only. `unmarked` may list it.
     text: the file or folder with the words, for formats that keep them apart from the labels.
     column: the CoNLL-U column with the tags, a table's or a tool's with the texts, or a layer.
-    align, overlaps, offsets: for exports; None is the default of each (docs/formats-exports.md).
+    align, overlaps, offsets: for exports; None is the default (docs/reference/formats/exports.md).
     own_labels: unmarked text in each input speaks only for the labels that this input uses.
     drop_contradictions: a span whose offsets do not fit is counted, and is no error.
     source, by: the kind of maker of all the marks, and a name for all inputs or one for each.

@@ -13,11 +13,13 @@ class MarginalLikelihood(Objective):
 
     `l2` is the paper's Gaussian prior on the weights, as `1 / sigma^2`.
 
-    >>> from spacy_partial import Chain
-    >>> chain = Chain(["N", "V"])
-    >>> loss, gradient = MarginalLikelihood()(chain, Scores(np.zeros((1, 2))), chain.allow([["N"]]))
-    >>> round(loss, 3), gradient.labels.tolist()
-    (0.693, [[-0.5, 0.5]])
+    Examples:
+        >>> from spacy_partial import Chain
+        >>> chain = Chain(["N", "V"])
+        >>> scores = Scores(np.zeros((1, 2)))
+        >>> loss, gradient = MarginalLikelihood()(chain, scores, chain.allow([["N"]]))
+        >>> round(loss, 3), gradient.labels.tolist()
+        (0.693, [[-0.5, 0.5]])
     """
 
     def __init__(self, l2: float = 0.0) -> None:

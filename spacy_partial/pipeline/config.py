@@ -22,8 +22,9 @@ from .neighbours import load
 
 _HEADER = """\
 # python -m spacy train THIS.cfg --paths.train train.spacy --paths.dev dev.spacy --output model
-# docs/training.md explains the settings. Sparse features have their own learn_rate, and ignore
-# [training.optimizer]. Keep max_steps a multiple of eval_frequency, or the end is never scored.
+# docs/reference/training.md explains the settings. Sparse features have their own learn_rate, and
+# ignore [training.optimizer]. Keep max_steps a multiple of eval_frequency, or the last steps are
+# never scored.
 
 """
 _MODELS = ("sparse", "frozen", *ENCODERS)
@@ -220,6 +221,6 @@ def _read_table(path: Path) -> Any:
                 raise InputError(f"a config cannot hold the $ in {quote(label)}. Leave it out.")
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{path} is no composition table (see docs/temporal.md): {error}"
+            f"{path} is no composition table (see docs/reference/components/temporal.md): {error}"
         ) from None
     return table

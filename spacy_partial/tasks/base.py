@@ -23,7 +23,7 @@ from .outputs import read_output, write_output
 
 
 class Defaults(NamedTuple):
-    """How a generated config trains. docs/results.md says how these were chosen.
+    """How a generated config trains. docs/explanation/results.md says how these were chosen.
 
     objective: the registered loss.
     epochs: over a large corpus.

@@ -1,4 +1,4 @@
-"""Our JSON Lines format: a document a line, and marks by character offsets (docs/formats.md)."""
+"""Our JSON Lines format, with marks by character offsets (docs/reference/formats/index.md)."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Questions as JSON lines, and their answers as marks (docs/asking.md)."""
+"""Questions as JSON lines, and their answers as marks (docs/how-to/asking.md)."""
 
 import json
 import re

@@ -30,7 +30,7 @@ logger = logging.getLogger("spacy")
 
 @dataclass(frozen=True)
 class Corpus:
-    """Gives examples whose predicted side has no marks. See docs/training.md for the settings."""
+    """Gives examples whose predicted side has no marks (docs/reference/training.md)."""
 
     path: Path
     max_length: int = 0

@@ -113,7 +113,7 @@ class RelationStage(LinkStage):
         if isinstance(table, str) and table != "auto" and table not in TABLES:
             raise InputError(
                 f"Unknown table {quote(table)}. Choose from auto, {', '.join(TABLES)}, or give "
-                "your own: see docs/temporal.md."
+                "your own: see docs/reference/components/temporal.md."
             )
         if not time_limit > 0:
             raise InputError(f"time_limit is {time_limit}. Give a positive number of seconds.")

@@ -41,10 +41,11 @@ class Chain(Structure):
     begin or end a sequence. A *run* (a span, say) begins at each label for which `opens` is true.
     Time and memory are linear in the number of variables.
 
-    >>> chain = Chain.from_tags(["O", "B-NP", "I-NP"])
-    >>> allowed = chain.allow([[None, "I-NP", "O|B-NP"]])
-    >>> round(float(np.exp(chain.log_count(allowed))[0]))
-    2
+    Examples:
+        >>> chain = Chain.from_tags(["O", "B-NP", "I-NP"])
+        >>> allowed = chain.allow([[None, "I-NP", "O|B-NP"]])
+        >>> round(float(np.exp(chain.log_count(allowed))[0]))
+        2
     """
 
     has_transitions = True

@@ -171,7 +171,11 @@ def test_the_summary_names_misaligned_marks_and_lookalike_labels(tmp_path):
 
 
 def test_the_examples_in_the_docs(tmp_path):
-    blocks = (Path(__file__).parents[3] / "docs/formats.md").read_text("utf-8").split("```")
+    blocks = (
+        (Path(__file__).parents[3] / "docs/reference/formats/index.md")
+        .read_text("utf-8")
+        .split("```")
+    )
     docs, _ = read(tmp_path, {"a.conll": blocks[3], "a.jsonl": blocks[5].removeprefix("json")})
     summary = "\n".join(check_and_describe(docs))
     assert "4 documents" in summary

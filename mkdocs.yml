@@ -1,0 +1,87 @@
+site_name: spacy_partial
+site_description: spaCy components that learn from partial annotation
+strict: true
+
+theme:
+  name: material
+  font: false # The site needs no network.
+  features: [content.code.copy, navigation.indexes, navigation.tabs, search.highlight]
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      # The anchors that GitHub makes, so that links also work in a clone.
+      slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}
+
+plugins:
+  - search
+  - offline
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            members_order: source
+            show_bases: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+
+nav:
+  - Home: index.md
+  - Tutorial: tutorial.md
+  - How-to guides:
+      - how-to/index.md
+      - Get labels:
+          - how-to/term-list.md
+          - how-to/reviewing.md
+          - how-to/annotating.md
+          - how-to/asking.md
+          - how-to/sources.md
+      - Train and evaluate:
+          - how-to/checking.md
+          - how-to/encoders.md
+          - how-to/adapting.md
+          - how-to/distilling.md
+          - how-to/sweep.md
+      - Use the result:
+          - how-to/predicting.md
+          - how-to/exporting.md
+          - how-to/scale.md
+  - Reference:
+      - reference/index.md
+      - reference/annotation.md
+      - reference/training.md
+      - Components:
+          - reference/components/entities.md
+          - reference/components/relations.md
+          - reference/components/nested-spans.md
+          - reference/components/tagger.md
+          - reference/components/segmenter.md
+          - reference/components/roles.md
+          - reference/components/temporal.md
+      - Formats:
+          - reference/formats/index.md
+          - reference/formats/exports.md
+          - reference/formats/sheets.md
+          - reference/formats/datasets.md
+          - reference/formats/relations.md
+          - reference/formats/tags-words.md
+          - reference/formats/roles-time.md
+      - reference/python.md
+      - reference/api.md
+      - reference/workflows.md
+      - reference/limits.md
+      - reference/compatibility.md
+  - Explanation:
+      - explanation/method.md
+      - explanation/results.md
+      - explanation/paper.md
+      - explanation/information.md
