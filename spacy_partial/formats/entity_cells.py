@@ -13,14 +13,18 @@ from ..errors import InputError, listing, quote
 from .base import Notes, Reading
 from .datasets.pairs import LABEL_KEYS, literal, spans_in
 from .exports.passes import Marked
-from .json_records import lists_strings
+from .json_records import END, START, lists_strings
 from .strings import occurrences, strings_in
 from .tags.conll import has_span_tags, is_tag
 from .tags.headers import heading
+from .tags.schemes import mostly_outside
 
-HEADING = re.compile(r"(\w+_)?(entity|entities|ents|spans?|ner|mentions?|annotations?)")
+HEADING = re.compile(
+    r"(\w+_)?(entity|entities|ents|spans?|ner|mentions?|annotations?)(_texts?|_names?)?(_?\d+)?"
+)
 
 _NOTHING = ("", "-", "[]", "{}", "none", "null", "nan", "n/a")
+_EMPTY_LISTS = re.compile(r"""["'][^"']*["']\s*:\s*(\[\s*\]|null|None)""")
 _LABEL = r"[^\W\d][\w\- ]{0,40}"
 _BETWEEN = re.compile(rf"\s*[|;\n]\s*|,\s+(?={_LABEL}:)|(?<=[)\]]),\s+")
 _TYPED = (
@@ -28,14 +32,22 @@ _TYPED = (
     re.compile(rf"(?P<words>.+?) *[(\[](?P<label>{_LABEL})[)\]]"),
     re.compile(rf"(?P<words>.+?) *[:=/] *(?P<label>{_LABEL})"),
 )
+_MARKUP = re.compile(
+    r"<START:\w+>|\[[^\[\]]{1,80}\]\([A-Za-z_]+\)|<([A-Z]{3,})\b[^<>]{0,80}>[^<>]{1,80}</\1>|\S[/|_]B-[A-Za-z]"
+)
+
+
+def has_content(cell: str) -> bool:
+    return cell.lower() not in _NOTHING and bool(re.search(r"\w", _EMPTY_LISTS.sub("", cell)))
 
 
 def entity_columns(header: list[str], reading: Reading) -> list[str]:
     """The headings of the columns that hold entities: those of --columns, or the usual ones."""
     if not reading.columns:
         names = {heading(cell): cell for cell in header}
-        if starts := [cell for name, cell in names.items() if name in ("start", "start_char")]:
-            return starts
+        starts = [cell for name, cell in names.items() if START.fullmatch(name)]
+        if starts and any(map(END.fullmatch, names)):
+            return starts[:1]
         return [cell for name, cell in names.items() if HEADING.fullmatch(name)]
     cells = {cell.lower(): cell for cell in header}
     wanted = [name.strip().lower() for name in reading.columns.split(",")]
@@ -54,27 +66,57 @@ def spans_of(
     spans: list[Marked] = []
     strings: list[tuple] = []
     named = {heading(name): cell for name, cell in row.items() if name not in columns}
-    label = next((named[key] for key in LABEL_KEYS if key in named), "")
     for column in columns:
         cell = row.get(column, "")
-        if heading(column).startswith("start") and cell:
-            ends = {key: named[key] for key in ("end", "end_char") if key in named}
-            spans += spans_in({"start": cell, "label": label, **ends})
-        elif cell.lower() in _NOTHING:
+        if START.fullmatch(heading(column)) and cell:
+            spans += spans_in({**named, "start": cell, "text": None}, text)
+        elif not has_content(cell):
             continue
-        elif (items := _parsed(cell)) is None:
-            is_label = not HEADING.fullmatch(heading(column))
-            strings += _typed(cell, text, column if is_label else label)
-        elif lists_strings(items):
-            is_label = not HEADING.fullmatch(heading(column))
-            default = column if is_label else ""
-            strings += [(words, name or default, p) for words, name, p in strings_in(items)]
+        elif (items := _parsed(cell)) is not None and not lists_strings(items):
+            spans += [span for item in items for span in spans_in(item, text)]
         else:
-            spans += [span for item in items for span in spans_in(item)]
+            own = _label_in(column, len(columns) > 1)
+            given = _typed(cell, text, own) if items is None else strings_in(items)
+            found = [_words_first(words, name or own, text) for words, name, _ in given]
+            # entity_2 goes with label_2.
+            number = heading(column).removeprefix(heading(column).rstrip("_0123456789"))
+            keys = (key + number for key in LABEL_KEYS)
+            label_key = next((key for key in keys if key in named), "")
+            if label_key and not any(name for _, name in found):
+                reading.notes.count(f"Rows whose labels are read from {quote(label_key)}", where)
+                labels = _labels(named[label_key], len(found))
+                found = [(words, name) for (words, _), name in zip(found, labels)]
+            what = "Entities with no label, read as spans of any label"
+            reading.notes.count(what, where, sum(not name for _, name in found))
+            strings += [(words, name, None) for words, name in found]
     if strings:
         doc = reading.tokenize(text)
         spans += [Marked(*match[:3]) for match in occurrences(doc, strings, reading, where)[0]]
     return spans
+
+
+def _label_in(column: str, is_one_of_several: bool) -> str:
+    """The label that a heading gives, as PER does, and person_entities beside place_entities."""
+    if not (usual := HEADING.fullmatch(heading(column))):
+        return column
+    return column[: len(usual[1]) - 1] if usual[1] and is_one_of_several else ""
+
+
+def _words_first(words: str, label: str, text: str) -> tuple[str, str]:
+    is_reversed = label and label in text and words.lower() not in text.lower() and words.isupper()
+    return (label, words) if is_reversed else (words, label)
+
+
+def _labels(cell: str, n_entities: int) -> list[str]:
+    """A cell beside the entities has one label for them all, or one for each."""
+    items = _parsed(cell) or (re.split(r"\s*[|;,\n]\s*", cell) if n_entities > 1 else [cell])
+    labels = list(map(str, items))
+    if len(labels) not in (1, n_entities):
+        raise InputError(
+            f"{quote(cell)} has {len(labels):,} labels for {n_entities:,} entities. Give one label "
+            "for them all, or one for each."
+        )
+    return labels * n_entities if len(labels) == 1 else labels
 
 
 def _parsed(cell: str) -> Any:
@@ -133,8 +175,12 @@ def like_entities(docs: Sequence[Doc], notes: Notes) -> list[str]:
                     or any(_is_named_in(part, text) for part in parts)
                 )
         if doc.has_annotation("TAG"):
-            looks["tags"].append(all(is_tag(token.tag_) for token in doc))
+            tags = [token.tag_ for token in doc]
+            looks["tags"].append(all(map(is_tag, tags)) or mostly_outside(tags))
     unread = re.findall(r"^Items under the key (.*?) left out", "\n".join(notes.lines()), re.M)
+    markup = [found[0] for doc in docs if (found := _MARKUP.search(doc.text))]
+    if 4 * len(markup) > len(docs):
+        unread.append(f"markup in the texts, such as {quote(markup[0])},")
     return [*(quote(key) for key, each in looks.items() if sum(each) > 0.7 * len(each)), *unread]
 
 

@@ -8,16 +8,23 @@ from typing import Any, TypeVar
 
 from ..errors import InputError, quote
 from ..files import read_text
+from . import parquet
 from .base import at
 
 QUESTION = "spacy_partial"  # in the data of a Label Studio task that `ask` wrote
 DOCCANO_KEYS = ("label", "labels", "entities", "annotations")
 ANSWER_KEYS = ("entities", "spans", "answer", "answers", "response", "output")  # a model's
+TEXT_KEYS = ("text", "content", "sentence", "document", "full_text")
 
+_UNIT = "(_?(offset|char|idx|index|pos|position))?"
+START = re.compile(f"(?i)(char_|entity_|span_)?(start|begin){_UNIT}")
+END = re.compile(f"(?i)(char_|entity_|span_)?end{_UNIT}")
+_BOTH = re.compile("(?i)(char_)?(span|pos|position|offsets?)")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _VALUE = re.compile(r"\S")
-_TEXTS = ("text", "content", "sentence", "document", "data")
+_TEXTS = (*TEXT_KEYS, "data")
 _WRAPPERS = ("annotations", "examples", "data", "documents", "PubTator3")
+_PARTS = ("tokens", "words", *ANSWER_KEYS)  # of one record, though their items have a text
 Value = TypeVar("Value")
 _WHOLE = re.compile(r"[0-9]{1,15}(\.0)?")
 _TYPE_NAMES = {dict: "an object", list: "a list", str: "a string", int: "a whole number"}
@@ -41,6 +48,9 @@ def records(path: Path, encoding: str, unwrap: bool = True) -> Iterator[tuple[st
 
 def values(path: Path, encoding: str, unwrap: bool = True) -> Iterator[tuple[str, Any]]:
     """Each record and its place. They may stand a line each, be indented, or be in a list."""
+    if parquet.is_parquet(path):
+        yield from parquet.rows(path)
+        return
     text, decoder = read_text(path, encoding), json.JSONDecoder()
     line, start, end = 1, 0, 0
     while found := _VALUE.search(text, end):
@@ -69,7 +79,7 @@ def values(path: Path, encoding: str, unwrap: bool = True) -> Iterator[tuple[str
 
 
 def _unwrapped(value: Any) -> Any:
-    """The records of a file that is one object: under a key of their own, or in columns."""
+    """The records of a file that is one object: under one key, each under its id, or in columns."""
     if not isinstance(value, dict) or any(isinstance(value.get(key), str) for key in _TEXTS):
         return value
     for key in _WRAPPERS:
@@ -78,11 +88,22 @@ def _unwrapped(value: Any) -> Any:
     columns = {
         k: list(each.values()) if isinstance(each, dict) else each for k, each in value.items()
     }
-    tokens = columns.get("tokens")
-    is_table = isinstance(tokens, list) and set(map(type, tokens)) == {list}
-    if is_table and all(type(c) is list and len(c) == len(tokens or ()) for c in columns.values()):
-        return [dict(zip(columns, row)) for row in zip(*columns.values())]
+    lengths = {len(each) if isinstance(each, list) else 0 for each in columns.values()}
+    for key, kind in (("tokens", list), ("text", str)):
+        if len(lengths) == 1 and all(lengths) and set(map(type, columns.get(key, ()))) == {kind}:
+            return [dict(zip(columns, row)) for row in zip(*columns.values())]
+    parts = [each for each in value.values() if each]
+    is_list = len(parts) == 1 and isinstance(parts[0], list)
+    if is_list and value.keys().isdisjoint(_PARTS) and all(map(_has_text, parts[0])):
+        return parts[0]
+    if len(parts) > 1 and all(isinstance(each, dict) and _has_text(each) for each in parts):
+        return [{"id": key, **each} for key, each in value.items() if each]
     return value
+
+
+def _has_text(item: Any) -> bool:
+    is_object = isinstance(item, dict)
+    return bool(first_of(item, (*_TEXTS, "tokens"))) if is_object else is_pair(item)
 
 
 def is_pair(item: Any) -> bool:
@@ -125,10 +146,27 @@ def lists_strings(answer: Any) -> bool:
         return bool(answer)
     first = answer[0] if isinstance(answer, list) and answer else None
     if isinstance(first, dict):
-        return not any(key.startswith(("start", "begin")) for key in first)
+        return not (offsets_in(first) or any(key.startswith(("start", "begin")) for key in first))
     if isinstance(first, list):
         return opens_with_text(first) and list(map(type, first[1:3])) != [int, int]
     return isinstance(first, str)
+
+
+def offsets_in(item: dict[str, Any]) -> tuple[Any, Any] | None:
+    """A span's start and end, under any of the names that scripts give them."""
+    start, end, both = (
+        next(
+            (item[k] for k in sorted(item, key=len) if name.fullmatch(k) and item[k] is not None),
+            None,
+        )
+        for name in (START, END, _BOTH)
+    )
+    if start is None and isinstance(both, list):
+        return (both[0], both[1]) if list(map(type, both)) == [int, int] else None
+    start = item.get("offset") if start is None and "length" in item else start
+    if end is None and type(start) is int and type(item.get("length")) is int:
+        end = start + item["length"]
+    return None if start is None else (start, end)
 
 
 def opens_with_text(span: list[Any]) -> bool:

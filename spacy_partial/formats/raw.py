@@ -1,6 +1,6 @@
 """Plain text and spreadsheets of texts, as documents with no annotation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -11,10 +11,11 @@ from ..errors import InputError, listing, quote
 from ..files import read_text
 from ..registry import get_task
 from .base import Notes, Reading, Row, at, check_size, from_file, located
-from .entity_cells import entity_columns, spans_of
+from .entity_cells import entity_columns, has_content, spans_of
 from .exports.passes import Entry, Pass
 from .sheets import WORKBOOKS, header_row, read_rows, stream_rows
 
+TEXT_HEADINGS = ("text", "sentence", "content")  # the likeliest first
 _FIRST_ROWS = 1_000  # show the header and the width
 
 
@@ -47,11 +48,11 @@ def read_table(path: Path, reading: Reading) -> Iterator[Doc | Entry]:
     elif marked:
         reading.notes.say(f"Entities are read from {listing(map(quote, marked))} (see --columns).")
         # Offsets count the spaces before a text.
-        name = _as_name(_wanted(reading))
-        saved = read_rows(path, reading.encoding, Notes(), name, False, reading.quotes)
+        saved = read_rows(path, reading.encoding, Notes(), _names(reading), False, reading.quotes)
         texts = {line: cells[column] for line, cells in saved if cells[column:]}
     if rest := [quote(name) for name in others if name not in marked]:
         reading.notes.say(f"Columns of {path} that go into meta: {listing(rest)}.")
+    n_spans, unread = 0, list[tuple[str, str, str]]()
     for number, cells in rows:
         with located(path, number):
             text, where = texts.get(number, cells[column]), f"{path}:{number}"
@@ -60,17 +61,30 @@ def read_table(path: Path, reading: Reading) -> Iterator[Doc | Entry]:
                 yield from_file(reading.tokenize(text), path, number, row | {RAW_TOKENS: True})
                 continue
             spans = spans_of(row, marked, text, where, reading)
+            n_spans += len(spans)
+            unread = unread or [(where, k, row[k]) for k in marked if has_content(row.get(k, ""))]
             meta = {name: cell for name, cell in row.items() if name not in marked}
             pass_ = Pass(where, spans, submitted=len(meta) < len(row))
             # With a row for each entity, a text is repeated.
             yield Entry(text, [pass_], {"file": path.name, "line": number, **meta}, path)
+    if unread and not n_spans:
+        where, name, cell = unread[0]
+        raise InputError(
+            f"{where}: the texts hold nothing that the column {quote(name)} lists, such as "
+            f"{quote(cell)}. Write PER: Ada Lind | LOC: Oslo, or [(0, 8, 'PER')], or name another "
+            "column with --columns. For the texts alone, leave out --task."
+        )
 
 
 def table_of(path: Path, reading: Reading) -> tuple[list[str], int, Iterator[Row]]:
     """The header, the index of the texts' column, and the rows that have a text, as they come."""
-    wanted, notes = _wanted(reading), reading.notes
-    rows = stream_rows(path, reading.encoding, notes, _as_name(wanted), quotes=reading.quotes)
-    header, column, first = _layout(list(islice(rows, _FIRST_ROWS)), wanted, path, reading)
+    names, notes = _names(reading), reading.notes
+    rows = stream_rows(path, reading.encoding, notes, names, quotes=reading.quotes)
+    first = list(islice(rows, _FIRST_ROWS))
+    wanted = next((name for name in names if header_row(first, [name]) is not None), None)
+    if wanted and wanted != _wanted(reading):
+        notes.say(f"The texts of {path} are read from {quote(wanted)} (see --column).")
+    header, column, first = _layout(first, wanted or _wanted(reading), path, reading)
     may_be_wider = not header or path.suffix.lower() in WORKBOOKS
 
     def with_text() -> Iterator[Row]:
@@ -94,6 +108,10 @@ def table_of(path: Path, reading: Reading) -> tuple[list[str], int, Iterator[Row
 
 def _wanted(reading: Reading) -> str:
     return (reading.column or "text").strip().lower()
+
+
+def _names(reading: Reading) -> Sequence[str]:
+    return _as_name(_wanted(reading)) if reading.column else TEXT_HEADINGS
 
 
 def _as_name(column: str) -> list[str]:

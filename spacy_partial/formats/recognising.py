@@ -9,37 +9,46 @@ from typing import Any
 from ..errors import InputError
 from ..tasks import TASKS, get_task
 from .datasets import dygie, gliner, huggingface, pairs, pubtator, spert
+from .entity_cells import HEADING
 from .exports import label_studio_table, lighttag, webanno
 from .json_records import (
     ANSWER_KEYS,
     DOCCANO_KEYS,
     QUESTION,
+    TEXT_KEYS,
     first_of,
     is_pair,
     lists_strings,
     opens_with_text,
     values,
 )
+from .raw import TEXT_HEADINGS
 from .sheets import HEADER_WITHIN, WORKBOOKS, first_lines
 from .tags.columns import token_labels
 from .tags.conll import has_span_tags, is_tag
 from .tags.headers import heading, is_label_heading
-from .tags.schemes import OUTSIDE
+from .tags.schemes import OUTSIDE, mostly_outside
 
 JSON_FILES = (".jsonl", ".json", ".jsonlines", ".ndjson")
+RECORD_FILES = (*JSON_FILES, ".parquet")
 TABLES = (".txt", ".tsv", ".csv")
 _SAMPLE = 1_000  # records in which a format is looked for
 _HEAD = 100_000  # bytes, likewise
 _XML_ROOTS = {"collection": "bioc", "xmi": "xmi", "timeml": "timeml"}
-_SEVERAL_TAGS = re.compile(r"""\b(O|[BI]-[\w-]+)['",]* ['"]*(O\b|[BI]-\w)""")
+_SEVERAL_TAGS = re.compile(r"""\b(O|[BI]-[\w-]+)(['",]* ['"]*|,)(O\b|[BI]-\w)""")
 _OWN_LISTS = {"tokens", "sentences", "tags", "pos", "lemmas", "morphs", "deps", "heads", "ents"}
 
 
-def format_of(path: Path, encoding: str, task: str | None = None) -> str | None:
-    """None for our own JSON Lines, and for what may be anything."""
+def format_of(
+    path: Path, encoding: str, task: str | None = None, any_name: bool = False
+) -> str | None:
+    """None for our own JSON Lines, and for what may be anything.
+
+    With `any_name`, rows of tokens are recognised under any extension, as in eng.train.
+    """
     suffix = path.suffix.lower()
-    if suffix in JSON_FILES or path.name.isdecimal():  # as Label Studio names a storage's files
-        return _json_format(path, encoding, task)
+    if suffix in RECORD_FILES or path.name.isdecimal():  # as Label Studio names a storage's files
+        return "pairs" if pairs.opens_with_tuple(path) else _json_format(path, encoding, task)
     if suffix in label_studio_table.SUFFIXES and label_studio_table.looks_like(path, encoding):
         return "label-studio"
     if suffix == ".zip":
@@ -61,7 +70,8 @@ def format_of(path: Path, encoding: str, task: str | None = None) -> str | None:
     if suffix in (".py", ".txt") and pairs.PYTHON.search(head):
         return "pairs"
     lines = head.splitlines()[:_SAMPLE]
-    return _table_format(path, lines[:-1] if lines[100:] else lines) if suffix in TABLES else None
+    is_table = suffix in TABLES or any_name
+    return _table_format(path, lines[:-1] if lines[100:] else lines) if is_table else None
 
 
 def _holds_xmi(path: Path) -> bool:
@@ -77,7 +87,7 @@ def _table_format(path: Path, lines: list[str]) -> str | None:
     labels = token_labels(lines, is_tag)
     if has_span_tags(labels) or any(label.lower() in OUTSIDE for label in labels):
         return "conll"
-    if path.suffix.lower() == ".txt":
+    if path.suffix.lower() not in huggingface.SHEETS:
         return None
     first = lines[:HEADER_WITHIN]
     headers = [set(map(heading, re.split("[\t,;|]", line))) for line in first]
@@ -85,7 +95,11 @@ def _table_format(path: Path, lines: list[str]) -> str | None:
         has_tags = any(map(_SEVERAL_TAGS.search, first)) and names & {*huggingface.TOKEN_KEYS}
         if has_tags or ("tokens" in names and any("[" in line for line in first)):
             return "huggingface"
-    return "table" if any("text" in names for names in headers) else None
+    with_entities = (names for names in headers if any(map(HEADING.fullmatch, names)))
+    has_texts = any("text" in names for names in headers) or any(
+        names.intersection(TEXT_HEADINGS) for names in with_entities
+    )
+    return "table" if has_texts else None
 
 
 def _json_format(path: Path, encoding: str, task: str | None) -> str | None:
@@ -95,6 +109,8 @@ def _json_format(path: Path, encoding: str, task: str | None) -> str | None:
             if is_pair(record):
                 return "pairs"
             if not isinstance(record, dict):
+                if _has_tags(record, task):
+                    return "huggingface"
                 continue
             if QUESTION in record:
                 return "label-studio"
@@ -104,15 +120,29 @@ def _json_format(path: Path, encoding: str, task: str | None) -> str | None:
                 return name
             if _is_ours(record):
                 return None
-            if name := _of_text(record):
+            if name := "huggingface" if _has_tags(record, task) else _of_text(record):
                 return name
-            if "text" not in record and isinstance(
-                record.get(first_of(record, pairs.TEXT_KEYS)), str
-            ):
+            if "text" not in record and isinstance(record.get(first_of(record, TEXT_KEYS)), str):
                 likely = "pairs"
     except InputError:  # the reader will say what is wrong
         pass
     return likely
+
+
+def _has_tags(item: Any, task: str | None) -> bool:
+    """Whether this has a span's tag for each word, though its tokens are in no list of theirs."""
+    try:
+        record = huggingface.as_record(item)
+    except InputError:
+        return False
+    if not isinstance(record, dict) or record == item:
+        return False
+    tokens, tags = (
+        record.get(first_of(record, keys))
+        for keys in (huggingface.TOKEN_KEYS, huggingface.SPAN_TAGS)
+    )
+    fit = isinstance(tokens, list) and isinstance(tags, list) and len(tokens) == len(tags) > 1
+    return fit and has_span_tags(tags or ()) and (not task or get_task(task).finds_spans)
 
 
 def _is_ours(record: dict[str, Any]) -> bool:
@@ -137,9 +167,8 @@ def _of_tokens(record: dict[str, Any], task: str | None) -> str | None:
     for key, tags in lists.items():
         if len(tags) == len(tokens) and not any(isinstance(tag, list | dict) for tag in tags):
             # In our own format, tags are parts of speech.
-            is_foreign = key == "tags" and (
-                type(tags[0]) is int or (wants_spans and has_span_tags(tags))
-            )
+            are_spans = has_span_tags(tags) or (task and mostly_outside(tags))
+            is_foreign = key == "tags" and (type(tags[0]) is int or (wants_spans and are_spans))
             if is_foreign or key not in _OWN_LISTS or "tokens" not in record:
                 return "huggingface"
     return None
@@ -154,10 +183,12 @@ def _of_text(record: dict[str, Any]) -> str | None:
         return "label-studio"
     if record.get("answer") in ("accept", "reject", "ignore"):
         return None if record.keys().isdisjoint(["spans", "_input_hash"]) else "prodigy"
+    has_text = isinstance(record.get(first_of(record, TEXT_KEYS)), str)
+    if has_text and pairs.wrapper_of_entities(record) not in ("", *ANSWER_KEYS):
+        return "pairs"
     answers = [record[key] for key in ANSWER_KEYS if key in record]
     if "text" in record and any(map(lists_strings, answers)):
         return "strings"
-    has_text = isinstance(record.get(first_of(record, pairs.TEXT_KEYS)), str)
     for key in pairs.SPAN_KEYS:
         if isinstance(spans := record.get(key), list) and spans:
             keys = spans[0] if isinstance(spans[0], dict) else ()

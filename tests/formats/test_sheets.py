@@ -2,6 +2,7 @@ import openpyxl
 import pytest
 from formats.helpers import marked, read
 
+from spacy_partial.annotation import Annotation
 from spacy_partial.errors import InputError
 from spacy_partial.formats import sheets
 from spacy_partial.formats.base import Notes
@@ -85,6 +86,11 @@ def test_the_size_limit(tmp_path, monkeypatch):
         ("Named entities", '"PER: Ada Lind, LOC: Oslo"', None),
         ("entities", "Ada Lind (PER); Oslo (LOC)", None),
         ("entities", "Ada Lind: PER; Oslo: LOC", None),
+        ("entities", "\"[('PER', 'Ada Lind'), ('LOC', 'Oslo')]\"", None),
+        ("entities,labels", "Ada Lind; Oslo,PER; LOC", None),
+        ("entities,entity_types", "\"['Ada Lind', 'Oslo']\",\"['PER', 'LOC']\"", None),
+        ("entity 1,label 1,entity 2,label 2", "Ada Lind,PER,Oslo,LOC", None),
+        ("PER_entities,LOC_entities", "Ada Lind,Oslo", None),
         ("spans", "\"[(1, 9, 'PER'), (15, 19, 'LOC')]\"", None),
         ("ner", '"{""PER"": [""Ada Lind""], ""LOC"": [""Oslo""]}"', None),
         ("PER,LOC", "Ada Lind,Oslo", "per, loc"),
@@ -96,6 +102,21 @@ def test_a_column_of_entities(tmp_path, header, cells, columns):
     files = {"a.csv": f"text,{header}\n Ada Lind left Oslo,{cells}\nFog came\n"}
     docs, _ = read(tmp_path, files, task="ner", columns=columns)
     assert [marked(doc, "ner") for doc in docs] == ["Ada Lind/PER Oslo/LOC", ""]
+
+
+def test_offsets_beside_sentences(tmp_path):
+    rows = "sentence,entity,entity_label,start_offset,end_offset\nAda met Ada,Ada,PER,8,11\n"
+    [doc], _ = read(tmp_path, {"a.csv": rows}, task="ner")
+    assert [mark[1:4] for mark in Annotation(doc, "ner").marks] == [(8, 11, ("PER",))]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [("0:3:PER,", "the column 'entities' lists"), ("Ada; Bo,A; B; C", "3 labels for 2 entities")],
+)
+def test_entities_that_cannot_be_placed(tmp_path, cells, message):
+    with pytest.raises(InputError, match=f"a.csv:2: .*{message}"):
+        read(tmp_path, {"a.csv": f"text,entities,labels\nAda met Bo,{cells}\n"}, task="ner")
 
 
 def test_entities_are_read_only_for_a_task_of_spans(tmp_path):

@@ -19,7 +19,7 @@ from ..exports import CHOICES, brat, doccano, label_studio, lighttag, prodigy, w
 from ..exports.passes import Entry
 from ..json_records import values
 from ..native import docbin, jsonl
-from ..recognising import JSON_FILES, TABLES, format_of
+from ..recognising import JSON_FILES, RECORD_FILES, TABLES, format_of
 from ..roles import propbank, props, up
 from ..sheets import WORKBOOKS
 from ..tags import levels, slashed
@@ -147,7 +147,7 @@ FORMATS = {
     "pairs": _export(
         pairs.parse,
         (),
-        (*JSON_FILES, ".py", ".txt"),
+        (*RECORD_FILES, ".py", ".txt"),
         unmarked='outside in spaCy\'s (text, {"entities": ...}), and unknown in other records',
     ),
     "huggingface": Format(
@@ -158,7 +158,7 @@ FORMATS = {
         "O is outside, and null is unknown",
         options=("column", "label_names", "quotes"),
     ),
-    "gliner": _linked(gliner.parse, (), JSON_FILES, unmarked="outside", options=("overlaps",)),
+    "gliner": _linked(gliner.parse, (), RECORD_FILES, unmarked="outside", options=("overlaps",)),
     "pubtator": _linked(pubtator.parse, (".pubtator",), (".txt",), unmarked=_IF_ANNOTATED),
     "bioc": _linked(bioc.parse, (".bioc",), (".xml", *JSON_FILES), unmarked=_IF_ANNOTATED),
     "dygie": _linked(dygie.parse, (), JSON_FILES, unmarked="outside", options=("overlaps",)),
@@ -218,7 +218,8 @@ def find_files(
         for file in (file for file in paths if file not in texts):
             name = by_extension.get(file.suffix.lower(), None if path.is_dir() else format_name)
             if not format_name:
-                name = _recognised(file, reading) or name or otherwise.get(file.suffix.lower())
+                usual = name or otherwise.get(file.suffix.lower())
+                name = _recognised(file, reading, file == path and not usual) or usual
             elif file == path and file.suffix.lower() == ".spacy":
                 name = "spacy"  # so that a corpus can be merged with files that need --format
             elif (not name or name == "table") and (
@@ -255,8 +256,8 @@ def _first_record(path: Path, reading: Reading) -> str:
     return f", which begins {quote(found[0][1])}" if found else ""
 
 
-def _recognised(path: Path, reading: Reading) -> str | None:
+def _recognised(path: Path, reading: Reading, any_name: bool = False) -> str | None:
     """The format of a file whose extension does not tell."""
-    if name := format_of(path, reading.encoding, reading.task):
+    if name := format_of(path, reading.encoding, reading.task, any_name):
         reading.notes.count(f"Files recognised as --format {name}", str(path))
     return name

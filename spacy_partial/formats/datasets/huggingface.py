@@ -12,19 +12,22 @@ from ...annotation.origin import META
 from ...errors import InputError, listing, quote
 from ...files import read_text
 from ...registry import DEFAULT_TASK, get_task
+from .. import parquet
 from ..base import Reading, at
-from ..json_records import expect, first_of, plain_meta, records
+from ..json_records import expect, first_of, plain_meta, values
 from ..sheets import WORKBOOKS, header_row, read_rows
 from ..tags.columns import Row, Sentence
-from ..tags.conll import span_docs
+from ..tags.conll import is_tag, span_docs
 from ..tags.headers import heading
 from ..tags.tagging import Tagged, tagged_docs
-from . import parquet
 from .pairs import literal
 
 TOKEN_KEYS = ("tokens", "words", "str_words", "token", "sentence", "text")
 _ANY_TAGS = ("tags", "labels", "label", "tag")
-_SPAN_TAGS = ("ner_tags", "ner_labels", "ner", "bio_tags", "iob_tags", "entities", *_ANY_TAGS)
+SPAN_TAGS = (
+    *("ner_tags", "ner_labels", "ner", "bio_tags", "iob_tags", "bio", "iob", "word_labels"),
+    *("entities", *_ANY_TAGS),
+)
 _WORD_TAGS = ("pos_tags", "upos", "pos", "xpos", *_ANY_TAGS)
 SHEETS = (".csv", ".tsv", *WORKBOOKS)
 _ITEM = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|-?\d++|None|null""")
@@ -41,13 +44,14 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
     given = reading.label_names and reading.load_once(_label_names, reading.label_names)
     rows, features = _rows(path, reading)
     sentences, metas = [], []
-    for number, (where, record) in enumerate(rows, start=1):
+    for number, (where, item) in enumerate(rows, start=1):
         # An array or a Parquet file has no lines, so its records are counted.
         line = int(where.rpartition(":")[2]) if where.startswith(f"{path}:") else number
         with at(where):
+            record = expect(as_record(item), dict, "each record")
             words, key = _columns(record, task, where, reading)
             names = given or features.get(key) or {}
-            tags = [_tag(tag, names, key, reading) for tag in record[key]]
+            tags = [_tag(tag, names, key, task, reading) for tag in record[key]]
         kept = [Row(line, word, "", tag) for word, tag in zip(words, tags) if word]
         reading.notes.count("Empty tokens left out", where, len(words) - len(kept))
         reading.notes.count("Records with no token left out", where, not kept)
@@ -56,6 +60,11 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
             metas.append(plain_meta(path, record))
     if not sentences:
         return
+    if len(sentences) > 2 and all(len(sentence.rows) == 1 for sentence in sentences):
+        raise InputError(
+            f"{path} has one token in each record. Give a record the lists of a whole sentence, or "
+            "save the rows as CSV with a column of sentence numbers, and use --format conll."
+        )
     if get_task(task).finds_spans:
         docs = span_docs(sentences, path, reading, task)
     else:
@@ -66,14 +75,27 @@ def read(path: Path, reading: Reading) -> Iterator[Doc]:
         yield doc
 
 
-def _rows(path: Path, reading: Reading) -> tuple[Iterator[tuple[str, dict]], dict[str, Names]]:
+def _rows(path: Path, reading: Reading) -> tuple[Iterator[tuple[str, Any]], dict[str, Names]]:
     """The records, and the names of each column's numbers if the file has them."""
     if path.suffix.lower() in SHEETS:
         return _sheet_records(path, reading), {}
-    if not parquet.is_parquet(path):
-        return records(path, reading.encoding), {}
-    rows, metadata = parquet.read(path)
-    return rows, _features(_json(metadata.get(b"huggingface", b"").decode(errors="replace")))
+    described = parquet.description(path, b"huggingface") if parquet.is_parquet(path) else ""
+    return values(path, reading.encoding), _features(_json(described))
+
+
+def as_record(item: Any) -> Any:
+    """The usual lists, from [word, tag] pairs, from tokens and tags as a pair, or from strings."""
+    if isinstance(item, dict):
+        has_tokens = any(isinstance(item.get(key), list) for key in TOKEN_KEYS)
+        keys = () if has_tokens else (first_of(item, TOKEN_KEYS), first_of(item, SPAN_TAGS))
+        return item | {
+            key: _items(item[key], key) for key in keys if isinstance(item.get(key), str)
+        }
+    if not (isinstance(item, list) and item and all(isinstance(x, list) and x for x in item)):
+        return item
+    if len(item) == 2 and all(isinstance(tag, str) and is_tag(tag) for tag in item[1]):
+        return {"tokens": item[0], "tags": item[1]}
+    return {"tokens": [row[0] for row in item], "tags": [row[-1] for row in item]}
 
 
 def _sheet_records(path: Path, reading: Reading) -> Iterator[tuple[str, dict]]:
@@ -82,21 +104,22 @@ def _sheet_records(path: Path, reading: Reading) -> Iterator[tuple[str, dict]]:
     if (k := header_row(rows, TOKEN_KEYS)) is None:
         raise InputError(f"{path} has no column called tokens. Put a header above the columns.")
     names = list(map(heading, rows[k].cells))
-    wanted = {*TOKEN_KEYS, *_SPAN_TAGS, *_WORD_TAGS, reading.column}
+    wanted = {*TOKEN_KEYS, *SPAN_TAGS, *_WORD_TAGS, reading.column}
     for line, cells in rows[k + 1 :]:
         with at(f"{path}:{line}"):
             if len(cells) > len(names):
                 raise InputError("This row has more cells than the header. Put each in quotes.")
             record = {
-                n: _items(c) if n in wanted or n.endswith("_tags") else c
+                n: _items(c, n) if n in wanted or n.endswith("_tags") else c
                 for n, c in zip(names, cells)
             }
         yield f"{path}:{line}", record
 
 
-def _items(cell: str) -> list[Any]:
+def _items(cell: str, key: str) -> list[Any]:
     if not _LIST.fullmatch(cell):
-        return cell.split()
+        has_commas = key not in TOKEN_KEYS and len(re.sub(r",\s+", ",", cell).split()) == 1
+        return (cell.replace(",", " ") if has_commas else cell).split()
     return [None if item == "null" else literal(item) for item in _ITEM.findall(cell)]
 
 
@@ -115,7 +138,7 @@ def _columns(record: dict, task: str, where: str, reading: Reading) -> tuple[lis
             "tokens, or check the --format."
         )
     words = [expect(word, str, "a token") for word in lists.pop(tokens)]
-    usual = _SPAN_TAGS if get_task(task).finds_spans else _WORD_TAGS
+    usual = SPAN_TAGS if get_task(task).finds_spans else _WORD_TAGS
     key = reading.column or first_of(lists, (f"{task}_tags", *usual))
     if key not in lists:
         raise InputError(
@@ -133,10 +156,10 @@ def _columns(record: dict, task: str, where: str, reading: Reading) -> tuple[lis
     return words, key
 
 
-def _tag(tag: Any, names: Names, key: str, reading: Reading) -> str:
+def _tag(tag: Any, names: Names, key: str, task: str, reading: Reading) -> str:
     if tag is None or tag == _IGNORED:
         return "_"
-    if isinstance(tag, str) and not (names and tag.isdecimal()):
+    if isinstance(tag, str) and not (tag.isdecimal() and (names or get_task(task).finds_spans)):
         return tag.strip()
     number = expect(tag, int, "a tag that is no string")
     if not names:

@@ -86,4 +86,10 @@ def entries(articles: list[Article], path: Path, reading: Reading) -> Iterator[E
             places = [[list(span[:2]) for span in spans] for spans in (source, target)]
             kept = {"label": label, "source": places[0], "target": places[1]}
             meta.setdefault("concept_relations", []).append(kept)
-        yield Entry(" ".join(article.parts).rstrip(), [pass_], meta)
+        yield Entry(_text(article), [pass_], meta)
+
+
+def _text(article: Article) -> str:
+    """An editor may have left spaces after the title, which the offsets do not count."""
+    texts = (" ".join(parts).rstrip() for parts in (article.parts, map(str.rstrip, article.parts)))
+    return max(texts, key=lambda text: sum(text[s.start : s.end] == s.text for s in article.spans))

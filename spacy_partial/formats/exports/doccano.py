@@ -25,7 +25,7 @@ def parse(path: Path, reading: Reading) -> Iterator[Entry]:
                 )
             by_user = defaultdict(list)
             for item in _items(record, span_key):
-                if span := _marked(item, where, reading):
+                if span := _marked(item, record[text_key], where, reading):
                     by_user[name_in(item, "user") if isinstance(item, dict) else None].append(span)
                 else:
                     reading.notes.count("Labels of whole texts left out", where)
@@ -92,7 +92,7 @@ def _items(record: dict[str, Any], key: str) -> list[Any]:
     return [record[key]] if isinstance(record.get(key), str | int) else listed(record, key)
 
 
-def _marked(item: Any, where: str, reading: Reading) -> Marked | None:
+def _marked(item: Any, whole: str, where: str, reading: Reading) -> Marked | None:
     """None for a label of the whole text."""
     if isinstance(item, dict) and not item.keys().isdisjoint(["start_offset", "start"]):
         start, end = (item.get(f"{key}_offset", item.get(key)) for key in ("start", "end"))
@@ -103,6 +103,8 @@ def _marked(item: Any, where: str, reading: Reading) -> Marked | None:
             raise InputError(f"{quote(item)} is no span. Give [start, end, label].")
         has_id = len(item) == 4 and isinstance(item[2], int)
         start, end, label, text = [*item[has_id:], None][:4]
+        if isinstance(text, str) and type(start) is type(end) is int and whole[start:end] == label:
+            label, text = text, label
         name = str(item[0]) if has_id else None
     elif isinstance(item, dict) and "label" not in item:
         raise InputError(

@@ -23,6 +23,8 @@ _GRAPHEMES = {
     ),
 }
 _IN_WORD = regex.compile(r"[\p{L}\p{N}\p{M}]{2}|.\p{M}")
+_TOKEN = regex.compile(r"\w+|\S")
+_CLEAN = 4  # the fit of a span with both edges at those of words
 _LF, _CR = 10, 13
 
 
@@ -52,6 +54,9 @@ def place_spans(entries: Sequence[Entry], reading: Reading) -> None:
     A pass has the counting under which its spans have their own text, or else end where words
     do. If that leaves a choice, the rest of the file decides.
     """
+    _include_last_characters(entries, reading)
+    if not reading.offsets:
+        _refuse_token_numbers(entries)
     fitting, votes = [], Counter[str]()
     graphemes = _graphemes_counted(entries, reading.offsets)
     for entry in entries:
@@ -75,6 +80,38 @@ def place_spans(entries: Sequence[Entry], reading: Reading) -> None:
             for span, pieces in zip(pass_.spans, fragments)
             for part in _checked(span, pieces, text, pass_, reading)
         ]
+
+
+def _include_last_characters(entries: Sequence[Entry], reading: Reading) -> None:
+    """Some scripts let `end` point at the last character. The spans' own texts prove it."""
+    passes = [(entry.text, pass_) for entry in entries for pass_ in entry.passes if pass_.spans]
+    if all(
+        s.text == text[s.start : s.end + 1] != text[s.start : s.end] and not s.further
+        for text, p in passes
+        for s in p.spans
+    ):
+        for _, pass_ in passes:
+            pass_.spans = [span._replace(end=span.end + 1) for span in pass_.spans]
+            reading.notes.count("Texts whose offsets include a span's last character", pass_.where)
+
+
+def _refuse_token_numbers(entries: Sequence[Entry]) -> None:
+    """Read as characters, they would all mark bits of a text's first words."""
+    ragged, n_spans = [], 0
+    for entry in (entry for entry in entries if any(pass_.spans for pass_ in entry.passes)):
+        n_tokens = len(_TOKEN.findall(entry.text))
+        for pass_, span in ((p, span) for p in entry.passes for span in p.spans):
+            if entry.words or span.text is not None or not 0 <= span.start <= span.end <= n_tokens:
+                return
+            n_spans += 1
+            if _fit(span, [span[:2]], entry.text) < _CLEAN:
+                ragged.append(f"{pass_.where}: {_mismatch(span, entry.text)}")
+    if 2 * len(ragged) > n_spans > 1:
+        raise InputError(
+            f"{ragged[0]}, and the file's offsets seem to count tokens. If so, write it as "
+            "--format gliner or spert, which do. If they count characters, add --offsets "
+            "characters."
+        )
 
 
 def _graphemes_counted(entries: Sequence[Entry], offsets: str | None) -> str | None:

@@ -121,7 +121,8 @@ def _layout(
     for separator in ",;\t":  # a tab always divides; under tabs, a line with none has spaces
         table = [(number, _cells(line, separator)) for number, line in lines[:_ROWS_SAMPLED]]
         if (k := find_header(table, is_tag)) is not None and (scheme or k <= _TITLE_ROWS):
-            return "\t" if "\t" in lines[k][1] else separator.replace("\t", " "), k + 1
+            line = lines[k][1] if separator == "\t" else lines[k][1].strip(" \t")
+            return "\t" if "\t" in line else separator.replace("\t", " "), k + 1
     return _separator([line for _, line in lines], label_at, scheme or (lambda cell: True)), 0
 
 

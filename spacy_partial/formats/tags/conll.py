@@ -25,6 +25,7 @@ Tags = tuple[str, ...]  # the tags that a token may have; empty if it is unknown
 _TAG = re.compile(r"(?i)(O)|([BILUESM])(?:[-_](\S.*))?")
 _SPELLINGS = {"E": "L", "S": "U", "M": "I"}
 _ENDING = {"B": "U", "I": "L"}
+_NO_LABEL = ("null", "_", "?")  # INCEpTION writes the first
 _FEWEST_SPANS = 20  # for the lack of any O, and of any stray I-, to be no chance
 _ROWS_TO_COMPARE = 200
 
@@ -111,10 +112,10 @@ def _row_tags(row: Row, path: Path, reading: Reading) -> Tags:
             "or a set such as B-NP|I-NP. If the tags are in another column, use --columns. For "
             "parts of speech, add --task tag. If this is a header, call its columns word and label."
         )
-    if any(tag[2:] == "null" for tag in tags):  # INCEpTION's span with no label
-        what = "Spans with the label null, read as spans of any label"
+    if blank := [tag[2:] for tag in tags if tag[2:] in _NO_LABEL]:
+        what = f"Spans with the label {blank[0]}, read as spans of any label"
         reading.notes.count(what, f"{path}:{row.line}", row.label[0] in "BUS")
-        tags = tuple(sorted({tag.removesuffix("-null") for tag in tags}))
+        tags = tuple(sorted({tag[0] if tag[2:] in _NO_LABEL else tag for tag in tags}))
     if not row.label:
         reading.notes.count("Empty labels, read as unknown", f"{path}:{row.line}")
     return tags

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
@@ -14,6 +15,12 @@ OUTSIDE = ("o", "other", "others", "none", "out", "outside")
 
 _PREFIXED = re.compile(r"(?i)[BILUESM]([-_].*)?|[BI]\W.*")
 _SUFFIXED = re.compile(r"(?i)(\w.+)[-_]([BILUES])")
+
+
+def mostly_outside(labels: Sequence[object]) -> bool:
+    """Whether O is the commonest label, as it is among plain labels of spans."""
+    counts = Counter(str(label).lower() for label in labels)
+    return max(counts[word] for word in OUTSIDE) == max(counts.values(), default=-1)
 
 
 def respelt(sentences: list[Sentence], path: Path, reading: Reading) -> list[Sentence]:

@@ -33,6 +33,8 @@ def test_each_format_of_entities_is_recognised(tmp_path, format, name, task, con
     [
         ("a.csv", f"text,PER,id\n{TEXT},Ada,1\n", None, "'PER'"),
         ("a.jsonl", {"text": TEXT, "gold": "B-PER I-PER O O"}, None, "'gold'"),
+        ("a.txt", "[Ada](PER) left\n", "text", "markup in the texts, such as '.Ada..PER.',"),
+        ("a.jsonl", {"tokens": ["Ada", "left"], "tags": ["PER", "O"]}, "jsonl", "'tags'"),
         ("a.jsonl", {"tokens": ["Ada"], "tags": ["B-PER"]}, "jsonl", "'tags'"),
         ("a.jsonl", [TEXT, {"names": [[0, 3, "PER"]]}], None, "'names'"),
     ],
@@ -42,6 +44,14 @@ def test_no_entity_from_what_looks_like_some(tmp_path, name, content, format, na
         run(tmp_path, name, content, format, task="ner")
     assert not (tmp_path / "o.jsonl").exists()
     assert "1 document" in run(tmp_path, name, content, format)
+
+
+def test_rows_of_tokens_are_recognised_in_a_named_file(tmp_path):
+    assert "2 span" in run(tmp_path, "eng.testa", "Ada B-PER\nleft O\nOslo B-_\n", task="ner")
+
+
+def test_a_stray_tab_after_a_header(tmp_path):
+    assert "1 span" in run(tmp_path, "a.csv", "word,label\t\nAda,B-PER\nleft,O\n", task="ner")
 
 
 def test_plain_texts_are_no_error(tmp_path):

@@ -20,7 +20,10 @@ def zipped(files):
     return data.getvalue()
 
 
-@pytest.mark.parametrize("content", [PUBTATOR, "\ufeff\n" + PUBTATOR.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "content",
+    [PUBTATOR, PUBTATOR.replace("\n", "  \n"), "\ufeff\n" + PUBTATOR.replace("\n", "\r\n")],
+)
 def test_pubtator(tmp_path, content):
     docs, notes = read(tmp_path, {"a.txt": content})
     assert [doc.text for doc in docs] == ["Ada Lind left Oslo Oslo froze. Bo met Cy.", "Fog"]

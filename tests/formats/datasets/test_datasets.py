@@ -8,8 +8,7 @@ import pytest
 from formats.helpers import marked, read
 
 from spacy_partial.errors import InputError
-from spacy_partial.formats import base
-from spacy_partial.formats.datasets import parquet
+from spacy_partial.formats import base, parquet
 
 TEXT = "Ada Lind left Oslo"
 WORDS = TEXT.split()
@@ -43,6 +42,34 @@ def one(tmp_path, content, name="a.json", **options):
             {"content": TEXT, "annotation": [{"label": ["X"], "points": [{"start": 0, "end": 2}]}]},
             "Ada/X",
         ),
+        ("pairs", [[TEXT, {"entities": [[14, 18, "Oslo", "LOC"]]}]], f"Oslo/LOC {TEXT}"),
+        ("pairs", [[TEXT, [["LOC", "Oslo", 14, 18]]]], f"Oslo/LOC {TEXT}"),
+        ("pairs", [[TEXT, [[14, 18, "LOC", "Q585"]]]], f"Oslo/LOC {TEXT}"),
+        ("doccano", {"text": TEXT, "entities": [[14, 18, "Oslo", "LOC"]]}, "Oslo/LOC"),
+        ("pairs", {"TRAIN_DATA": [[TEXT, {"entities": SPANS}]]}, COMPLETE),
+        ("pairs", repr([(TEXT, {"entities": SPANS})]), COMPLETE),
+        ("pairs", {"text": TEXT, "annotation": {"entities": SPANS}}, FOUND),
+        ("pairs", {key: {"content": TEXT, "entities": SPANS} for key in "ab"}, FOUND),
+        ("doccano", {"text": {"0": TEXT}, "entities": {"0": SPANS}}, FOUND),
+        *(
+            ("pairs", {"text": TEXT, "entities": [span]}, "Oslo/LOC")
+            for span in [
+                {"startOffset": 14, "endOffset": 18, "label": "LOC"},
+                {"name": "Oslo", "span": [14, 18], "type": "LOC"},
+                {"offset": 14, "length": 4, "category": "LOC"},
+                {"start": 14, "end": 18, "entity": "Oslo", "tag": "LOC"},
+                {"start": 14, "end": 17, "text": "Oslo", "label": "LOC"},
+            ]
+        ),
+        (
+            "huggingface",
+            {"tokens": WORDS, "tags": ["PER", "O", "O", "LOC"]},
+            f"Ada/PER Oslo/LOC {TEXT}",
+        ),
+        ("huggingface", {"sentence": TEXT, "word_labels": ",".join(TAGS)}, COMPLETE),
+        ("huggingface", {"text": TEXT, "tags": TAGS}, COMPLETE),
+        ("huggingface", [list(zip(WORDS, TAGS))], COMPLETE),
+        ("huggingface", [[WORDS, TAGS]], COMPLETE),
         ("huggingface", {"id": "0", "tokens": WORDS, "ner_tags": TAGS}, COMPLETE),
         ("huggingface", [{"tokens": WORDS, "tags": TAGS}], COMPLETE),
         ("huggingface", {"words": WORDS, "ner": TAGS}, COMPLETE),
@@ -125,6 +152,11 @@ def test_parquet_names_its_own_numbers(tmp_path):
         one(tmp_path, data[:-20], "a.parquet")
 
 
+def test_parquet_may_hold_offsets(tmp_path):
+    spans = [dict(zip(("start", "end", "label"), span)) for span in SPANS]
+    assert one(tmp_path, as_parquet({"text": [TEXT], "entities": [spans]}), "a.parquet")[0] == FOUND
+
+
 def test_parquet_past_the_limits(tmp_path, monkeypatch):
     deep = "x"
     for _ in range(parquet.MAX_NESTING + 1):
@@ -147,6 +179,13 @@ def test_parquet_past_the_limits(tmp_path, monkeypatch):
         (
             {"tokens": WORDS, "ner_tags": [1, 2, 0, 3]},
             "a.json:1: ner_tags holds numbers.*--label-n",
+        ),
+        ({"tokens": WORDS, "ner_tags": list("1203")}, "holds numbers.*--label-names"),
+        ([[TEXT, [[0, 2, "PER"], [3, 4, "LOC"]]]], "count tokens.*--offsets characters"),
+        ([{"tokens": [w], "tags": [t]} for w, t in zip(WORDS, TAGS)], "one token in each record"),
+        (
+            {"tokens": [{"text": w, "label": t} for w, t in zip(WORDS, TAGS)]},
+            "nor does its content",
         ),
         ({"tokens": WORDS, "gold": TAGS}, "--column .* 'gold'"),
         ([{"tokens": WORDS, "tags": t} for t in (TAGS, TAGS[1:])], "item 2: tags has 3 entries"),

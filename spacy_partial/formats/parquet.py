@@ -1,11 +1,12 @@
 """The rows of a Parquet file, which may unpack to far more than its size."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ...errors import InputError
-from ..base import check_size, from_extra
+from ..errors import InputError
+from .base import check_size, from_extra
 
 MAX_VALUES = 100_000_000  # of a file, with each item of a list
 MAX_NESTING = 8  # lists within lists or objects
@@ -13,14 +14,34 @@ _BATCH = 64  # rows
 
 
 def is_parquet(path: Path) -> bool:
+    if path.suffix.lower() == ".parquet" or not path.is_file():  # a pipe can be read only once
+        return path.suffix.lower() == ".parquet"
     with path.open("rb") as file:
-        return file.read(4) == b"PAR1" or path.suffix.lower() == ".parquet"
+        return file.read(4) == b"PAR1"
 
 
-def read(path: Path) -> tuple[Iterator[tuple[str, dict[str, Any]]], dict[bytes, bytes]]:
-    """Each row with its place, and the file's metadata."""
+def rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each with its place. The whole file is measured before the first is given."""
+    arrow = from_extra("pyarrow")
+    with _opened(path) as file:
+        batches, n_bytes = [], 0
+        for batch in file.iter_batches(_BATCH):
+            n_bytes += sum(_unpacked_size(column, arrow) for column in batch.columns)
+            check_size(path, n_bytes)
+            batches.append(batch)
+        every = (row for batch in batches for row in batch.to_pylist())
+        yield from ((f"{path}, row {n}", row) for n, row in enumerate(every, 1))
+
+
+def description(path: Path, key: bytes) -> str:
+    """What the program that wrote the file keeps in its metadata."""
+    with _opened(path) as file:
+        return (file.metadata.metadata or {}).get(key, b"").decode(errors="replace")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     arrow, library = from_extra("pyarrow"), from_extra("pyarrow.parquet")
-    errors = (arrow.ArrowException, OSError, ValueError, OverflowError)
     check_size(path, path.stat().st_size)
     try:
         metadata = library.read_metadata(path)
@@ -28,19 +49,14 @@ def read(path: Path) -> tuple[Iterator[tuple[str, dict[str, Any]]], dict[bytes, 
         # As dictionaries, a long string that is repeated is held once, until it is measured.
         columns = [metadata.schema.column(k).path for k in range(metadata.num_columns)]
         with library.ParquetFile(path, read_dictionary=columns) as file:
-            rows, n_bytes = [], 0
-            for batch in file.iter_batches(_BATCH):
-                n_bytes += sum(_unpacked_size(column, arrow) for column in batch.columns)
-                check_size(path, n_bytes)
-                rows += batch.to_pylist()
+            yield file
     except InputError:
         raise
-    except errors as error:
+    except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(
             f"{path} is no Parquet file, or is damaged ({str(error).strip()}). Download or write "
             "it again."
         ) from None
-    return ((f"{path}, row {n}", row) for n, row in enumerate(rows, 1)), metadata.metadata or {}
 
 
 def _check_limits(path: Path, metadata: Any) -> None:
