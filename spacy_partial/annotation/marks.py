@@ -182,7 +182,7 @@ def check_maker(source: str, by: object) -> None:
     if source not in SOURCES:
         raise InputError(f"Unknown source {quote(source)}. Choose from: {', '.join(SOURCES)}.")
     if by is not None and not (isinstance(by, str) and by.strip() and by.isprintable()):
-        raise InputError(f"{quote(by)} is no name for a maker. Give one line of text, such as ann.")
+        raise InputError(f"{quote(by)} cannot name an annotator. Give one line, such as ann.")
 
 
 def label_set(labels: str | Iterable[str] | None) -> tuple[str, ...]:

@@ -17,7 +17,9 @@ from . import (
 )
 from .failures import print_input_errors_plainly
 
-app = typer.Typer(help="Train from partial annotation.", no_args_is_help=True)
+app = typer.Typer(
+    help="Train spaCy components on texts that are only partly annotated.", no_args_is_help=True
+)
 for module in (
     corpora,
     combining,
@@ -30,6 +32,8 @@ for module in (
     studies,
 ):
     for command in module.COMMANDS:
-        app.command(no_args_is_help=True)(exiting_plainly()(command))
+        # Without short_help, the list of commands cuts each sentence off.
+        register = app.command(no_args_is_help=True, short_help=command.__doc__)
+        register(exiting_plainly()(command))
 spacy_app.add_typer(app, name="partial")
 print_input_errors_plainly()

@@ -12,21 +12,21 @@ _PORT = 8377
 
 
 def annotate(
-    workdir: Annotated[Path, typer.Argument(help="The folder that keeps the work.")],
+    workdir: Annotated[Path, typer.Argument(help="The folder in which your answers are saved.")],
     texts: Annotated[
-        list[Path] | None, typer.Argument(help="On the first start: files or folders of texts.")
+        list[Path] | None, typer.Argument(help="Files or folders of texts. Not needed to resume.")
     ] = None,
     task: Annotated[
         str | None, typer.Option(help="ner (the default), chunk, tag, segment, srl or temporal.")
     ] = None,
     labels: Annotated[
-        str | None, typer.Option(help="Labels with commas, or a file with a label a line.")
+        str | None, typer.Option(help="Labels separated by commas, or a file with one per line.")
     ] = None,
     terms: Annotated[
-        Path | None, typer.Option(help="A term list, whose occurrences are asked about first.")
+        Path | None, typer.Option(help="A term list, whose matches you check first.")
     ] = None,
     pipeline: Annotated[
-        str | None, typer.Option(help="Any spaCy pipeline, whose findings are asked about first.")
+        str | None, typer.Option(help="Any spaCy pipeline, whose predictions you check first.")
     ] = None,
     label_map: options.LabelMap = "",
     encoder: Annotated[
@@ -39,11 +39,15 @@ def annotate(
     format: Annotated[
         str | None, typer.Option(help="As for convert. By default .txt is text, and .csv a table.")
     ] = None,
-    column: Annotated[str | None, typer.Option(help="A table's column of texts.")] = None,
+    column: Annotated[
+        str | None, typer.Option(help="The column of a table that holds the texts.")
+    ] = None,
     encoding: Annotated[str, typer.Option(help="The encoding of the inputs.")] = "utf-8",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = _PORT,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port, or 0 for any free one.")
+    ] = _PORT,
     serve: Annotated[
-        bool, typer.Option(help="--no-serve only brings the folder's corpus up to date.")
+        bool, typer.Option(help="With --no-serve, only write the folder's corpus, and stop.")
     ] = True,
     gpu_id: options.GpuId = -1,
 ) -> None:

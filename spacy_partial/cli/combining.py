@@ -12,23 +12,25 @@ from .options import say
 
 def combine(
     corpora: Annotated[
-        list[Path], typer.Argument(help="Corpora with named marks on the same texts.")
+        list[Path],
+        typer.Argument(help="Corpora in which named annotators labelled the same texts."),
     ],
     output: options.CorpusOutput,
     method: Annotated[
-        str, typer.Option(help="model learns how far to trust each source; vote trusts all alike.")
+        str,
+        typer.Option(help="model estimates each annotator's reliability; vote trusts all equally."),
     ] = "model",
     report: Annotated[
-        Path | None, typer.Option(help="A JSON file for each source's precision and recall.")
+        Path | None, typer.Option(help="A JSON file for each annotator's precision and recall.")
     ] = None,
     task: options.Task = None,
     encoder: Annotated[
-        str | None, typer.Option(help="A pretrained encoder, to judge the marks by their text.")
+        str | None, typer.Option(help="A pretrained encoder, to check the labels against the text.")
     ] = None,
     lang: options.Lang = "en",
     gpu_id: options.GpuId = -1,
 ) -> None:
-    """Weigh the marks of people, lists and models, and write their consensus with probabilities."""
+    """Combine the labels of people, lists and models that disagree into one corpus."""
     from ..workflows.combining.combine import combine
 
     say(

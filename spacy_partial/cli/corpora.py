@@ -11,25 +11,29 @@ from .options import say
 
 
 def convert(
-    inputs: Annotated[list[Path], typer.Argument(help="Files or folders.")],
+    inputs: Annotated[list[Path], typer.Argument(help="The files or folders to read.")],
     output: options.CorpusOutput,
     task: Annotated[
         str | None,
         typer.Option(
             help="chunk, ner, span, srl, temporal, tag or segment; ner,relation or span,relation "
-            "for relations too. Needed only if the data does not tell."
+            "for relations too. By default it is inferred from the data."
         ),
     ] = None,
     format: Annotated[
         str | None,
-        typer.Option(help="Needed if the file does not tell. Give a wrong one for the list."),
+        typer.Option(
+            help="The format of the inputs, such as conll, table or prodigy. By default it is "
+            "detected. An unknown name prints the list of formats."
+        ),
     ] = None,
     lang: options.Lang = "en",
     unmarked: Annotated[
         str | None,
         typer.Option(
-            help="What unmarked text is: unknown, outside or submitted. With --task span, outer "
-            "leaves open what lies inside a span. Default: by format."
+            help="What text without a label means. unknown: it may hold entities. outside: it "
+            "holds none. submitted: it holds none in the documents that were annotated. outer, "
+            "with --task span: only nested spans may be missing. The default depends on the format."
         ),
     ] = None,
     encoding: Annotated[str, typer.Option(help="The encoding of the inputs.")] = "utf-8",
@@ -41,21 +45,21 @@ def convert(
         ),
     ] = None,
     text: Annotated[
-        Path | None, typer.Option(help="For props, propbank and matres: where the words are.")
+        Path | None, typer.Option(help="For props, propbank and matres: the files of texts.")
     ] = None,
     column: Annotated[
         str | None,
         typer.Option(
-            help="For table and label-studio: the one with the texts. For webanno: the layer or "
+            help="For table and label-studio: the column of texts. For webanno: the layer or "
             "feature with the labels. For conllu tags: upos (the default) or xpos. For "
             "huggingface and doccano: the key of the tags or spans."
         ),
     ] = None,
     drop_contradictions: Annotated[
         bool,
-        typer.Option("--drop-contradictions", help="Leave out marks that clash, and list them."),
+        typer.Option("--drop-contradictions", help="List contradictory labels and leave them out."),
     ] = False,
-    merge: Annotated[bool, typer.Option(help="Merge what two files say about one text.")] = True,
+    merge: Annotated[bool, typer.Option(help="Merge documents that have equal texts.")] = True,
     own_labels: Annotated[
         bool,
         typer.Option("--own-labels", help="Each input is complete only for the labels it uses."),
@@ -74,11 +78,12 @@ def convert(
     offsets: Annotated[
         str | None,
         typer.Option(
-            help="What an export's offsets count: characters, utf-16 or graphemes. Default: tested."
+            help="What an export's offsets count: characters, utf-16 or graphemes. By default "
+            "this is detected."
         ),
     ] = None,
     source: Annotated[
-        str | None, typer.Option(help="What made the marks: person (the default), list or model.")
+        str | None, typer.Option(help="Who made the labels: person (the default), list or model.")
     ] = None,
     by: options.Names = None,
     label_names: Annotated[
@@ -119,10 +124,14 @@ def convert(
 def split(
     corpus: options.Corpus,
     output: options.FolderOutput,
-    dev: Annotated[str, typer.Option(help="Per cent of the annotated documents.")] = "10",
-    test: Annotated[str, typer.Option(help="Per cent of the annotated documents.")] = "0",
+    dev: Annotated[
+        str, typer.Option(help="Per cent of annotated documents for the dev set.")
+    ] = "10",
+    test: Annotated[
+        str, typer.Option(help="Per cent of annotated documents for the test set.")
+    ] = "0",
     task: Annotated[
-        str | None, typer.Option(help="The task whose annotation counts. Default: any.")
+        str | None, typer.Option(help="Only documents annotated for this task are held out.")
     ] = None,
     seed: options.Seed = 0,
     lang: options.Lang = "en",
@@ -145,14 +154,15 @@ def mask(
     scheme: Annotated[
         str,
         typer.Option(
-            help="espa keeps some of every structure; complete keeps whole ones. mentions keeps "
-            "some spans and nothing else; strings keeps all mentions of some strings."
+            help="espa keeps a few labels in every sentence, and complete keeps all the labels of "
+            "a few sentences. mentions keeps some spans and nothing else. strings keeps every "
+            "mention of some names."
         ),
     ] = "espa",
     seed: options.Seed = 0,
     lang: options.Lang = "en",
 ) -> None:
-    """Hide labels of a complete corpus, as if only a budget had been spent."""
+    """Hide labels of a completely annotated corpus, to simulate partial annotation."""
     import numpy as np
 
     from ..workflows.masking import write_masked
@@ -173,7 +183,9 @@ def export(
     ],
     task: Annotated[
         str | None,
-        typer.Option(help="Such as ner, or span,relation. Needed only if the data does not tell."),
+        typer.Option(
+            help="Such as ner, or span,relation. By default it is inferred from the data."
+        ),
     ] = None,
     unknown: Annotated[
         str | None,
@@ -182,7 +194,7 @@ def export(
             "documents that have any. Default: keep it unknown, or stop if the format cannot."
         ),
     ] = None,
-    by: Annotated[str | None, typer.Option(help="Write only the marks of this maker.")] = None,
+    by: Annotated[str | None, typer.Option(help="Write only this annotator's labels.")] = None,
     lang: options.Lang = "en",
 ) -> None:
     """Write a corpus in the format of another tool."""

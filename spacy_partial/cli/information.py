@@ -31,7 +31,9 @@ def information(
     ] = None,
     trials: Annotated[
         int | None,
-        typer.Option(help="Where the curve is sampled. Default: 1000, or 300 for a corpus."),
+        typer.Option(
+            help="Samples, if the curve is estimated. Default: 1000, or 300 for a corpus."
+        ),
     ] = None,
     seed: options.Seed = 0,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .json file.")] = None,
@@ -40,7 +42,7 @@ def information(
     ] = None,
     lang: options.Lang = "en",
 ) -> None:
-    """Show I_k: the bits that k labels give about a structure, or about those in a corpus."""
+    """Show how many bits of information the first k labels of a sentence or a graph give (I_k)."""
     import numpy as np
 
     from ..formats import corpus_pipeline, read_corpus

@@ -8,35 +8,44 @@ import typer
 
 from ..errors import exiting_plainly
 
-Corpus = Annotated[Path, typer.Argument(help="A .spacy or .jsonl corpus.")]
-CorpusOutput = Annotated[Path, typer.Option("--output", "-o", help="A .spacy or .jsonl file.")]
-FolderOutput = Annotated[Path, typer.Option("--output", "-o", help="A folder.")]
+Corpus = Annotated[Path, typer.Argument(help="A .spacy or .jsonl corpus, such as convert writes.")]
+CorpusOutput = Annotated[
+    Path, typer.Option("--output", "-o", help="The corpus to write: .spacy or .jsonl.")
+]
+FolderOutput = Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")]
 Task = Annotated[
     str | None,
     typer.Option(
-        help="chunk, ner, srl, temporal, tag or segment. Needed only if the data does not tell."
+        help="ner, span, relation, chunk, tag, segment, srl or temporal. By default it is "
+        "inferred from the data."
     ),
 ]
 Pipeline = Annotated[str, typer.Argument(help="A trained pipeline's folder or name.")]
-Lang = Annotated[str, typer.Option(help="The spaCy language that tokenises raw text.")]
-Seed = Annotated[int, typer.Option(min=0, help="Seeds the random choices.")]
+Lang = Annotated[str, typer.Option(help="The spaCy language code, which chooses the tokenizer.")]
+Seed = Annotated[int, typer.Option(min=0, help="The random seed.")]
 Quotes = Annotated[
     bool | None,
     typer.Option(
         "--quotes/--no-quotes",
-        help="Whether quotation marks enclose a table's cells. Default: tested.",
+        help="Whether quotation marks enclose a table's cells. By default this is detected.",
     ),
 ]
-Verbose = Annotated[bool, typer.Option("--verbose", help="List every place that is counted.")]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", help="List everything that is changed or left out.")
+]
 Names = Annotated[
     list[str] | None,
     typer.Option(
-        "--by", help="The name of the marks' maker: once for all inputs, or once for each."
+        "--by",
+        help="The name of the annotator, which may be a person, a list or a model. Give it once "
+        "for all the inputs, or once for each.",
     ),
 ]
 Features = Annotated[
     str,
-    typer.Option(help="Feature presets: words, and any of tags, syntax and vectors, with commas."),
+    typer.Option(
+        help="Features to use besides words: tags, syntax or vectors, separated by commas."
+    ),
 ]
 
 
@@ -62,7 +71,10 @@ def feature_list(features: str) -> list[str]:
 
 LabelMap = Annotated[
     str,
-    typer.Option(help="The pipeline's labels with yours, as PERSON=PER,GPE=LOC. Default: by name."),
+    typer.Option(
+        help="Which of your labels each of the pipeline's means, as in PERSON=PER,GPE=LOC. By "
+        "default, labels with the same name are paired."
+    ),
 ]
 
 

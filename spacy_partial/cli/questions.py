@@ -9,7 +9,9 @@ from ..defaults import READING
 from . import options
 from .options import say
 
-Labels = Annotated[str, typer.Option(help="Labels that the data does not name yet, with commas.")]
+Labels = Annotated[
+    str, typer.Option(help="Labels that are not in the data yet, separated by commas.")
+]
 
 
 def ask(
@@ -19,24 +21,28 @@ def ask(
     task: options.Task = None,
     pipeline: Annotated[
         str | None,
-        typer.Option(help="A pipeline to choose by: one you trained, or any to start from."),
+        typer.Option(
+            help="Ask about what this pipeline is unsure of. It may be any spaCy pipeline."
+        ),
     ] = None,
     label_map: options.LabelMap = "",
     encoder: Annotated[
         str | None,
-        typer.Option(help="A pretrained encoder, to find what is like the labels and the terms."),
+        typer.Option(
+            help="A pretrained encoder, to find words similar to the labels or the terms."
+        ),
     ] = None,
     terms: Annotated[
         Path | None, typer.Option(help="Ask only about the occurrences of this list's terms.")
     ] = None,
     review: Annotated[
         bool,
-        typer.Option("--review", help="Ask about marks that may be wrong, missing or disputed."),
+        typer.Option("--review", help="Ask about labels that may be wrong, missing or disputed."),
     ] = False,
     labels: Labels = "",
     reading: Annotated[
         float,
-        typer.Option(help="What reading a token costs, if an answer costs 1."),
+        typer.Option(help="The time to read one token, as a fraction of the time for one answer."),
     ] = READING,
     format: Annotated[
         str, typer.Option(help="jsonl, or label-studio for a .json file of tasks.")
@@ -58,21 +64,22 @@ def ask(
 
 def plan(
     corpus: options.Corpus,
-    hours: Annotated[float, typer.Option(help="The time that there is for annotating.")],
+    hours: Annotated[float, typer.Option(help="How many hours you have for annotating.")],
     task: options.Task = None,
     labels: Labels = "",
     pilot: Annotated[
-        Path | None, typer.Option(help="A folder of `annotate`, whose pace gives the two costs.")
+        Path | None, typer.Option(help="A work folder of `annotate`, to measure your speed from.")
     ] = None,
     label_seconds: Annotated[
-        float | None, typer.Option(help="The time to give one label. Default: by the task.")
+        float | None,
+        typer.Option(help="Seconds to give one label. The default depends on the task."),
     ] = None,
     token_seconds: Annotated[
-        float | None, typer.Option(help="The time to read one token. Default: 0.25.")
+        float | None, typer.Option(help="Seconds to read one token. Default: 0.25.")
     ] = None,
     lang: options.Lang = "en",
 ) -> None:
-    """Partial or complete? Say how many labels to take from each structure, in the time."""
+    """Advise whether to annotate a few sentences completely or many in part, in the time given."""
     import numpy as np
 
     from ..formats import blank_pipeline, corpus_pipeline, read_corpus

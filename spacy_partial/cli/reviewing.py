@@ -19,27 +19,28 @@ def match(
         typer.Argument(help="Term lists: .txt, .csv, .tsv, .xlsx, or entity_ruler .jsonl."),
     ],
     corpus: Annotated[
-        Path, typer.Argument(help="A .spacy or .jsonl corpus, or a .txt with a document a line.")
+        Path,
+        typer.Argument(help="A corpus, a folder of .txt files, or a .txt with one text per line."),
     ],
     output: options.CorpusOutput,
     task: Annotated[
         str | None, typer.Option(help="ner or chunk. Default: the corpus's, or else ner.")
     ] = None,
-    label: Annotated[str | None, typer.Option(help="For terms that the list gives none.")] = None,
+    label: Annotated[str | None, typer.Option(help="The label of terms that have none.")] = None,
     lang: options.Lang = "en",
     encoding: Annotated[str, typer.Option(help="The encoding of the term list.")] = "utf-8",
     by: options.Names = None,
     first_row: Annotated[
         str | None,
         typer.Option(
-            help="What the list's first row is: header, term, or labels, each above its terms. "
-            "Default: tested."
+            help="What the list's first row holds: a header, a term, or labels with their terms "
+            "below them. Give header, term or labels. By default this is detected."
         ),
     ] = None,
     quotes: options.Quotes = None,
     verbose: options.Verbose = False,
 ) -> None:
-    """Mark the terms of a list wherever they stand in a corpus, and flag the doubtful ones."""
+    """Label every occurrence of a list's terms in your texts, and report doubtful terms."""
     from ..formats import write_corpora
     from ..formats.corpus import check_corpus_name
     from ..formats.terms.lists import Layout
@@ -56,13 +57,13 @@ def match(
 
 def check(
     corpus: options.Corpus,
-    task: Annotated[str | None, typer.Option(help="Default: all that the corpus holds.")] = None,
+    task: Annotated[str | None, typer.Option(help="Check only this task, and not all.")] = None,
     lang: options.Lang = "en",
     table: Annotated[
         str | None, typer.Option(help="For temporal relations: the table that the config has.")
     ] = None,
 ) -> None:
-    """Say what a corpus holds and what training will assume. Fails where training would."""
+    """Describe a corpus and what training will assume about it. Fail if training would fail."""
     from ..workflows.check import check
 
     lines, faults = check(unquoted_path(corpus), task, lang, table)
@@ -87,7 +88,7 @@ def evaluate(
     encoding: Annotated[str, typer.Option(help="The encoding of the term list.")] = "utf-8",
     gpu_id: options.GpuId = -1,
 ) -> None:
-    """Score a pipeline on what a corpus's marks decide."""
+    """Score a pipeline on a corpus, which may be only partly annotated."""
     from ..formats.base import Notes
     from ..formats.corpus import corpus_files
     from ..formats.terms.lists import read_terms

@@ -12,15 +12,17 @@ from .options import say
 
 def sweep(
     initial: Annotated[Path, typer.Option(help="The small corpus that every run starts from.")],
-    pool: Annotated[Path, typer.Option(help="The complete corpus that labels are bought from.")],
+    pool: Annotated[
+        Path, typer.Option(help="The complete corpus that each run draws labels from.")
+    ],
     test: Annotated[Path, typer.Option(help="The complete corpus to score on.")],
     output: options.FolderOutput,
     task: options.Task = None,
     budgets: Annotated[
-        str, typer.Option(help="Per cents of the pool's labels.")
+        str, typer.Option(help="Shares of the pool's labels to use, in per cent.")
     ] = "10,20,30,40,50,60,70,80,90,100",
     repeats: Annotated[int, typer.Option(min=1, help="Runs for each scheme and budget.")] = 50,
-    learner: Annotated[str, typer.Option(help="marginal, or the paper's sspan.")] = "marginal",
+    learner: Annotated[str, typer.Option(help="marginal, or sspan (self-training).")] = "marginal",
     features: options.Features = "words",
     jobs: Annotated[int, typer.Option(min=1, help="Processes to run at once.")] = 1,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
@@ -35,7 +37,7 @@ def sweep(
     ] = None,
     gpu_id: options.GpuId = -1,
 ) -> None:
-    """Compare complete annotation with partial annotation (ESPA) at equal budgets."""
+    """Compare complete with partial annotation, given the same number of labels."""
     from ..formats import Reading, corpus_pipeline
     from ..workflows.shares import per_cent
     from ..workflows.sweep.grid import sweep

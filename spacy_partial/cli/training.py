@@ -28,7 +28,9 @@ def config(
     features: options.Features = "words",
     table: Annotated[
         str | None,
-        typer.Option(help="For temporal: matres, interval or a JSON file. Default: by the labels."),
+        typer.Option(
+            help="For temporal: matres, interval or a JSON file. By default, by the labels."
+        ),
     ] = None,
     base: Annotated[str | None, typer.Option(help="A trained pipeline to adapt.")] = None,
     stream: Annotated[
@@ -57,12 +59,12 @@ def fill(
     corpus: options.Corpus,
     output: options.CorpusOutput,
     by: Annotated[
-        str | None, typer.Option(help="A name for the model, whose marks may then disagree.")
+        str | None, typer.Option(help="Add the model as a named annotator, for `combine`.")
     ] = None,
     task: options.Task = None,
     gpu_id: options.GpuId = -1,
 ) -> None:
-    """Complete a corpus with predictions, which are marked as a model's. Given labels stay."""
+    """Fill the gaps in a corpus with a model's predictions, and keep the labels that it has."""
     from ..workflows.fill import fill_corpus
 
     say(fill_corpus(pipeline, corpus, output, by, task))
@@ -74,10 +76,10 @@ def self_train(
     pool: Annotated[Path, typer.Option(help="A corpus with some labels, or none.")],
     output: options.FolderOutput,
     dev: Annotated[Path | None, typer.Option(help="The corpus that picks model-best.")] = None,
-    rounds: Annotated[int, typer.Option(min=1, help="Times to complete the pool.")] = 1,
+    rounds: Annotated[int, typer.Option(min=1, help="How many times to fill the pool.")] = 1,
     gpu_id: options.GpuId = -1,
 ) -> None:
-    """Train, complete the pool around its own labels, and train again (SSPAN)."""
+    """Train, fill the gaps in a second corpus with predictions, and train again on both."""
     from ..workflows.self_training import self_train_pipeline
 
     if not dev:
@@ -90,12 +92,12 @@ def distill(
     pipeline: Pipeline,
     corpus: Annotated[
         Path,
-        typer.Argument(help="Raw texts, with any marks that you have: .spacy, .jsonl or .txt."),
+        typer.Argument(help="Raw texts, with any labels that you have: .spacy, .jsonl or .txt."),
     ],
     output: options.FolderOutput,
     gpu_id: options.GpuId = -1,
 ) -> None:
-    """Teach a fast, sparse pipeline what an accurate one finds in raw text."""
+    """Train a fast linear pipeline on what a slower, more accurate one predicts."""
     from ..workflows.distilling import distill
 
     say(distill(pipeline, corpus, output))

@@ -104,7 +104,9 @@ def occurrences(
             why = "are only inside a token" if present else "the text does not contain"
             notes.count(f"Strings left out that {why}", f"{where}, {quote(words)}")
     kept = longest(matches)
-    notes.count("Occurrences that give way to a longer string", where, len(chances) - len(kept))
+    notes.count(
+        "Occurrences left out, since a longer string overlaps them", where, len(chances) - len(kept)
+    )
     return kept, chances
 
 

@@ -54,7 +54,7 @@ def check_each_maker(
 
 
 def describe_makers(names: Counter[str]) -> str:
-    return f"Marks by each maker: {listing(f'{name} {n:,}' for name, n in names.items())}."
+    return f"Marks by each annotator: {listing(f'{name} {n:,}' for name, n in names.items())}."
 
 
 def describe_size(docs: Sequence[Doc]) -> str:
@@ -80,7 +80,7 @@ def describe_stage(
         total += len(problem)
     labels = sorted(stage.labels(mark for doc_marks in marks for mark in doc_marks))
     return [
-        f"{stage.findings.capitalize()}: something is known about {known:,} of {total:,} "
+        f"{stage.findings.capitalize()}: the marks cover {known:,} of {total:,} "
         f"{stage.variables}." + (f" Labels: {listing(labels, 30)}." if labels else ""),
         *filter(None, [*_case_warnings(labels), task.label_warning(labels)]),
     ]

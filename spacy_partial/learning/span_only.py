@@ -49,7 +49,7 @@ def assume(
     if not (labels := evidence.span_only):
         return None
     findings = "relations" if isinstance(tags, Pairing) else "spans"
-    noticed = f"The marks for {listing(labels, 30)} are on {findings} only."
+    noticed = f"The marks for {listing(labels, 30)} are positive-only."
     if isinstance(objective, ExpectedEntityRatio):
         ratio, origin = _ratio(objective.ratio, tags, gold, evidence)
         return Assumption(
@@ -63,8 +63,8 @@ def assume(
         return Assumption({}, f"{noticed} Unmarked text stays unknown ({origin}).")
     return Assumption(
         evidence.assumed(rate),
-        f"{noticed} Training takes unmarked text to hold fewer such {findings}, by the rate "
-        f"{rate:.2g} ({origin}). That is a weight, and not the share that you marked.",
+        f"{noticed} Training penalises {findings} in unmarked text, with a marking rate of "
+        f"{rate:.2g} ({origin}). A lower rate finds more {findings}.",
     )
 
 
@@ -130,7 +130,7 @@ class _RateSearch:
         inputs = self._problem.inputs
         grid = RATES[1::2] if inputs.vectors or inputs.docs else RATES
         rates, merits = [rate for rate in grid if rate < 10 * guess], []
-        for rate in progress(rates, "Rates tried for unmarked text"):
+        for rate in progress(rates, "Marking rates tried"):
             merits.append(self._merit(rate))
             if len(merits) > 3 and max(merits[-2:]) < _PAST_THE_PEAK * max(merits) and rate < guess:
                 break

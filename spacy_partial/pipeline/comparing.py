@@ -72,8 +72,8 @@ def training_scores(
         scores[f"{name}_f"] = replace(counts, wrong=counts.predicted - counts.right).f
         warn(
             name,
-            f"The marks that score it are on spans only, so {name}_f is a lower bound: it "
-            "counts every unmarked prediction as wrong. For the real F1 and precision, annotate "
-            "some dev texts completely.",
+            f"The marks in the dev set are positive-only, so {name}_f is a lower bound: it "
+            f"counts every unmarked prediction as wrong. {name}_merit, which allows for missing "
+            "marks, chooses the best model. To measure F1, annotate some texts completely.",
         )
     return {**scores, f"{name}_merit": counts.merit}

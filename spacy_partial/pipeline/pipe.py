@@ -372,7 +372,7 @@ class PartialPipe(SavedPipe):
         if not surveyed and self.task.assumption(stage, gold):
             self._reported.add(stage.name)
             logger.warning(
-                "%s: these marks are on spans only, and nlp.initialize saw none, so the model may "
+                "%s: these marks are positive-only, and nlp.initialize saw none, so the model may "
                 "learn to put every token in a span. Call nlp.initialize(lambda: examples).",
                 self.name,
             )

@@ -16,8 +16,8 @@ from ..structures import Allowed, Contradiction, Rule, Structure
 from .weighing import log_weights, weighs
 
 MISALIGNED = "do not line up with the tokens, and are not used in training"
-OVERRIDDEN = "give way to a source of higher precedence"
-DISPUTED = "give way to a likelier or an earlier maker's mark; `spacy partial combine` weighs them"
+OVERRIDDEN = "are overruled by a more trusted source (a person over a list, a list over a model)"
+DISPUTED = "are overruled by another annotator's mark; `spacy partial combine` weighs them"
 
 _BLOCK = 64  # constraints searched together in a long unit
 

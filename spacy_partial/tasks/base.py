@@ -255,10 +255,11 @@ class Task:
         if not self.is_search or not (labels := weigh_evidence(gold).span_only):
             return stage.advice(gold)
         return (
-            f"The marks for {listing(labels, 30)} are on {stage.mark.name}s only, and say little "
-            f"of where {stage.findings} are not. Training chooses, on held-out marks, how far to "
-            "take unmarked text as outside. Documents with no marks count as "
-            "searched too, so leave out any that neither a person nor a list has been through."
+            f"The marks for {listing(labels, 30)} are positive-only: they say where some "
+            f"{stage.findings} are, but not where there are none. Training will assume that "
+            "unmarked text holds only a few more, and will tune that on held-out marks. This "
+            "includes documents with no marks, so leave out any that nobody has annotated or "
+            "matched against a list."
         )
 
     # Asking

@@ -89,7 +89,9 @@ def _check_task(corpus: Path, config: Config) -> Findings:
         verdicts = judge(task, docs, marks, None)
         skipped.add(misaligned(verdicts), docs)
         marks[:] = consensus(marks, verdicts)
-        lines.append("Training combines the makers' marks. The counts below are of a plain vote.")
+        lines.append(
+            "Training combines the annotators' marks. The counts below are of a plain vote."
+        )
     try:
         encoded = [list(encode_in_batches(stage, docs, marks)) for stage in task.stages]
     except ClashingMarks:
@@ -155,7 +157,7 @@ def _by_label(stage: Stage, marks: MarksByDoc, problems: Sequence[Problem]) -> l
         may = may + (by_label > 0).sum(axis=0)
         sure = sure + (by_label == possible.sum(axis=1, keepdims=True)).sum(axis=0)
     total, what = sum(map(len, problems)), stage.variables
-    rows = [["Label", "marks", "rejected", f"{what}: have it", "have it not", "unknown"]]
+    rows = [["Label", "marks", "rejected", f"{what} with it", "without it", "unknown"]]
     for label, yes, maybe in zip(labels, sure.tolist(), may.tolist()):
         counts = named[label, "marks"], named[label, "rejected"], yes, total - maybe, maybe - yes
         rows.append([label, *(f"{count:,}" for count in counts)])
@@ -166,5 +168,5 @@ def _assumption(task: Task, stage: Stage, gold: Problem) -> str:
     if special := task.assumption(stage, gold):
         return special
     if not gold.evidence.likeliest().all(axis=1).any():
-        return f"Nothing. The marks speak of all {stage.variables}."
+        return f"Nothing. The marks cover all {stage.variables}."
     return f"Nothing about the unmarked {stage.variables}. It learns from what is known."

@@ -52,5 +52,5 @@ def test_only_marks_that_need_version_3_are_stored_in_it(english):
 
 @pytest.mark.parametrize("name", ["", " ", "a\nb", 3])
 def test_a_bad_name_is_refused(english, name):
-    with pytest.raises(InputError, match="no name for a maker"):
+    with pytest.raises(InputError, match="cannot name an annotator"):
         Annotation(english("Ada"), "ner", by=name)

@@ -54,7 +54,7 @@ def task(project, monkeypatch):
 
 
 def test_check_and_evaluate(task):
-    assert "The marks speak of all" in run(f"check train.spacy --task {task}")
+    assert "The marks cover all" in run(f"check train.spacy --task {task}")
     run("evaluate model/model-best test.spacy -o scores.json")
     assert json.loads(Path("scores.json").read_text())[SCORES[task]] > 0.85
 
@@ -73,7 +73,7 @@ def test_masking_keeps_some_of_the_gold_and_filling_the_rest(task, scheme):
     assert kept < filled
     assert len(filled ^ gold) < 0.25 * len(gold)
     assumes = run(f"check {scheme}.jsonl --task {task}")
-    assert (f"are on {task}s only" in assumes) == (scheme == "mentions")
+    assert ("are positive-only" in assumes) == (scheme == "mentions")
 
 
 @pytest.mark.parametrize("model", ["", "--pipeline model/model-best"])

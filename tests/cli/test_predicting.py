@@ -65,7 +65,7 @@ def records(name):
 
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.xlsx"])
 def test_a_table_has_a_row_for_each_finding(name, chunker):
-    assert "Found in 2 texts: 10 chunk." in run(f"chunks texts.txt -o {name}")
+    assert "Predictions in 2 texts: 10 for the task chunk." in run(f"chunks texts.txt -o {name}")
     docs = {"1": chunker(toy.TEXT), "3": chunker(OTHER)}
     found = rows(name, "line", "label", "finding", "start", "end", "probability")
     assert [(*row[:-1], float(row[-1])) for row in found] == [

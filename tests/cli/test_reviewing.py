@@ -34,13 +34,13 @@ def check(*records, status=0, options=""):
 
 
 def test_match_marks_raw_text_and_check_warns_of_it():
-    assert "1 of 2 terms is found, 1 time:" in run(
+    assert "Found 1 of 2 terms, 1 time in all:" in run(
         "match terms.txt raw.txt -o a.jsonl --label BIRD"
     )
     docs = read_corpus(Path("a.jsonl"), NLP)
     assert [said(doc, "ner") for doc in docs] == [[("span", "wren", "BIRD")], []]
     output = run("check a.jsonl")
-    for part in ("1 of 1 marks come from a list", "BIRD are on spans only", "with no mark: 1"):
+    for part in ("1 of 1 marks come from a list", "BIRD are positive-only", "with no mark: 1"):
         assert part in output
     Path("more.txt").write_text("tarn marsh")
     run("match more.txt a.jsonl -o b.jsonl")
@@ -84,7 +84,7 @@ def test_check_lists_every_contradiction_and_misaligned_mark():
 def test_check_passes_what_training_settles():
     listed = {"start": 10, "end": 14, "label": "B", "source": "list"}
     output = check({"ner": [[10, 14, "A"], listed, [0, 2, "A"]]})
-    assert "give way to a source of higher precedence: 1" in output
+    assert "a list over a model): 1" in output
     assert "Training can use" in output
 
 
@@ -102,8 +102,8 @@ def test_check_fails_without_annotation_or_a_table_for_the_labels():
 def test_check_reads_every_task():
     write_corpora({Path("a.spacy"): toy.stories(NLP, ["chunk", "srl", "temporal"], 5, known=0.5)})
     output = run("check a.spacy")
-    assert all(label in output for label in ("  NP ", "  ARG0 ", "Relations: something"))
-    assert "Words: something" in run("check a.spacy --task segment")
+    assert all(label in output for label in ("  NP ", "  ARG0 ", "Relations: the marks"))
+    assert "Words: the marks" in run("check a.spacy --task segment")
     assert "  NN " in check({"tag": [[10, 14, "NN|VB"]]})
 
 

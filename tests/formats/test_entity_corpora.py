@@ -52,7 +52,7 @@ def test_entities_with_missing_values_merge(tmp_path):
     files = {"a.spacy": saved(ents("B-C", "O", None)), "b.spacy": saved(ents(None, None, "B-D"))}
     docs, notes = read(tmp_path, files)
     assert tags(docs) == ["C", "O", "D"]
-    assert "gave way" not in notes
+    assert "were replaced" not in notes
 
 
 def test_raw_text_with_other_tokens_takes_nothing_from_entities(tmp_path):

@@ -137,7 +137,7 @@ def test_marks_with_nothing_outside_get_a_warning(caplog):
         return [Annotation(doc, "chunk").span(doc[0], "NP").doc]
 
     toy.trained("partial_chunker", docs, epochs=0)
-    assert "are on spans only" in caplog.text
+    assert "are positive-only" in caplog.text
 
 
 def tagged(nlp):

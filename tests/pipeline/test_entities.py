@@ -71,7 +71,7 @@ def test_plain_marginal_likelihood_does_not_and_says_so(caplog):
     ("objective", "n_complete", "said"),
     [
         ({}, 0, "too few marks"),
-        ({"rate": 0.2}, 0, "by the rate 0.2 (as the config says)"),
+        ({"rate": 0.2}, 0, "marking rate of 0.2 (as the config says)"),
         ({"@misc": "spacy_partial.ExpectedEntityRatio.v1"}, 40, "as in the complete passages"),
     ],
 )
@@ -81,7 +81,7 @@ def test_training_says_what_it_assumes(objective, n_complete, said, caplog):
 
     with caplog.at_level(logging.WARNING, "spacy"):
         nlp = toy.trained(FACTORY, corpus, objective=objective)
-    assert "The marks for DRUG, PERSON are on spans only" in caplog.text
+    assert "The marks for DRUG, PERSON are positive-only" in caplog.text
     assert said in caplog.text
     assert entities(nlp(TEXT)) == ENTITIES
 
@@ -192,7 +192,7 @@ def test_a_corrected_label_does_not_spread_over_the_others():
 
 
 def test_the_objective_is_for_spans():
-    with pytest.raises(InputError, match="for chunks and entities"):
+    with pytest.raises(InputError, match="for spans and relations"):
         spacy.blank("en").add_pipe(
             "partial_tagger", config={"objective": {"@misc": "spacy_partial.PositiveUnlabelled.v1"}}
         )

@@ -34,7 +34,9 @@ def merged(doc: Doc, other: Doc, notes: Notes, task_name: str | None = None) -> 
         if loss := task.merge(doc, other, asked):
             notes.count(f"Merged documents whose {loss}", origin_of(other))
     if lost := _add_layers(doc, other) + _add_extras(doc, other):
-        what = f"Merged documents whose {listing(lost)} gave way to the other file's (--no-merge)"
+        what = (
+            f"Merged documents whose {listing(lost)} were replaced by the other file's (--no-merge)"
+        )
         notes.count(what, origin_of(other))
     set_origin(doc, f"{origin_of(doc)}, merged with {origin_of(other)} (see --no-merge)")
     return doc

@@ -30,7 +30,7 @@ def name_makers(inputs: Sequence[Input], names: Sequence[str | None], reading: R
     for each, name in zip(inputs, names if any(names) else _names_of_rivals(inputs, reading)):
         if not (name or reading.source):
             continue
-        what = "Marks that keep their maker's name, in place of --by"
+        what = "Marks that keep their annotator's name, in place of --by"
         for pass_ in (p for file in each.entries for entry in file for p in entry.passes):
             reading.notes.count(what, pass_.where, len(pass_.spans) * bool(name and pass_.by))
             pass_.by, pass_.source = pass_.by or name, reading.source or pass_.source

@@ -133,7 +133,7 @@ def mark_terms(
     for doc, others, old, new in zip(docs, said, earlier, found):
         matches = longest([*old, *new])
         lost = {match[:2] for match in old} - {match[:2] for match in matches}
-        _note(notes, "Marks of an earlier list that give way to an overlapping term", doc, lost)
+        _note(notes, "Marks of an earlier list that an overlapping term replaces", doc, lost)
         if new or len(matches) < len(old):
             settled = {mark[1:3] for mark in others if _is_settled(mark)}
             annotation = Annotation(doc, task.name)
@@ -186,7 +186,7 @@ def _agreeing(
                     lost[pending[offset + doc]].add((mark.start, mark.end))
             offset += len(batch)
         for k, extents in lost.items():
-            _note(notes, "Matches that give way to a person's mark", docs[k], extents)
+            _note(notes, "Matches that a person's mark overrules", docs[k], extents)
             found[k] = [match for match in found[k] if match[:2] not in extents]
         pending = [k for k in lost if found[k]]
     return found
@@ -204,8 +204,8 @@ def describe_matches(
     counts = Counter(key for match in matches for key in {spelling(t.text) for t in match.terms})
     by_label = Counter("|".join(match.labels) or "no label" for match in matches)
     shares = listing((f"{n:,} {label}" for label, n in by_label.most_common()), 30)
-    found = f"{counted(len(first), 'term')} {'is' if len(counts) == 1 else 'are'} found"
-    lines = [f"{len(counts):,} of {found}, {counted(len(matches), 'time')}"]
+    found = f"{len(counts):,} of {counted(len(first), 'term')}"
+    lines = [f"Found {found}, {counted(len(matches), 'time')} in all"]
     lines[0] += f": {shares}." if matches else ". Check the list's columns, and --lang."
     often = max(_OFTEN, sum(map(len, docs)) / _OFTEN_TOKENS, len(matches) / _OFTEN_SHARE)
     doubts = defaultdict(list)

@@ -95,7 +95,7 @@ class TrainingData:
         return (
             f"The marks by {listing(named_makers(marks), 5)} may be wrong, so training combines "
             "them, as `spacy partial combine` does, and learns from the consensus. In other "
-            "documents, such as those of the dev set, makers who disagree take a vote."
+            "documents, such as those of the dev set, annotators who disagree take a vote."
         ) + "".join(f"\n{message}" for message in skipped.messages())
 
     def _agreed(self, reference: Doc, marks: list[Mark]) -> list[Mark]:

@@ -28,7 +28,7 @@ from .stage import Link, LinkStage, link_of, placeable
 MAX_PARTNERS = 15  # later events that an event is paired with, so that pairs grow linearly
 UNPROVEN = "unproven"  # the kind of a finding which says that the solver ran out of time
 
-NOT_VAGUE = "call a pair vague although other relations order it, and give way to those"
+NOT_VAGUE = "call a pair vague although other relations order it, and are overruled by those"
 
 
 @lru_cache(maxsize=32)

@@ -163,4 +163,7 @@ def _describe(sources: dict[str, dict[str, Any]]) -> list[str]:
         rows.append(
             [name, f"{source['marks']:,}", *("-" if x is None else f"{x:.2f}" for x in shares)]
         )
-    return [f"Estimates for {counted(len(sources), 'source')}, made with no gold:", *table(rows)]
+    return [
+        f"Estimates for {counted(len(sources), 'source')}, made without gold labels:",
+        *table(rows),
+    ]

@@ -102,19 +102,22 @@ class Report:
 
     def _caveat(self) -> list[str]:
         counts, name, findings = self.counts, self.comparison.name, self.comparison.stage.findings
-        compare = f"compare models on this corpus by {name}_merit, {100 * counts.merit:.2f}."
+        compare = (
+            f"compare models on this corpus by {name}_merit ({100 * counts.merit:.2f}), a score "
+            "that allows for missing marks."
+        )
         if self._spans_only:
             return [
-                f"  Precision and F1 cannot be judged: the marks say where {findings} are, and not "
-                "where there are none, so tagging too much costs nothing.",
+                f"  Precision and F1 cannot be measured: the marks say where {findings} are, but "
+                "not where there are none, so a wrong prediction goes unnoticed.",
                 f"  Trust the recall, and {compare} For precision, annotate some texts completely.",
             ]
         if not (self._selective and self._unjudged > counts.predicted / 100):
             return []
         low, high = counts.right / counts.predicted, 1 - counts.wrong / counts.predicted
         return [
-            f"  Precision and F1 are of the judged predictions, which are no fair sample. That of "
-            f"all lies between {100 * low:.2f} and {100 * high:.2f}.",
+            f"  Precision and F1 cover only the predictions that could be checked, which are a "
+            f"biased sample. The true precision lies between {100 * low:.2f} and {100 * high:.2f}.",
             f"  Trust the recall, and {compare}",
         ]
 
@@ -157,19 +160,19 @@ def describe(comparison: Comparison, counts: Counts, spans_only: bool) -> list[s
     if comparison.measure == "acc":
         return [
             f"{name}_acc {100 * accuracy:.2f}   ({description})",
-            f"  Judged: {counts.known:,} of {counts.variables:,} tokens ({known:.1%}).",
+            f"  Checked {counts.known:,} of {counts.variables:,} tokens ({known:.1%}).",
         ]
     scores = f"{name}_f {100 * f:.2f}   precision {100 * p:.2f}   recall {100 * r:.2f}"
     if spans_only:
         scores = f"{name}_r {100 * r:.2f}   {name}_merit {100 * counts.merit:.2f}"
     lines = [
         f"{scores}   ({description})",
-        f"  Judged: {counts.right + counts.wrong:,} of {counts.predicted:,} predictions "
-        f"({coverage:.1%}), against {counts.gold:,} that the marks require.",
+        f"  Checked {counts.right + counts.wrong:,} of {counts.predicted:,} predictions "
+        f"({coverage:.1%}). The corpus marks {counts.gold:,}.",
     ]
     if counts.known < counts.variables:
         lines.append(
-            f"  Something is known about {counts.known:,} of {counts.variables:,} "
+            f"  The marks cover {counts.known:,} of {counts.variables:,} "
             f"{stage.variables} ({known:.1%}); the prediction agrees on {accuracy:.2%} of those."
         )
     return lines

@@ -63,8 +63,11 @@ def predict(
                 )
         if html:
             write_drawings(html, pipeline, drawings, n_texts)
-    found = listing(f"{count:,} {name}" for name, count in counts.items())
-    lines = [*reading.notes.lines(), f"Found in {counted(n_texts, 'text')}: {found or 'nothing'}."]
+    found = listing(f"{count:,} for the task {name}" for name, count in counts.items())
+    lines = [
+        *reading.notes.lines(),
+        f"Predictions in {counted(n_texts, 'text')}: {found or 'none'}.",
+    ]
     if not counts:
         lines.append(f"{pipeline} has no spacy_partial component, and sets no entities or spans.")
     if n_bare and kind.needs_columns:

@@ -104,7 +104,7 @@ def test_merging_keeps_the_annotated_tokens(tmp_path):
     [doc], notes = read(tmp_path, files)
     assert [(token.text, token.tag_) for token in doc] == [("sea-dogs", "N"), ("row", "V")]
     assert doc.user_data["meta"]["id"] == 4
-    assert "gave way" not in notes
+    assert "were replaced" not in notes
 
 
 def test_merging_keeps_other_annotation_or_says_so(tmp_path):
@@ -116,9 +116,11 @@ def test_merging_keeps_other_annotation_or_says_so(tmp_path):
     [doc], notes = read(tmp_path, files)
     assert [span.text for span in (*doc.ents, *doc.spans["sc"])] == ["crew", "The crew rowed"]
     assert (doc.cats, {(t.head.i, t.tag_) for t in doc}) == ({"sea": 1}, {(2, "X")})
-    assert "gave way" not in notes
+    assert "were replaced" not in notes
     files["a.jsonl"] = records(CREW, tokens=TEXT.split(), tags=["Y"] * 6)
-    assert "whose tags gave way to the other file's (--no-merge): 1" in read(tmp_path, files)[1]
+    assert (
+        "whose tags were replaced by the other file's (--no-merge): 1" in read(tmp_path, files)[1]
+    )
 
 
 def test_complete_passes_that_disagree(tmp_path):
@@ -129,7 +131,7 @@ def test_complete_passes_that_disagree(tmp_path):
     lines = remove_contradictions(docs)
     assert "span VP on 'rowed' (9-14)" in lines[0]
     assert lines[1:] == ["Contradictions dropped: 1."]
-    assert "something is known about 5 of 6 tokens" in "\n".join(check_and_describe(docs))
+    assert "the marks cover 5 of 6 tokens" in "\n".join(check_and_describe(docs))
 
 
 def test_dropping_a_role_leaves_the_other_predicates_complete(tmp_path):

@@ -181,7 +181,7 @@ def test_a_person_beats_the_list(english):
     entries.append("Teal Pond/PLACE")
     listed, notes = marked(english, doc, entries)
     assert listed == [("wren", "BIRD"), ("heron", "BIRD")]
-    assert "give way to a person's mark: 3" in notes
+    assert "a person's mark overrules: 3" in notes
     assert person.marks[: len(before)] == before
 
 
@@ -196,7 +196,7 @@ def test_doubtful_terms(english):
     terms = terms_of("12/A", "May/A", "lead/A", "lead/B", "bird/A", "coot/A", "rook/A")
     matches = mark_terms(docs, terms, TASKS["ner"], english, Notes())
     first, *doubts = describe_matches(terms, matches, docs, english)
-    assert first == "5 of 6 terms are found, 151 times: 91 A, 60 A|B."
+    assert first == "Found 5 of 6 terms, 151 times in all: 91 A, 60 A|B."
     flagged = {"numbers": "'12'", "common": "'May'", "several": "'lead' as A|B", "often": "'bird'"}
     for doubt, term in flagged.items():
         assert any(doubt in line and term in line for line in doubts)

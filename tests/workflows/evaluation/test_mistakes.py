@@ -67,10 +67,10 @@ def test_converting_warns_of_doubtful_labels_and_unread_groups(english):
     doc, other = english("We ate and sang"), english("We sang")
     Annotation(doc, "chunk").span(doc[0], "B-NP")
     Annotation(doc, "temporal").relation(doc[1], doc[3], "before")
-    other.spans["sc"] = [Span(other, 0, 1, "NP")]
+    other.spans["phrases"] = [Span(other, 0, 1, "NP")]
     assert "B-NP look like tags" in " ".join(check_and_describe([doc]))
     assert "not those of a built-in table" in " ".join(check_and_describe([doc]))
-    assert "span groups (sc)" in " ".join(check_and_describe([other]))
+    assert "span groups (phrases)" in " ".join(check_and_describe([other]))
 
 
 def test_a_table_that_no_config_can_hold_is_refused(tmp_path):

@@ -40,7 +40,7 @@ def test_complete_marks(english):
     assert "over 30 documents" in text
     assert "Errors: 30 wrong label, 30 wrong edges, 30 missed, 30 spurious" in text
     assert "wrong label: 'Ada': predicted LOC, marked PER\n      [Ada] saw a wren" in text
-    assert "cannot be judged" not in text
+    assert "cannot be measured" not in text
     assert text.count("The document,") == 6
     assert "\n".join(result.lines(all_errors=True)).count("The document,") == 120
 
@@ -49,7 +49,7 @@ def test_marks_on_spans_only(english):
     result = report(english, spans(GOLD))
     scores, text = result.scores(), "\n".join(result.lines())
     assert text.startswith("ents_r 25.00   ents_merit 25.00   (entities)\n")
-    assert "Precision and F1 cannot be judged" in text
+    assert "Precision and F1 cannot be measured" in text
     assert scores["ents_label_BIRD_r"] == 0.5
     assert {"ents_label_BIRD_p", "ents_unseen_f", "ents_r_low"}.isdisjoint(scores)
 
