@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -115,10 +116,15 @@ class SparseModel(Model[Problem, Scores]):
 
     def score(self, problem: Problem, is_train: bool) -> tuple[Scores, Callable]:
         """The forward pass. The backward one takes the gradient, and a weight for the loss."""
-        scores, backprop_own = self._score_variables(problem, is_train)
+        return self._score_with(self._score_variables, problem, is_train)
+
+    def _score_with(
+        self, score_variables: Callable, problem: Problem, is_train: bool
+    ) -> tuple[Scores, Callable]:
+        scores, backprop_own = score_variables(problem, is_train)
         if not problem.inputs.of_tokens or not len(problem):
             return scores, backprop_own
-        tags, backprop_tags = self._score_variables(token_problem(problem), is_train)
+        tags, backprop_tags = score_variables(token_problem(problem), is_train)
         unpool = add_pooled(scores, tags, problem, self.heads)
 
         def backprop(d_scores: Scores, weight: float = 1.0) -> None:
@@ -161,5 +167,6 @@ def _forward(
     model: SparseModel, problem: Problem | list[Doc], is_train: bool
 ) -> tuple[Scores, Callable]:
     if isinstance(problem, list):  # no shared encoder has run, so only the features score
-        return SparseModel.score(model, model.problem_of(model, problem), is_train)
+        by_features = partial(SparseModel._score_variables, model)
+        return model._score_with(by_features, model.problem_of(model, problem), is_train)
     return model.score(problem, is_train)
