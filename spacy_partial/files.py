@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -83,6 +83,12 @@ def replacing_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(old, ignore_errors=True)
     finally:
         shutil.rmtree(new, ignore_errors=True)
+
+
+def refuse_overwriting(inputs: Iterable[Path], output: Path, flag: str = "--output") -> None:
+    """Commands call the one in `overwriting`, which also keeps a file of another kind."""
+    if output.exists() and any(map(output.samefile, filter(Path.exists, inputs))):
+        raise InputError(f"{output} is an input, and would be overwritten. Give another {flag}.")
 
 
 def write_bytes(path: Path, data: bytes) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .errors import InputError
+from .files import refuse_overwriting as refuse_overwriting_input
 
 _HEAD = 2**16  # bytes that show a file's kind
 _RECORD = 2**27  # bytes of a line or a JSON file; one of ours is never longer
@@ -30,12 +31,9 @@ def refuse_overwriting(
     """Call it before the work. Annotation is dear, and a slip of the shell's completion is easy."""
     if not output.exists():
         return
+    refuse_overwriting_input(inputs := list(inputs), output, flag)
     folder = output.resolve() if output.is_dir() else None
     for path in filter(Path.exists, inputs):
-        if output.samefile(path):
-            raise InputError(
-                f"{output} is an input, and would be overwritten. Give another {flag}."
-            )
         if folder and path.resolve().is_relative_to(folder):
             raise InputError(
                 f"{output} is a folder that holds the input {path}. Give another {flag}."
