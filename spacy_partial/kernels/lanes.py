@@ -1,7 +1,7 @@
-"""Eight floats as one value, for kernels. LLVM maps them to any processor's vector registers.
+"""Eight numbers as one value, for kernels. LLVM maps them to any processor's vector registers.
 
 Rows of a few dozen labels are too short for the compiler to vectorise loops over them well.
-Lanes take `+`, `-` and `*`. They are loaded from C-contiguous matrices, with no check of bounds.
+Floats take `+`, `-` and `*`. Lanes are loaded from C-contiguous matrices, with no check of bounds.
 numba's cache does not notice a change to this file: after one, delete the `.nbi` files.
 """
 
@@ -52,11 +52,16 @@ def _shuffled(builder: Any, lanes: Any, order: list[int]) -> Any:
 
 @intrinsic
 def load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        target = context.get_value_type(signature.return_type)
-        return builder.load(_address(context, builder, signature, values, target), align=4)
+    """From int16 it gives float32, which holds every such number."""
+    widens = matrix.dtype == types.int16
 
-    return _Lanes(matrix.dtype)(matrix, row, column), build
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        stored = context.get_value_type(_Lanes(matrix.dtype))
+        lanes = builder.load(_address(context, builder, signature, values, stored), align=2)
+        target = context.get_value_type(signature.return_type)
+        return builder.sitofp(lanes, target) if widens else lanes
+
+    return _Lanes(types.float32 if widens else matrix.dtype)(matrix, row, column), build
 
 
 @intrinsic
@@ -80,15 +85,29 @@ def prefetch(typing: Any, array: Any, cell: Any) -> Any:
     return types.void(array, types.intp), build
 
 
+def _spread(builder: Any, number: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(number.type, LANES), ir.Undefined)
+    return _shuffled(builder, builder.insert_element(empty, number, _INT32(0)), [0] * LANES)
+
+
 @intrinsic
 def spread(typing: Any, number: Any) -> Any:
     """The number in every lane."""
+    return _Lanes(number)(number), lambda context, builder, _, values: _spread(builder, *values)
+
+
+@intrinsic
+def matching(typing: Any, lanes: Any, key: Any, bits: Any) -> Any:
+    """Of uint64 lanes, the one that agrees with the key in these bits, or else zero."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        empty = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
-        return _shuffled(builder, builder.insert_element(empty, values[0], _INT32(0)), [0] * LANES)
+        entries, zero = values[0], values[0].type(None)
+        keys, masks = (_spread(builder, number) for number in values[1:])
+        agrees = builder.icmp_unsigned("==", builder.and_(builder.xor(entries, keys), masks), zero)
+        name = f"llvm.vector.reduce.or.v{LANES}i64"
+        return _call(builder, name, zero.type.element, builder.select(agrees, entries, zero))
 
-    return _Lanes(number)(number), build
+    return types.uint64(_Lanes(types.uint64), types.uint64, types.uint64), build
 
 
 @intrinsic

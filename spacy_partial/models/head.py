@@ -44,8 +44,10 @@ class SparseHead:
         self.table = WeightTable(n_labels, learn_rate, max_rows)
         self.transitions = WeightTable(n_labels, learn_rate, n_labels)
         if has_transitions:
-            self.transitions.add(np.arange(1, n_labels + 1, dtype=np.uint64))
-            self.transitions.squares[:] = 1.0
+            keys = np.arange(1, n_labels + 1, dtype=np.uint64)  # which nothing looks up
+            weights = np.zeros((n_labels, n_labels), dtype=np.float32)
+            squares = np.ones(n_labels, dtype=np.float32)
+            self.transitions.load({"keys": keys, "weights": weights, "squares": squares})
         # Predictions use the weights as they will be saved. A power of two scales without error.
         self.grain = float(2 ** np.floor(np.log2(learn_rate))) / _GRAINS_A_STEP
         self._said_full = False
@@ -135,7 +137,7 @@ class SparseHead:
     def from_state(cls, state: dict[str, Any], learn_rate: float, max_rows: int) -> "SparseHead":
         head = cls(state["templates"], dict(state["parts"]), False, learn_rate, max_rows)
         head.grain, table = state.get("grain", 0.0), state["table"]  # version 1 rounds nothing
-        head.table.load(unpack(table, len(head.labels), head.grain) if head.grain else table)
+        head.table.load(unpack(table, len(head.labels)) if head.grain else table, head.grain or 1.0)
         head.transitions.load(state["transitions"])
         return head
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 _LARGE = -128  # stands for the next of the weights that a byte cannot hold
-_ROWS_AT_ONCE = 4096  # or saving would take several times the table's memory
+_ROWS_AT_ONCE = 4096  # or saving and loading would take several times the table's memory
 
 
 def pack(state: dict[str, Any], grain: float) -> dict[str, Any]:
@@ -34,10 +34,18 @@ def _pack_rows(weights: np.ndarray, grain: float) -> tuple[np.ndarray, ...]:
     return kept, nonzero[kept], np.where(large, _LARGE, values).astype(np.int8), values[large]
 
 
-def unpack(packed: dict[str, Any], n_labels: int, grain: float) -> dict[str, Any]:
-    values = packed["small"].astype(np.float32)
+def unpack(packed: dict[str, Any], n_labels: int) -> dict[str, Any]:
+    """The weights are in grains, as int16 if they all fit."""
+    fits = np.abs(packed["large"]).max(initial=0) <= np.iinfo(np.int16).max
+    values = packed["small"].astype(np.int16 if fits else np.float32)
     values[packed["small"] == _LARGE] = packed["large"]
-    weights = np.zeros((len(packed["keys"]), n_labels), dtype=np.float32)
-    nonzero = np.unpackbits(packed["nonzero"], count=weights.size).view(bool)
-    weights.ravel()[np.flatnonzero(nonzero)] = values * np.float32(grain)
-    return {"keys": packed["keys"], "squares": packed["squares"], "weights": weights}
+    weights = np.zeros(len(packed["keys"]) * n_labels, dtype=values.dtype)
+    step, n_placed = 8 * _ROWS_AT_ONCE, 0
+    for start in range(0, len(packed["nonzero"]), step):
+        places = np.unpackbits(packed["nonzero"][start : start + step]).view(bool).nonzero()[0]
+        weights[8 * start :][places] = values[n_placed : n_placed + len(places)]
+        n_placed += len(places)
+    if n_placed != len(values):
+        raise IndexError("The weights and their places differ in number.")
+    shape = (len(packed["keys"]), n_labels)
+    return {"keys": packed["keys"], "squares": packed["squares"], "weights": weights.reshape(shape)}

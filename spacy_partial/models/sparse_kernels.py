@@ -1,6 +1,7 @@
 """Hashing features, finding their rows, summing the rows, and updating them.
 
-`slots` is an open-addressing table whose size is a power of two. An entry holds a key's high bits
+`slots` is a hash table with a row of eight entries for each bucket, which is one cache line. A full
+bucket spills into the next, and their number is a power of two. An entry holds a key's high bits
 and, below them, its row plus one. Saved models depend on how `hash_features` mixes.
 Weights and gradients are padded float32. Rows lie all over memory, so they are fetched ahead.
 """
@@ -8,7 +9,7 @@ Weights and gradients are padded float32. Rows lie all over memory, so they are 
 import numpy as np
 
 from ..kernels.compiled import inlined, kernel
-from ..kernels.lanes import load, prefetch, rounded, spread, store, total
+from ..kernels.lanes import load, matching, prefetch, rounded, spread, store, total
 from ..kernels.padding import LANES
 
 _ROW_BITS = np.uint64(2**26 - 1)
@@ -18,12 +19,13 @@ _MULTIPLIER, _FOLD = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 _BEYOND_CONTEXT = np.uint64(2**64 - 1)
 _TOP_BIT = np.uint64(2**63)
 _ZERO = np.float32(0.0)
-_AHEAD = 16  # keys, or rows
+_KEYS_AHEAD, _ROWS_AHEAD = 96, 16
+_VARIABLES_AT_ONCE = 64  # whose columns and keys stay in the nearest cache
 
 
 @inlined
-def _whole(lanes: np.ndarray, grain: float) -> np.ndarray:
-    return rounded(lanes) if grain else lanes
+def _whole(lanes: np.ndarray, rounds: bool) -> np.ndarray:
+    return rounded(lanes) if rounds else lanes
 
 
 @kernel
@@ -36,63 +38,94 @@ def hash_features(
     keys: np.ndarray,
 ) -> None:
     """Template `f` joins the (column, offset) pairs in `parts[limits[f]:limits[f + 1]]`."""
-    start = end = 0  # of the variable's context
-    for variable in range(len(keys)):
-        if variable == end:
-            start, end = end, end + 1
-            while end < len(keys) and not opens_context[end]:
-                end += 1
-        part = _NOTHING  # unsigned, so that numba leaves out the check for negative indices
+    reach = 0
+    for offset in parts[:, 1]:
+        reach = max(reach, abs(offset))
+    # A few variables at a time are laid out by column, so that each part is one vectorised loop.
+    window = np.empty((columns.shape[1], _VARIABLES_AT_ONCE + 2 * reach), dtype=np.uint64)
+    contexts = np.empty(window.shape[1], dtype=np.int64)
+    block = np.empty((len(seeds), _VARIABLES_AT_ONCE), dtype=np.uint64)
+    for first in range(0, len(keys), _VARIABLES_AT_ONCE):
+        context = 0
+        for k in range(window.shape[1]):
+            other = first - reach + k
+            is_real = 0 <= other < len(keys)
+            context += not is_real or other == 0 or opens_context[other]
+            contexts[k] = context
+            for column in range(columns.shape[1] if is_real else 0):
+                window[column, k] = columns[np.uint64(other), column]
         for f in range(len(seeds)):
-            key = seeds[f]
-            while part < limits[f + 1]:
-                other, column = variable + parts[part, 1], np.uint64(parts[part, 0])
-                inside = start <= other < end
-                key ^= columns[np.uint64(other), column] if inside else _BEYOND_CONTEXT
-                key *= _MULTIPLIER
-                key ^= key >> _FOLD
-                part += _ONE
-            keys[variable, f] = key | _TOP_BIT
+            for k in range(_VARIABLES_AT_ONCE):
+                block[f, k] = seeds[f]
+            for part in range(limits[f], limits[f + 1]):
+                # Unsigned, so that numba leaves out the check for negative indices.
+                source, here = np.uint64(parts[part, 0]), np.uint64(reach)
+                there = np.uint64(reach + parts[part, 1])
+                for k in range(np.uint64(_VARIABLES_AT_ONCE)):
+                    inside = contexts[there + k] == contexts[here + k]
+                    value = window[source, there + k]
+                    key = (block[f, k] ^ (value if inside else _BEYOND_CONTEXT)) * _MULTIPLIER
+                    block[f, k] = key ^ (key >> _FOLD)
+        for k in range(min(_VARIABLES_AT_ONCE, len(keys) - first)):
+            for f in range(len(seeds)):
+                keys[np.uint64(first + k), f] = block[f, k] | _TOP_BIT
+
+
+@inlined
+def _entry(slots: np.ndarray, key: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """The key's entry, or zero, and the bucket where the search ended.
+
+    All of a bucket is compared at once, since a processor cannot guess which entry will match.
+    """
+    wrap = np.uint64(len(slots) - 1)
+    bucket = key & wrap
+    while True:
+        entry = matching(load(slots, bucket, 0), key, _KEY_BITS)
+        if (entry != _NOTHING) | (slots[bucket, LANES - 1] == _NOTHING):
+            return entry, bucket
+        bucket = (bucket + _ONE) & wrap
+
+
+@inlined
+def _prefetch_bucket(slots: np.ndarray, keys: np.ndarray, k: int) -> None:
+    key = keys[np.uint64(min(k + _KEYS_AHEAD, len(keys) - 1))]
+    prefetch(slots, np.int64(key & np.uint64(len(slots) - 1)) * LANES)
 
 
 @kernel
 def find_rows(keys: np.ndarray, slots: np.ndarray, rows: np.ndarray) -> None:
     """Fill `rows`, with -1 for a key that is absent or zero. Both arrays are flat."""
-    wrap = np.uint64(len(slots) - 1)
     for k in range(len(keys)):
-        if k + _AHEAD < len(keys):
-            prefetch(slots, np.int64(keys[k + _AHEAD] & wrap))
-        slot = keys[k] & wrap
-        while slots[slot] != _NOTHING and (slots[slot] ^ keys[k]) & _KEY_BITS != _NOTHING:
-            slot = (slot + _ONE) & wrap
-        rows[k] = np.int64(slots[slot] & _ROW_BITS) - 1
+        _prefetch_bucket(slots, keys, k)
+        rows[k] = np.int64(_entry(slots, keys[k])[0] & _ROW_BITS) - 1
 
 
 @kernel
 def add_keys(keys: np.ndarray, slots: np.ndarray, row_keys: np.ndarray, n_rows: int) -> int:
     """Give each new key the next row, while `row_keys` has room. Returns the number of rows."""
-    wrap = np.uint64(len(slots) - 1)
     for k, key in enumerate(keys):
-        if k + _AHEAD < len(keys):
-            prefetch(slots, np.int64(keys[k + _AHEAD] & wrap))
-        slot = key & wrap
-        while slots[slot] != _NOTHING and (slots[slot] ^ key) & _KEY_BITS != _NOTHING:
-            slot = (slot + _ONE) & wrap
-        if slots[slot] == _NOTHING and key != _NOTHING and n_rows < len(row_keys):
-            row_keys[n_rows] = key
+        _prefetch_bucket(slots, keys, k)
+        entry, bucket = _entry(slots, key)
+        if entry == _NOTHING and key != _NOTHING and n_rows < len(row_keys):
+            row_keys[n_rows], place = key, 0
             n_rows += 1
-            slots[slot] = (key & _KEY_BITS) | np.uint64(n_rows)
+            for lane in range(LANES):
+                place += slots[bucket, lane] != _NOTHING
+            slots[bucket, place] = (key & _KEY_BITS) | np.uint64(n_rows)
     return n_rows
 
 
 @kernel
-def sum_rows(rows: np.ndarray, weights: np.ndarray, grain: float, scores: np.ndarray) -> None:
-    """Unless `grain` is zero, each weight is first rounded to a multiple of it.
+def sum_rows(
+    rows: np.ndarray, weights: np.ndarray, unit: float, rounds: bool, scores: np.ndarray
+) -> None:
+    """If it `rounds`, each weight is first rounded to a multiple of `unit`. Otherwise the weights
+    are in that unit already.
 
     Three blocks are summed at once, so that none waits. An absent row is row 0 times zero.
     """
-    width, unit = weights.shape[1], grain if grain else 1.0
-    sums, per_unit = np.empty((1, width), dtype=np.float32), np.float32(1 / unit)
+    width, per_unit = weights.shape[1], np.float32(1 / unit if rounds else 1)
+    sums = np.empty((1, width), dtype=np.float32)
     for variable in range(len(rows)):
         later = min(variable + 2, len(rows) - 1)
         for first in range(0, width, 3 * LANES):
@@ -103,9 +136,9 @@ def sum_rows(rows: np.ndarray, weights: np.ndarray, grain: float, scores: np.nda
                 prefetch(weights, max(rows[later, f], 0) * width + third)
                 row = max(rows[variable, f], 0)
                 factor = spread(per_unit * np.float32(rows[variable, f] >= 0))
-                a = a + _whole(load(weights, row, first) * factor, grain)
-                b = b + _whole(load(weights, row, second) * factor, grain)
-                c = c + _whole(load(weights, row, third) * factor, grain)
+                a = a + _whole(load(weights, row, first) * factor, rounds)
+                b = b + _whole(load(weights, row, second) * factor, rounds)
+                c = c + _whole(load(weights, row, third) * factor, rounds)
             store(sums, 0, first, a)
             store(sums, 0, second, b)
             store(sums, 0, third, c)
@@ -178,7 +211,7 @@ def adagrad(
 ) -> None:
     """One step on each touched row, with one sum of squared gradients for the row."""
     for place, row in enumerate(touched):
-        later = touched[min(place + _AHEAD, len(touched) - 1)]
+        later = touched[min(place + _ROWS_AHEAD, len(touched) - 1)]
         for at in range(0, weights.shape[1], 2 * LANES):  # a cache line
             prefetch(weights, later * weights.shape[1] + at)
         prefetch(squares, later)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels.padding import padded, padded_zeros
+from ..kernels.padding import LANES, padded, padded_zeros
 
 _INITIAL_SQUARES = 0.01  # keeps a row's first step small when its gradient is
 _FEWEST_ROWS = 4096
@@ -14,13 +14,16 @@ MAX_ROWS = 2**26 - 2  # what a slot can address
 class WeightTable:
     """Rows are found by the feature's whole hash, so features do not share weights, and an unseen
     feature adds nothing. The table grows as needed, up to `max_rows`. Gradients are padded.
+
+    Loaded weights stay whole numbers of a grain until something may change them. So they load
+    sooner, and prediction reads half the memory.
     """
 
     def __init__(self, n_labels: int, learn_rate: float, max_rows: int) -> None:
         self.n_labels, self.learn_rate, self.max_rows = n_labels, learn_rate, max_rows
         self.n_rows = 0
         self.keys = np.zeros(0, dtype=np.uint64)
-        self._cells = padded_zeros(0, n_labels, np.float32)
+        self._stored, self._unit = padded_zeros(0, n_labels, np.float32), 1.0
         self.squares = np.zeros(0, dtype=np.float32)
         self._slots: np.ndarray | None = None  # built on first use: loading needs no kernel
         self._places = np.zeros(0, dtype=np.int32)
@@ -31,6 +34,13 @@ class WeightTable:
         self._n_steps = 0
         self._lag = padded_zeros(0, n_labels, np.float32)
         self._mean: np.ndarray | None = None
+
+    @property
+    def _cells(self) -> np.ndarray:
+        if self._unit != 1.0 or self._stored.dtype != np.float32:
+            cells = padded(self._stored, dtype=np.float32)
+            self._stored, self._unit = np.multiply(cells, np.float32(self._unit), out=cells), 1.0
+        return self._stored
 
     @property
     def weights(self) -> np.ndarray:
@@ -54,7 +64,13 @@ class WeightTable:
         if not self.n_rows:
             return np.zeros((len(keys), self.n_labels))
         scores = np.empty((len(keys), self.n_labels))
-        sum_rows(self.rows(keys), self._final_cells() if final else self._cells, grain, scores)
+        if final:
+            self.settle()
+        if self._stored.dtype == np.int16 and grain == self._unit:
+            sum_rows(self.rows(keys), self._stored, grain, False, scores)
+        else:
+            cells = self._final_cells() if final else self._cells
+            sum_rows(self.rows(keys), cells, grain or 1.0, bool(grain), scores)
         return scores
 
     def add(self, keys: np.ndarray) -> None:
@@ -107,9 +123,10 @@ class WeightTable:
             "squares": self.squares[used],
         }
 
-    def load(self, state: dict[str, Any]) -> None:
+    def load(self, state: dict[str, Any], unit: float = 1.0) -> None:
+        """The state's weights are multiples of `unit`, as float32 or int16."""
         self.keys, self.squares = state["keys"].copy(), state["squares"].copy()
-        self._cells = padded(state["weights"], dtype=np.float32)
+        self._stored, self._unit = padded(state["weights"], dtype=state["weights"].dtype), unit
         self.n_rows = len(self.keys)
         self.max_rows = max(self.max_rows, self.n_rows)
         self._places = np.zeros(self.n_rows, dtype=np.int32)
@@ -139,7 +156,8 @@ class WeightTable:
         return larger
 
     def _reserve(self, capacity: int) -> None:
-        for name in ("keys", "_cells", "squares", "_places", "_decay_paid"):
+        self._stored = self._grown(self._cells, capacity)
+        for name in ("keys", "squares", "_places", "_decay_paid"):
             setattr(self, name, self._grown(getattr(self, name), capacity))
         self.squares[self.n_rows :] = _INITIAL_SQUARES
         self._slots = None
@@ -148,7 +166,8 @@ class WeightTable:
         from .sparse_kernels import add_keys
 
         if self._slots is None:
-            slots = np.zeros(2 << len(self.keys).bit_length(), dtype=np.uint64)
+            n_buckets = 2 << (len(self.keys) // LANES).bit_length()  # at most half full
+            slots = padded_zeros(n_buckets, LANES, np.uint64)
             add_keys(self.keys[: self.n_rows], slots, self.keys, 0)
             self._slots = slots
         return self._slots

@@ -124,6 +124,13 @@ def test_a_growing_table_keeps_its_rows_and_stops_at_max_rows():
     assert table.weights.ravel().tolist() == list(range(1, 501))
 
 
+def test_keys_of_one_bucket_spill_into_the_next_and_round_the_end():
+    keys = np.arange(2**37, 2**37 + 60, dtype=np.uint64) << np.uint64(26) | np.uint64(2**26 - 1)
+    table = WeightTable(1, RATE, max_rows=500)
+    table.add(np.repeat(keys[:40], 2))
+    assert table.rows(np.append(keys, np.uint64(0))).tolist() == [*range(40), *[-1] * 21]
+
+
 def test_a_full_table_warns_once(caplog):
     for max_rows, n_warnings in [(1000, 0), (5, 1)]:
         model = SparseModel(["lower[0]", "lower[-1]"], RATE, max_rows)
@@ -145,7 +152,8 @@ def test_a_loaded_model_learns_on_as_the_original_does():
     assert loss(loaded, batch) == pytest.approx(loss(learner, batch), rel=1e-3)
 
 
-def test_saving_changes_no_score_and_leaves_out_rows_that_add_nothing(monkeypatch):
+@pytest.mark.parametrize(("spread", "dtype"), [(10, np.int16), (1000, np.float32)])
+def test_saving_changes_no_score_and_leaves_out_rows_that_add_nothing(monkeypatch, spread, dtype):
     monkeypatch.setattr("spacy_partial.models.packing._ROWS_AT_ONCE", 70)
     rng, chain = np.random.default_rng(0), Chain("ABCDEFGHIJK")
     model, loaded = (SparseModel(["lower"], RATE, 1000) for _ in range(2))
@@ -153,13 +161,17 @@ def test_saving_changes_no_score_and_leaves_out_rows_that_add_nothing(monkeypatc
     head, words = model.heads["toy"], np.arange(1, 300, dtype=np.uint64)[:, None]
     batch = lone_words(chain, words)
     head.table.add(head.features.keys(batch.inputs))
-    weights = rng.normal(size=(300, 11)) * np.repeat([1e-5, 0.01, 1000], 100)[:, None]
+    weights = rng.normal(size=(300, 11)) * np.repeat([1e-5, 0.01, spread], 100)[:, None]
     weights[100, :4] = np.array([-128, -127, 127, 128]) * head.grain
     head.table.weights[:300] = weights
     loaded.from_bytes(model.to_bytes())
     assert loaded.heads["toy"].table.n_rows == 200
     assert np.array_equal(loaded.predict(batch).labels, model.predict(batch).labels)
     assert model.predict(batch).labels == pytest.approx(weights[1:], abs=head.grain)
+    assert loaded.heads["toy"].table._stored.dtype == dtype
+    # Training widens the weights, and changes none by that.
+    assert np.array_equal(loaded.begin_update(batch)[0].labels, model.predict(batch).labels)
+    assert np.array_equal(loaded.predict(batch).labels, model.predict(batch).labels)
 
 
 def test_word_dropout_hides_all_that_gives_a_word_away_at_once():
@@ -174,6 +186,28 @@ def test_word_dropout_hides_all_that_gives_a_word_away_at_once():
     assert sums.tolist() == [63 - 2 - 4 - 8, 63 - 2 - 4, 63]
     assert counts / 2000 == pytest.approx([0.2, 0.2, 0.6], abs=0.03)
     assert set(model.predict(batch).labels[:, 0]) == {63}
+
+
+@pytest.mark.parametrize("size", [0, 1, 64, 150])
+def test_keys_are_those_of_one_variable_and_template_at_a_time(size):
+    rng = np.random.default_rng(size)
+    hasher = FeatureHasher(["lower", "shape[-2]+lower[1]", "lower[70]", "shape[-99]+shape"])
+    parts = [[], [(0, 0)], [(1, -2), (0, 1)], [(0, 70)], [(1, -99), (1, 0)]]
+    columns, opens = rng.integers(2**64, size=(size, 2), dtype=np.uint64), np.zeros(size, bool)
+    opens[5:30:4] = True
+    contexts = dict(enumerate(opens.cumsum()))
+
+    def key(variable, template):
+        key = int(hasher._seeds[template])
+        for column, offset in parts[template]:
+            inside = contexts.get(variable + offset) == contexts[variable]
+            key ^= int(columns[variable + offset, column]) if inside else 2**64 - 1
+            key = key * 0x9E3779B97F4A7C15 % 2**64
+            key ^= key >> 32
+        return key | 2**63
+
+    expected = [[key(variable, template) for template in range(5)] for variable in range(size)]
+    assert hasher.keys(Inputs(columns, opens)).tolist() == expected
 
 
 def test_features_do_not_look_into_another_context():

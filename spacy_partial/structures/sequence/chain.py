@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError
-from ...kernels.padding import LANES, padded, padded_zeros
+from ...kernels.padding import padded_zeros
 from ..base import (
     Allowed,
     Decoding,
@@ -18,6 +18,7 @@ from ..base import (
     checked_scores,
     require_feasible,
 )
+from .blocks import Blocks
 from .lattice import Lattice, build_lattice
 
 _NO_PATH = np.zeros(0, dtype=np.int64)
@@ -65,7 +66,7 @@ class Chain(Structure):
         self.last = np.full(n_labels, last, dtype=bool)
         self.opens = np.full(n_labels, opens, dtype=bool)
         self._edges = np.where([self.first, self.last], 0.0, -np.inf)
-        self._sources, self._targets = _by_block(self.legal), _by_block(self.legal.T)
+        self._sources, self._targets = Blocks(self.legal), Blocks(self.legal.T)
 
     @classmethod
     def from_tags(cls, tags: Iterable[str]) -> "Chain":
@@ -150,7 +151,7 @@ class Chain(Structure):
 
         path, totals = np.zeros(len(values), dtype=np.int64), np.zeros(len(allowed.lengths))
         problem = (values, allowed.mask, allowed.starts, self._edges)
-        onward = (padded(transitions, -np.inf), *self._sources)
+        onward = self._sources.pack(transitions, -np.inf)
         chain_kernels.viterbi(*problem, *onward, self._scratch(allowed), path, totals)
         for unit in allowed.rules:
             swept = self._sweep(values, transitions, allowed, unit, maximise=True)
@@ -174,16 +175,16 @@ class Chain(Structure):
         in_range = (factors[finite] >= chain_kernels.SMALLEST_FACTOR).all()
         exact = in_range | (allowed.lengths == 0)
         exact[list(allowed.rules)] = False
-        log_z, pairs = np.zeros(len(exact)), padded_zeros(*factors.shape)
+        log_z, pairs = np.zeros(len(exact)), self._sources.zeros()
         marginals = np.zeros((len(path), 1) if len(path) else values.shape)
         chain_kernels.forward_backward(
             *(values, allowed.mask, allowed.starts, self._edges),
-            *(padded(factors), *self._sources, padded(factors.T), *self._targets),
+            *(factors, *self._sources.pack(factors), *self._targets.pack(factors.T)),
             *(self._scratch(allowed), self._scratch(allowed), path, self.opens),
             *(exact, log_z, marginals, pairs),
         )
         log_z += top * np.maximum(allowed.lengths - 1, 0)
-        counts = pairs[:, : len(factors)] * factors
+        counts = self._sources.unpack(pairs) * factors
         return Sums(log_z, Scores(marginals, counts)), np.flatnonzero(~exact)
 
     def _sweep(
@@ -220,10 +221,3 @@ class Chain(Structure):
 @lru_cache(maxsize=256)
 def _lattice(chain: Chain, length: int, rules: tuple[Rule, ...]) -> Lattice:
     return build_lattice(np.vstack([chain.legal, chain.first]), length, rules)
-
-
-def _by_block(legal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that are legal somewhere in each block of columns, end to end, and their limits."""
-    used = padded(legal, dtype=bool).reshape(len(legal), -1, LANES).sum(axis=2).T > 0
-    # Unsigned, so that numba leaves out the check for negative indices.
-    return used.nonzero()[1].astype(np.uint64), np.cumsum([0, *used.sum(axis=1)]).astype(np.uint64)

@@ -1,7 +1,7 @@
 """Viterbi and scaled forward-backward over a batch of chains that have masks but no rules.
 
-Labels are handled in blocks of `LANES`. Only `sources[limits[b]:limits[b + 1]]` may precede a
-label of block `b`, which skips most of a BILUO table. Transitions and scratch space are padded.
+Labels are handled in blocks of `LANES`, and transitions are packed as `blocks.py` describes, which
+skips most of a BILUO table. Scratch space is padded.
 `edges` has a row for the first variable, and one for the last: 0 if a label may stand there, and
 otherwise -inf.
 """
@@ -31,6 +31,8 @@ from ...kernels.padding import LANES
 SMALLEST_FACTOR = 1e-50
 _SMALLEST_FORWARD = 1e-200
 _SMALLEST_EXPONENT = math.log(SMALLEST_FACTOR)
+_SMALLEST_SCALE = 1e-150  # so that the product of two is a float
+_1, _2, _3, _4 = np.arange(1, 5, dtype=np.uint64)  # signed indices need a check for negatives
 _LN_2 = math.log(2)
 _SERIES = tuple(_LN_2**k / math.factorial(k) for k in range(12, -1, -1))  # of 2 ** x, to 2e-16
 
@@ -63,6 +65,27 @@ def _copy_allowed(
         to[length - 1, j] += edges[1, j]
 
 
+@inlined
+def _best_before(
+    best: np.ndarray,
+    t: int,
+    transitions: np.ndarray,
+    sources: np.ndarray,
+    limits: np.ndarray,
+    block: int,
+) -> np.ndarray:
+    """`_product`, with maxima for sums and sums for products."""
+    a = b = c = d = spread(-np.inf)
+    k, row = limits[block], np.uint64(t)
+    while k < limits[block + 1]:
+        a = larger(spread(best[row, sources[k]]) + load(transitions, k, 0), a)
+        b = larger(spread(best[row, sources[k + _1]]) + load(transitions, k, LANES), b)
+        c = larger(spread(best[row, sources[k + _2]]) + load(transitions, k, 2 * LANES), c)
+        d = larger(spread(best[row, sources[k + _3]]) + load(transitions, k, 3 * LANES), d)
+        k += _4
+    return larger(larger(a, b), larger(c, d))
+
+
 @kernel
 def viterbi(
     scores: np.ndarray,
@@ -84,20 +107,20 @@ def viterbi(
             continue
         _copy_allowed(scores, mask, start, length, edges, best)
         for t in range(1, length):
-            before = np.uint64(t - 1)
             for block in range(len(limits) - 1):
-                at, tops = block * LANES, spread(-np.inf)
-                for k in range(limits[block], limits[block + 1]):
-                    i = sources[k]
-                    tops = larger(spread(best[before, i]) + load(transitions, i, at), tops)
-                store(best, t, at, load(best, t, at) + tops)
-        following = int(np.argmax(best[length - 1]))
+                tops = _best_before(best, t - 1, transitions, sources, limits, block)
+                store(best, t, block * LANES, load(best, t, block * LANES) + tops)
+        following = 0  # loading a kernel that calls `np.argmax` would import SciPy
+        for label in range(scores.shape[1]):
+            if best[length - 1, label] > best[length - 1, following]:
+                following = label
         path[start + length - 1], totals[unit] = following, best[length - 1, following]
         # Finding the argmax again on the way back is cheaper than storing backpointers.
         for t in range(length - 2, -1, -1):
-            top, choice, block = -np.inf, 0, following // LANES
+            top, choice = -np.inf, 0
+            block, lane = following // LANES, np.uint64(following % LANES)
             for k in range(limits[block], limits[block + 1]):
-                through = best[t, sources[k]] + transitions[sources[k], following]
+                through = best[np.uint64(t), sources[k]] + transitions[k, lane]
                 if through > top:
                     top, choice = through, int(np.int64(sources[k]))
             path[start + t] = following = choice
@@ -112,12 +135,38 @@ def _product(
     limits: np.ndarray,
     block: int,
 ) -> np.ndarray:
-    """One block of `vectors[row] @ matrix`."""
-    sums = spread(0.0)
-    for k in range(limits[block], limits[block + 1]):
-        i = sources[k]
-        sums = sums + spread(vectors[np.uint64(row), i]) * load(matrix, i, block * LANES)
-    return sums
+    """One block of `vectors[row] @ matrix`, in four sums, so that none waits."""
+    a = b = c = d = spread(0.0)
+    k, at = limits[block], np.uint64(row)
+    while k < limits[block + 1]:
+        a = a + spread(vectors[at, sources[k]]) * load(matrix, k, 0)
+        b = b + spread(vectors[at, sources[k + _1]]) * load(matrix, k, LANES)
+        c = c + spread(vectors[at, sources[k + _2]]) * load(matrix, k, 2 * LANES)
+        d = d + spread(vectors[at, sources[k + _3]]) * load(matrix, k, 3 * LANES)
+        k += _4
+    return (a + b) + (c + d)
+
+
+@inlined
+def _exponentiate(length: int, emissions: np.ndarray) -> float:
+    """Turn scores into factors of up to 1. Returns the log of what that took out, or else NaN."""
+    zero, never, taken_out = spread(0.0), spread(-np.inf), 0.0
+    for t in range(length):
+        tops, lows = never, spread(np.inf)
+        for at in range(0, emissions.shape[1], LANES):
+            scores = load(emissions, t, at)
+            tops, lows = larger(scores, tops), smaller(if_above(scores, never, scores, lows), lows)
+        top = largest(tops)
+        if top == -np.inf or smallest(lows) - top < _SMALLEST_EXPONENT:
+            return np.nan
+        taken_out += top
+        for at in range(0, emissions.shape[1], LANES):
+            scores, emitted = load(emissions, t, at), zero
+            if any_above(scores, never):
+                emitted = _exp(larger(scores - spread(top), spread(_SMALLEST_EXPONENT)))
+                emitted = if_above(scores, never, emitted, zero)
+            store(emissions, t, at, emitted)
+    return taken_out
 
 
 @kernel
@@ -130,39 +179,32 @@ def _forward(
     forward: np.ndarray,
 ) -> float:
     """Turn the scores in `emissions` into scaled factors. Returns log Z, or NaN if mass is lost."""
-    zero, one, never = spread(0.0), spread(1.0), spread(-np.inf)
-    log_z, width = 0.0, forward.shape[1]
+    zero, one = spread(0.0), spread(1.0)
+    log_z, mass = _exponentiate(length, emissions), 1.0
+    if np.isnan(log_z):
+        return np.nan
     for t in range(length):
-        tops, lows = never, spread(np.inf)
+        sums = zero
         for block in range(len(limits) - 1):
             at, reached = block * LANES, one
-            if t and any_above(load(emissions, t, at), never):  # known labels rule most blocks out
+            emitted = load(emissions, t, at)
+            if t and any_above(emitted, zero):  # known labels rule most blocks out
                 reached = _product(forward, t - 1, factors, sources, limits, block)
-            scores = if_above(reached, zero, load(emissions, t, at), never)
-            tops, lows = larger(scores, tops), smaller(if_above(scores, never, scores, lows), lows)
-            store(forward, t, at, reached)
-            store(emissions, t, at, scores)
-        top, sums = largest(tops), zero
-        if top == -np.inf or smallest(lows) - top < _SMALLEST_EXPONENT:
-            return np.nan
-        for at in range(0, width, LANES):
-            scores, emitted = load(emissions, t, at), zero
-            if any_above(scores, never):
-                emitted = _exp(larger(scores - spread(top), spread(_SMALLEST_EXPONENT)))
-                emitted = if_above(scores, never, emitted, zero)
-            sums = sums + emitted * load(forward, t, at)
-            store(emissions, t, at, emitted)
+            sums = sums + emitted * reached
+            store(forward, t, at, emitted * reached)
+            store(emissions, t, at, if_above(reached, zero, emitted, zero))
         scale, lows = total(sums), one
-        log_z += top + np.log(scale)
-        for at in range(0, width, LANES):
-            emitted = load(emissions, t, at) * spread(1.0 / scale)
-            shares = emitted * load(forward, t, at)
+        for at in range(0, forward.shape[1], LANES):
+            shares = load(forward, t, at) * spread(1.0 / scale)
             lows = smaller(if_above(shares, zero, shares, one), lows)
-            store(emissions, t, at, emitted)
+            store(emissions, t, at, load(emissions, t, at) * spread(1.0 / scale))
             store(forward, t, at, shares)
-        if smallest(lows) < _SMALLEST_FORWARD:
+        if scale < _SMALLEST_SCALE or any_above(spread(_SMALLEST_FORWARD), lows):
             return np.nan
-    return log_z
+        mass *= scale
+        if not _SMALLEST_SCALE < mass < 1 / _SMALLEST_SCALE:
+            log_z, mass = log_z + np.log(mass), 1.0
+    return log_z + np.log(mass)
 
 
 @kernel
@@ -172,6 +214,7 @@ def forward_backward(
     starts: np.ndarray,
     edges: np.ndarray,
     factors: np.ndarray,
+    packed: np.ndarray,
     sources: np.ndarray,
     limits: np.ndarray,
     transposed: np.ndarray,
@@ -188,9 +231,10 @@ def forward_backward(
 ) -> None:
     """Sum over the units flagged in `exact`, and clear the flag where scaling would lose mass.
 
-    `factors` are exponentiated transitions; `onward` and `forward` are scratch space. With an
-    empty `path`, `pairs * factors` gains the expected transition counts. With a path, `marginals`
-    has one column, for the probability of the path's run so far.
+    `factors` are exponentiated transitions, which `packed` and `transposed` hold too. `onward` and
+    `forward` are scratch space. With an empty `path`, `pairs * packed` gains the expected
+    transition counts. With a path, `marginals` has one column, for the probability of the path's
+    run so far.
     """
     zero, one = spread(0.0), spread(1.0)
     for unit in range(len(starts) - 1):
@@ -199,7 +243,7 @@ def forward_backward(
         if length == 0 or not exact[unit]:
             continue
         _copy_allowed(scores, mask, start, length, edges, onward)
-        log_z[unit] = _forward(length, factors, sources, limits, onward, forward)
+        log_z[unit] = _forward(length, packed, sources, limits, onward, forward)
         if np.isnan(log_z[unit]):
             exact[unit] = False
             continue
@@ -220,9 +264,8 @@ def forward_backward(
                 if not any_above(ahead, zero):
                     continue
                 for k in range(limits[block], limits[block + 1]):
-                    i = sources[k]
-                    count = spread(forward[np.uint64(t), i]) * ahead
-                    store(pairs, i, at, load(pairs, i, at) + count)
+                    count = spread(forward[np.uint64(t), sources[k]]) * ahead
+                    store(pairs, k, 0, load(pairs, k, 0) + count)
             for block in range(len(limits) - 1):
                 at = block * LANES
                 if not any_above(load(forward, t, at), zero):
