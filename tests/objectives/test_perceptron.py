@@ -47,7 +47,10 @@ def test_subgradient(case, local):
 def test_the_loss_is_the_gap_between_two_best_structures(case):
     def best(scores, allowed):
         return sum(
-            max(total_score(scores, allowed, unit, y) for y in enumerate_unit(case, allowed, unit))
+            max(
+                total_score(case, scores, allowed, unit, y)
+                for y in enumerate_unit(case, allowed, unit)
+            )
             for unit in range(len(allowed.lengths))
         )
 

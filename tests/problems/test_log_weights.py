@@ -49,7 +49,9 @@ def units(allowed):
 
 def best_by_listing(case, scores, allowed):
     return [
-        max(enumerate_unit(case, allowed, u), key=lambda y: total_score(scores, allowed, u, y))
+        max(
+            enumerate_unit(case, allowed, u), key=lambda y: total_score(case, scores, allowed, u, y)
+        )
         for u in units(allowed)
     ]
 
