@@ -162,10 +162,11 @@ def offsets_in(item: dict[str, Any]) -> tuple[Any, Any] | None:
         for name in (START, END, _BOTH)
     )
     if start is None and isinstance(both, list):
-        return (both[0], both[1]) if list(map(type, both)) == [int, int] else None
+        is_two = len(both) == 2 and all(_WHOLE.fullmatch(str(each)) for each in both)
+        return (both[0], both[1]) if is_two else None
     start = item.get("offset") if start is None and "length" in item else start
-    if end is None and type(start) is int and type(item.get("length")) is int:
-        end = start + item["length"]
+    if end is None and all(_WHOLE.fullmatch(str(each)) for each in (start, item.get("length"))):
+        end = expect(start, int, "a span's start") + expect(item["length"], int, "length")
     return None if start is None else (start, end)
 
 

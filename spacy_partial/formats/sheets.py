@@ -334,8 +334,9 @@ def _sheets(path: Path, n_rows: int | None = None, strip: bool = True) -> list[_
     except (InputError, PermissionError):
         raise
     except Exception as error:  # openpyxl passes on whatever a damaged part causes
+        cause = error.__cause__ or error  # such as an XML entity, which is never expanded
         raise InputError(
-            f"{path} is not an xlsx workbook, or is damaged or has a password ({error}). Save it "
+            f"{path} is not an xlsx workbook, or is damaged or has a password ({cause}). Save it "
             "again as .xlsx or as CSV."
         ) from None
     return sheets

@@ -1,3 +1,6 @@
+import io
+import zipfile
+
 import openpyxl
 import pytest
 from formats.helpers import marked, read
@@ -117,6 +120,20 @@ def test_offsets_beside_sentences(tmp_path):
 def test_entities_that_cannot_be_placed(tmp_path, cells, message):
     with pytest.raises(InputError, match=f"a.csv:2: .*{message}"):
         read(tmp_path, {"a.csv": f"text,entities,labels\nAda met Bo,{cells}\n"}, task="ner")
+
+
+def test_an_entity_in_a_workbook_is_not_expanded(tmp_path):
+    plain, changed = io.BytesIO(), io.BytesIO()
+    book = openpyxl.Workbook()
+    book.active.append(["Ada"])
+    book.save(plain)
+    with zipfile.ZipFile(plain) as old, zipfile.ZipFile(changed, "w") as new:
+        for name in old.namelist():
+            data = old.read(name)
+            definition = b'<!DOCTYPE a [<!ENTITY x "Bo">]>' * (b">Ada<" in data)
+            new.writestr(name, definition + data.replace(b">Ada<", b">&x;<"))
+    with pytest.raises(InputError, match="EntitiesForbidden"):
+        read(tmp_path, {"a.xlsx": changed.getvalue()})
 
 
 def test_entities_are_read_only_for_a_task_of_spans(tmp_path):

@@ -17,7 +17,7 @@ from ...errors import InputError, quote
 from ...registry import get_task
 from ..base import Reading, check_length, from_file, located
 from .columns import UNKNOWN, Row, Sentence, double_spaced, for_each_annotator, read_sentences
-from .schemes import OUTSIDE, respelt
+from .schemes import OUTSIDE, folded, respelt
 from .tagging import Tagged, tagged_docs
 
 Tags = tuple[str, ...]  # the tags that a token may have; empty if it is unknown
@@ -122,16 +122,16 @@ def _row_tags(row: Row, path: Path, reading: Reading) -> Tags:
 
 
 def _with_one_case(tags: list[list[Tags]], path: Path, reading: Reading) -> list[list[Tags]]:
-    """Spell labels that differ only in case as the file most often does."""
+    """Spell a label that is typed in several ways as the file most often does."""
     counts = Counter(tag[2:] for sentence in tags for token in sentence for tag in token)
-    usual = {label.lower(): label for label, _ in reversed(counts.most_common())}
+    usual = {folded(label): label for label, _ in reversed(counts.most_common())}
     if len(usual) == len(counts):
         return tags
     for label in counts:
-        if label != usual[label.lower()]:
-            reading.notes.say(f"{path}: the label {label} is read as {usual[label.lower()]}.")
+        if label != usual[folded(label)]:
+            reading.notes.say(f"{path}: the label {label} is read as {usual[folded(label)]}.")
     return [
-        [tuple(sorted({tag[:2] + usual[tag[2:].lower()] for tag in token})) for token in sentence]
+        [tuple(sorted({tag[:2] + usual[folded(tag[2:])] for tag in token})) for token in sentence]
         for sentence in tags
     ]
 

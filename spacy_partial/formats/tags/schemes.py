@@ -26,7 +26,7 @@ def mostly_outside(labels: Sequence[object]) -> bool:
 def respelt(sentences: list[Sentence], path: Path, reading: Reading) -> list[Sentence]:
     """With BIO tags, if the file has a way of its own and keeps to it."""
     rows = [row for sentence in sentences for row in sentence.rows]
-    counts = Counter(_folded(row.label) for row in rows if row.label not in UNKNOWN)
+    counts = Counter(folded(row.label) for row in rows if row.label not in UNKNOWN)
     outside = next((word for word in OUTSIDE if word in counts), "o")
     labels = {member.strip() for label in counts.keys() - {outside} for member in label.split("|")}
     prefixed = {label for label in labels if _PREFIXED.fullmatch(label)}
@@ -53,7 +53,7 @@ def respelt(sentences: list[Sentence], path: Path, reading: Reading) -> list[Sen
         )
 
     def tag(label: str, before: str) -> str:
-        if _folded(label) == outside:
+        if folded(label) == outside:
             return "O"
         if has_suffixes and (parts := _SUFFIXED.fullmatch(label)):
             return f"{parts[2]}-{parts[1]}"
@@ -62,7 +62,7 @@ def respelt(sentences: list[Sentence], path: Path, reading: Reading) -> list[Sen
         sure = before not in UNKNOWN and "|" not in before
         tags = []
         for name in map(str.strip, label.split("|")):
-            prefixes = "BI" if not sure else "I" if name.lower() == before.lower() else "B"
+            prefixes = "BI" if not sure else "I" if folded(name) == folded(before) else "B"
             tags += ["O"] if name.lower() == outside else [f"{p}-{name}" for p in prefixes]
         return "|".join(tags)
 
@@ -74,14 +74,15 @@ def respelt(sentences: list[Sentence], path: Path, reading: Reading) -> list[Sen
 
 
 @lru_cache(maxsize=4096)
-def _folded(label: str) -> str:
+def folded(label: str) -> str:
+    """The same for all the ways in which people type one label."""
     return normalize("NFKC", label).lower().rstrip(".") or label
 
 
 def _refuse_header(rows: list[Row], counts: Counter[str], path: Path) -> None:
     """Any word would pass for a plain label."""
     first, *rest = rows
-    if counts[_folded(first.label)] == 1 and not first.label.isupper():
+    if counts[folded(first.label)] == 1 and not first.label.isupper():
         spans = [row.label for row in rest if row.label.lower() not in (*OUTSIDE, *UNKNOWN)]
         if spans and all(map(str.isupper, spans)):
             raise InputError(

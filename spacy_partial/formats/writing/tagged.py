@@ -19,6 +19,7 @@ from .plain import Labelled, Plain, is_likely
 Tags = tuple[str, ...]  # the BILUO tags that a token may have; empty if it is unknown
 
 _OPEN = {"B": "BU", "I": "IL"}  # in a mark, B and I do not say whether the span goes on
+_BREAKS = {*",\t\r\n"}
 _AS_BIO = {"U": "B", "L": "I"}
 
 
@@ -146,10 +147,11 @@ def _sentences(plain: Plain, columns: list[list[Tags]], as_bio: bool) -> Iterato
         word, previous = " ".join(plain.text[start:end].split()), end
         if tab_cells(word) != [word]:  # it would pass for a spreadsheet's quoted cell
             word = '"' + word.replace('"', '""') + '"'
-        for tag in (tag for cell in cells for tag in cell if tag[1:2] == "-" and "," in tag):
+        for tag in (tag for cell in cells for tag in cell if tag[1:2] == "-" and _BREAKS & {*tag}):
             raise InputError(
                 f"{describe_document(plain.doc)} has the label {quote(tag[2:])}, and in columns a "
-                "comma makes a set. Rename the label, or choose another --format."
+                "comma makes a set, and a tab or a line break ends a cell. Rename the label, or "
+                "choose another --format."
             )
         shown = ("|".join(_bio(cell) if as_bio else cell) or "_" for cell in cells)
         rows += "\t".join([word, *shown]) + "\n"

@@ -55,8 +55,8 @@ def one(tmp_path, content, name="a.json", **options):
             ("pairs", {"text": TEXT, "entities": [span]}, "Oslo/LOC")
             for span in [
                 {"startOffset": 14, "endOffset": 18, "label": "LOC"},
-                {"name": "Oslo", "span": [14, 18], "type": "LOC"},
-                {"offset": 14, "length": 4, "category": "LOC"},
+                {"name": "Oslo", "span": [14.0, "18"], "type": "LOC"},
+                {"offset": 14, "length": 4.0, "category": "LOC"},
                 {"start": 14, "end": 18, "entity": "Oslo", "tag": "LOC"},
                 {"start": 14, "end": 17, "text": "Oslo", "label": "LOC"},
             ]
@@ -88,6 +88,14 @@ def test_each_shape_is_recognised_and_read(tmp_path, format, content, expected):
     found, notes = one(tmp_path, content)
     assert found == expected
     assert f"recognised as --format {format}" in notes
+
+
+@pytest.mark.parametrize("typed", ["per", "PER.", "\uff30\uff25\uff32"])
+def test_a_label_typed_another_way(tmp_path, typed):
+    record = {"tokens": [*WORDS, "Bo", "!"], "labels": ["PER", typed, "O", "O", "PER", "O"]}
+    found, notes = one(tmp_path, record, unmarked="unknown")
+    assert found == "Ada Lind/PER Bo/PER"
+    assert "is read as PER" in notes
 
 
 def test_python_is_parsed_and_never_run(tmp_path):
