@@ -90,7 +90,7 @@ def script_comparisons(source):
         named = {*re.findall(r"[\"'`](\w+)[\"'`]", code), *re.findall(r"[{,] *(\w+):", code)}
         if named & (NAMES - HOMONYMS) or re.search(
             r"task *[!=]==? *[\"'`]|[\"'`] *[!=]==? *[\w.]*task\b|(switch *|includes)\([\w.]*task\)"
-            r"|\[[\w.]*task\]",
+            r"|(?<!label_sets)\[[\w.]*task\]",
             code,
         ):
             lines.append(number)

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from spacy.vocab import Vocab
 
-from ..annotation import Mark
 from ..files import write_text
 from ..formats import write_corpora
 from ..overwriting import owning
 from ..workflows.planning import pace
-from .store import DATABASE, Entry, Store
+from .database import DATABASE
+from .passages import TaskMark
+from .store import Entry, Store
 
 CONFIG, TRAIN, DEV = "config.cfg", "train.spacy", "dev.spacy"
 MODEL, BEST, PACE, LOG = "model", "model-best", "pace.json", "training.log"
@@ -36,12 +37,12 @@ def locked(folder: Path) -> Iterator[None]:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def export(folder: Path, store: Store, marks: Mapping[int, Sequence[Mark]]) -> tuple[int, int]:
+def export(folder: Path, store: Store, marks: Mapping[int, Sequence[TaskMark]]) -> tuple[int, int]:
     """Write the corpora and the pace. Returns how many passages train and dev have."""
     vocab, held_out = Vocab(), set(store.held_out())
     corpora: dict[str, list] = {TRAIN: [], DEV: []}
     for number, doc_marks in marks.items():
-        doc = store.passage(number).as_doc(vocab, store.task, doc_marks)
+        doc = store.passage(number).as_doc(vocab, doc_marks)
         corpora[DEV if number in held_out else TRAIN].append(doc)
     write_corpora({folder / name: docs for name, docs in corpora.items()})
     write_text(
@@ -58,7 +59,9 @@ def _n_labels(run: Sequence[Entry]) -> int:
 def _visits(store: Store) -> list[dict[str, float]]:
     """Each run of answers in one context that no break interrupted, for `plan`."""
     answers = [entry for entry in store.answers() if entry.kind == "question"]
-    runs = [list(run) for _, run in groupby(answers, lambda e: (e.passage, e.question["context"]))]
+    answers.sort(key=lambda entry: entry.maker or "")
+    visits = groupby(answers, lambda e: (e.maker, e.passage, e.question["context"]))
+    runs = [list(run) for _, run in visits]
     return [
         {"tokens": run[0].tokens, "answers": _n_labels(run), "seconds": sum(e.seconds for e in run)}
         for run in runs

@@ -1,6 +1,6 @@
 """Passages: the pieces of text that the page shows, as rows of the store and as Docs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -19,6 +19,17 @@ _WHOLE, _A_PIECE = 80, 30  # a longer document is cut at the first sentence end 
 _LONGEST = 300  # tokens in a sentence, as in text with no full stops
 
 
+class TaskMark(NamedTuple):
+    """A mark, and the name of the task that it belongs to."""
+
+    task: str
+    mark: Mark
+
+
+def of_task(marks: Iterable[TaskMark], task: str) -> list[Mark]:
+    return [said.mark for said in marks if said.task == task]
+
+
 class Passage(NamedTuple):
     """tokens: the offsets of each, whitespace included. sentences: the tokens that open one."""
 
@@ -31,7 +42,24 @@ class Passage(NamedTuple):
     def words(self) -> list[list[int]]:
         return [token for token in self.tokens if not self.text[token[0] : token[1]].isspace()]
 
-    def as_doc(self, vocab: Vocab, task: str, marks: Iterable[Mark] = ()) -> Doc:
+    def split(self, offsets: Iterable[int]) -> "Passage":
+        """With tokens that end at these offsets too."""
+        cuts = sorted(set(offsets).difference(*self.tokens))
+        if not cuts:
+            return self
+        pieces = (pairwise([a, *(cut for cut in cuts if a < cut < b), b]) for a, b in self.tokens)
+        tokens = [list(piece) for of_token in pieces for piece in of_token]
+        openers = {self.tokens[k][0] for k in self.sentences}
+        sentences = [k for k, (start, _) in enumerate(tokens) if start in openers]
+        return self._replace(tokens=tokens, sentences=sentences)
+
+    def fitted(self, marks: Iterable[TaskMark]) -> "Passage":
+        """With tokens divided where a mark has only part of one, as they are in training."""
+        claims = (mark for _, mark in marks if mark.traits.claims)
+        parts = (part for mark in claims for part in mark.options or (mark,))
+        return self.split(at for part in parts for at in (*part[1:3], *(part.link or ())))
+
+    def as_doc(self, vocab: Vocab, marks: Sequence[TaskMark] = ()) -> Doc:
         following = [start for start, _ in self.tokens[1:]] + [len(self.text)]
         openers = set(self.sentences)
         doc = Doc(
@@ -42,19 +70,21 @@ class Passage(NamedTuple):
         )
         doc.user_data[META] = {**self.meta, RAW_TOKENS: True}
         set_origin(doc, "A passage")
-        return Annotation(doc, task).add(marks).doc
+        for task in dict.fromkeys(said.task for said in marks):
+            Annotation(doc, task).add(of_task(marks, task))
+        return doc
 
 
-def cut(docs: Iterable[Doc], task: Task) -> Iterator[tuple[Passage, list[Mark]]]:
+def cut(docs: Iterable[Doc], tasks: Sequence[Task]) -> Iterator[tuple[Passage, list[TaskMark]]]:
     """Each passage with the marks that it came with. Its meta says where in the document it is."""
     for doc in docs:
         if len(doc) > _LONGEST:
             _break_long_sentences(doc)
-        pieces = divide(doc, [task], _A_PIECE) if len(doc) > _WHOLE else [doc]
+        pieces = divide(doc, tasks, _A_PIECE) if len(doc) > _WHOLE else [doc]
         meta, offset = doc.user_data.get(META, {}), 0
         for piece in pieces:
-            text, marks = piece.text, task.marks(piece)
-            piece = as_graphemes(piece) if task.retokenizes else piece
+            text, marks = piece.text, [TaskMark(t.name, m) for t in tasks for m in t.marks(piece)]
+            piece = as_graphemes(piece) if tasks[0].retokenizes else piece
             table: Any = piece.to_array(["IDX", "LENGTH", "SENT_START"]).reshape(-1, 3).tolist()
             tokens = [[start, start + length] for start, length, _ in table]
             openers = [k for k, (_, _, opens) in enumerate(table) if opens == 1]

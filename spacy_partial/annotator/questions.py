@@ -1,35 +1,37 @@
-"""The questions that are ready, and which tab sees which."""
+"""The questions that are ready, less those that have been answered or implied since."""
 
-import time
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..annotation.questions import Edges, Question
+from ..formats.terms.lists import Term
 from ..registry import get_task
 from ..workflows.asking.knowledge import is_open
 from ..workflows.asking.pool import choose_questions
+from .passages import Passage
 from .requests import read_question
 from .store import Entry, Store
 
-_LEASE = 5.0  # seconds after a tab's last call for which its passages are kept from the others
 _FEW = 30  # questions left, at which more are requested
 _SEARCHED_AT_ONCE, _MOST_SEARCHED = 100, 1_000  # passages
 
 
 class Queue:
-    """What the trainer chose last, less what has been answered or implied since."""
+    """What the trainer chose last."""
 
     def __init__(self, store: Store, vocab: Vocab) -> None:
         self.store, self.vocab = store, vocab
-        self._leases: dict[str, tuple[set[int], float]] = {}
-        self.fill(store.setting("queue", []))
+        self.reload()
 
-    def fill(self, questions: Iterable[Any]) -> None:
-        self._keywords = {read_question(q, self.store.task): q["keyword"] for q in questions}
+    def reload(self) -> None:
+        label_sets, records = self.store.label_sets, self.store.setting("queue", [])
+        self._keywords = {read_question(q, label_sets): q["keyword"] for q in records}
         self._closed: set[Question] = set()
 
     @property
@@ -39,14 +41,66 @@ class Queue:
     def reopen(self, passage: int) -> None:
         self._closed = {question for question in self._closed if question.doc != passage}
 
-    def take(self, tab: str, count: int, by_keyword: bool = False) -> list[Question]:
-        """The best that are open. Another tab's passages are shown only if nothing else is left."""
-        taken = self.leased_to_others(tab)
-        free = [question for question in self._keywords if question.doc not in taken]
-        pick = self._by_keyword if by_keyword else self._open
-        found = list(islice(pick(free), count)) or list(islice(pick([*self._keywords]), count))
-        self.lease(tab, {question.doc for question in found})
-        return found
+    def best(self, avoided: Collection[int], by_keyword: bool) -> Iterator[Question]:
+        """The open questions that are not about these passages."""
+        free = [question for question in self._keywords if question.doc not in avoided]
+        return self._by_keyword(free) if by_keyword else self._open(free)
+
+    def is_open(self, question: Question) -> bool:
+        """The trainer saw the marks that a passage came with, so only answers can close one."""
+        every = self.store.answers_where("passage = ?", question.doc)
+        if not every:
+            return True
+        answers = [entry for entry in every if not entry.undone]
+        is_whole = any(entry.kind == "passage" for entry in answers)
+        if is_whole or question.position in closed_positions(answers):
+            return False
+        marks = list(self.store.marks(question.doc).values())
+        claims = (mark for _, mark in marks if mark.traits.claims)
+        spans = {tuple(ends) for mark in claims for _, *ends in mark.stretches()}
+        ends = [question.link, *[question.position[1:3]] * question.traits.mark.pairs]
+        if question.link and not spans.issuperset(ends):  # what it rests on was withdrawn
+            return False
+        doc = self.store.passage(question.doc).fitted(marks).as_doc(self.vocab, marks)
+        return is_open(doc, question._replace(labels=tuple(self.store.label_sets[question.task])))
+
+    def search(self, phrase: str, count: int, avoided: Collection[int]) -> list[Question] | None:
+        """Questions on the undecided occurrences of a phrase. None if it does not occur at all."""
+        (task, labels), *_ = self.store.label_sets.items()
+        hits = dict(islice(self._containing(phrase), _MOST_SEARCHED))
+        free = iter([number for number in hits if number not in avoided] or hits)
+        found: list[Question] = []
+        while len(found) < count and (some := list(islice(free, _SEARCHED_AT_ONCE))):
+            docs = [self._doc(number, hits[number]) for number in some]
+            excluded = [
+                (k, *place[1:])
+                for k, number in enumerate(some)
+                for place in closed_positions(self.store.answers(number))
+            ]
+            spellings = {doc.text[a:b] for doc, n in zip(docs, some) for a, b in hits[n]}
+            terms = [Term(spelling, ()) for spelling in sorted(spellings)]
+            chosen = choose_questions(
+                docs, task, count - len(found), terms=terms, labels=labels, excluded=excluded
+            )
+            found += [question._replace(doc=some[question.doc]) for question in chosen]
+        return found if hits else None
+
+    def _doc(self, number: int, hits: list[Edges]) -> Doc:
+        marks, passage = list(self.store.marks(number).values()), self.store.passage(number)
+        return (
+            passage.split(at for hit in hits for at in hit).fitted(marks).as_doc(self.vocab, marks)
+        )
+
+    def _containing(self, phrase: str) -> Iterator[tuple[int, list[Edges]]]:
+        """The passages that may be asked about, each with the places of the phrase in it."""
+        pattern = re.compile(r"\s+".join(map(re.escape, phrase.split())), re.IGNORECASE)
+        may_split = self.store.tasks[0].term_question.about_span
+        query = "SELECT id, text FROM passages WHERE +held_out IS NULL"
+        for number, text in self.store.db.execute(query):
+            if pattern.search(text):
+                passage, spans = self.store.passage(number), pattern.finditer(text)
+                if hits := [m.span() for m in spans if _is_whole(passage, m.span(), may_split)]:
+                    yield number, hits
 
     def _by_keyword(self, questions: list[Question]) -> Iterator[Question]:
         """Each question is followed by the others on its keyword. A passage comes once, so that
@@ -62,69 +116,26 @@ class Queue:
                 shown.add(question.doc)
                 yield question
 
-    def search(self, tab: str, phrase: str, count: int) -> list[Question]:
-        """Questions on the undecided occurrences of a phrase."""
-        store, taken = self.store, self.leased_to_others(tab)
-        passages = islice(
-            (p for p in store.containing(phrase) if p[0] not in taken), _MOST_SEARCHED
-        )
-        found: list[Question] = []
-        while len(found) < count and (some := list(islice(passages, _SEARCHED_AT_ONCE))):
-            docs = [p.as_doc(self.vocab, store.task, store.marks(n).values()) for n, p in some]
-            excluded = [
-                (k, *place[1:])
-                for k, (number, _) in enumerate(some)
-                for place in closed_positions(store.answers(number))
-            ]
-            chosen = choose_questions(
-                docs,
-                store.task,
-                count - len(found),
-                terms={phrase: None},
-                labels=store.setting("labels"),
-                excluded=excluded,
-            )
-            found += [question._replace(doc=some[question.doc][0]) for question in chosen]
-        self.lease(tab, {question.doc for question in found})
-        return found
-
-    def lease(self, tab: str, passages: set[int]) -> None:
-        self._leases[tab] = passages, time.monotonic() + _LEASE
-
-    def renew(self, tab: str) -> None:
-        if tab in self._leases:
-            self.lease(tab, self._leases[tab][0])
-
-    def leased_to_others(self, tab: str) -> set[int]:
-        now = time.monotonic()
-        self._leases = {other: lease for other, lease in self._leases.items() if lease[1] > now}
-        return {n for other, (numbers, _) in self._leases.items() if other != tab for n in numbers}
-
     def _open(self, questions: Iterable[Question]) -> Iterator[Question]:
         for question in questions:
             if question not in self._closed:
-                if self._is_open(question):
+                if self.is_open(question):
                     yield question
                 else:
                     self._closed.add(question)
 
-    def _is_open(self, question: Question) -> bool:
-        """The trainer saw the marks that a passage came with, so only answers can close one."""
-        store, answers = self.store, self.store.answers(question.doc)
-        if not answers:
-            return True
-        if question.position in closed_positions(answers) or any(
-            a.kind == "passage" for a in answers
-        ):
-            return False
-        marks = store.marks(question.doc).values()
-        question = question._replace(labels=tuple(store.setting("labels")))
-        return is_open(store.passage(question.doc).as_doc(self.vocab, store.task, marks), question)
+
+def _is_whole(passage: Passage, span: Edges, may_split: bool) -> bool:
+    """Whether it is whole tokens or, where a span may be part of one, whole words in markup."""
+    edges = {edge for token in passage.tokens for edge in token}
+    return all(
+        at in edges or (may_split and not passage.text[at - 1 : at + 1].isalnum()) for at in span
+    )
 
 
 def closed_positions(answers: Iterable[Entry]) -> set[tuple[int, int, int, Edges | None]]:
     """Nobody is asked twice about one place, except for the role of an argument."""
-    asked = [(entry.kind, entry.question) for entry in answers if entry.question]
+    asked: list[tuple[str, Any]] = [(e.kind, e.question) for e in answers if e.question]
     return {
         (q["doc"], q["start"], q["end"], q["link"] and tuple(q["link"]))
         for kind, q in asked

@@ -28,19 +28,23 @@ class Sources:
     encoding: str = "utf-8"
     start: Start = field(default_factory=Start)
     notes: Notes = field(default_factory=Notes)
+    relations: str | None = None
+    annotators: str | None = None
+    overlap: float | None = None
 
 
-def read_labels(sources: Sources) -> list[str]:
-    given = sources.labels or ""
+def read_names(given: str | None, flag: str, encoding: str) -> list[str]:
+    """Labels or people, from a list with commas or from a file."""
+    given = given or ""
     is_file = _is_label_file(given)
     if not is_file and given.lower().endswith((".txt", ".csv")):
         raise InputError(
-            f"{given} does not exist. Give --labels A,B or a file with a label a line."
+            f"{given} does not exist. Give {flag} A,B or a file with one on each line."
         )
-    lines = read_text(Path(given), sources.encoding).strip().split("\n") if is_file else [given]
+    lines = read_text(Path(given), encoding).strip().split("\n") if is_file else [given]
     labels = list(filter(None, map(str.strip, lines if lines[1:] else re.split("[,;]", lines[0]))))
     if several := [label for label in labels if re.search(r"\w[\"']?[,;\t]", label)]:
-        raise InputError(f"{given} has the line {quote(several[0])}. Write one label a line.")
+        raise InputError(f"{given} has the line {quote(several[0])}. Write one on each line.")
     return labels
 
 
@@ -62,8 +66,10 @@ def refuse_shared_encoding(sources: Sources) -> None:
     inputs = {
         "the texts": [file for path in sources.texts for file in files_in(path)],
         "--terms": [sources.terms] if sources.terms else [],
-        "--labels": [Path(sources.labels or "")] if _is_label_file(sources.labels or "") else [],
     }
+    for name in ("labels", "relations", "annotators"):
+        given = getattr(sources, name) or ""
+        inputs[f"--{name}"] = [Path(given)] if _is_label_file(given) else []
     with suppress(LookupError):  # reading says that the encoding is unknown
         changed = [name for name, files in inputs.items() if any(map(changes, files))]
         if len(changed) > 1:

@@ -14,7 +14,7 @@ from spacy.tokens import Doc
 
 from ..annotation import set_origin
 from ..annotation.kinds import OUTER
-from ..annotation.origin import META
+from ..annotation.origin import META, RAW_TOKENS
 from ..errors import InputError, quote
 from ..features.graphemes import GraphemeTokenizer
 from ..files import read_text
@@ -91,6 +91,7 @@ class Reading:
     label_names: the file that names tags which are numbers.
     files: all that are being read.
     quotes: whether quotation marks enclose a table's cells, if the user said so.
+    put_off: if it is a list, texts with no marks go there with their meta, and are not tokenised.
     loaded: what was read from `text` so far. A new Reading reads a changed file afresh.
     """
 
@@ -113,13 +114,14 @@ class Reading:
     relation_task: str | None = None
     quotes: bool | None = None
     outer: bool = False
+    put_off: list[tuple[str, dict[str, Any]]] | None = None
     loaded: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
     files: Sequence[Path] = field(default=(), init=False, repr=False, compare=False)
     left_out: LeftOut = field(default_factory=LeftOut, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.task:
-            self.task, joining = _listed_tasks(self.task)
+            self.task, joining = listed_tasks(self.task)
             self.relation_task = joining or self.relation_task
         if OUTER.name in (listed := (self.unmarked or "").replace(",", " ").split()):
             listed.remove(OUTER.name)
@@ -156,13 +158,24 @@ class Reading:
         check_length(len(text))
         return self.nlp.tokenizer(text)
 
+    def raw(self, text: str, where: str, meta: dict[str, Any]) -> list[Doc]:
+        """The document for a text with no marks, unless it is put off."""
+        if self.put_off is not None and len(text) <= MAX_CHARACTERS:
+            self.put_off.append((text, meta))
+            return []
+        with at(where):
+            doc = self.tokenize(text)
+        set_origin(doc, where)
+        doc.user_data[META] = {**meta, RAW_TOKENS: True}
+        return [doc]
+
     def sentence(self, words: Sequence[str], **attributes: Any) -> Doc:
         """With no `spaces`, spaCy knows that the tokens are given and the text is made up."""
         starts: list[bool | int | None] = [i == 0 for i in range(len(words))]
         return Doc(self.nlp.vocab, list(words), sent_starts=starts, **attributes)
 
 
-def _listed_tasks(listed: str) -> tuple[str, str | None]:
+def listed_tasks(listed: str) -> tuple[str, str | None]:
     """The main task of a --task list, and the one among them that joins spans."""
     names = list(dict.fromkeys(filter(None, map(str.strip, listed.split(","))))) or [listed]
     joining = [name for name in names if get_task(name).joins_spans]
@@ -255,7 +268,7 @@ def note_missing_tokenizer(nlp: Language, notes: Notes) -> None:
 
 def pipeline_for(task: str | None, lang: str, notes: Notes) -> Language:
     """For reading files of a task, which may hold raw text."""
-    if task and get_task(_listed_tasks(task)[0]).retokenizes:
+    if task and get_task(listed_tasks(task)[0]).retokenizes:
         return blank_pipeline(lang, graphemes=True)
     nlp = corpus_pipeline(lang)
     note_missing_tokenizer(nlp, notes)

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from spacy.tokens import Doc
 
-from ..annotation.origin import RAW_TOKENS
 from ..errors import InputError, listing, quote
 from ..files import read_text
 from ..registry import get_task
-from .base import Notes, Reading, Row, at, check_size, from_file, located
+from .base import Notes, Reading, Row, at, check_size
 from .entity_cells import entity_columns, has_content, spans_of
 from .exports.passes import Entry, Pass
 from .sheets import WORKBOOKS, header_row, read_rows, stream_rows
@@ -21,17 +20,16 @@ _FIRST_ROWS = 1_000  # show the header and the width
 
 def read_lines(path: Path, reading: Reading) -> Iterator[Doc]:
     """A document a line."""
+    file, name = str(path), path.name
     for number, line in reading.lines(path):
-        if line.strip():
-            with located(path, number):
-                yield from_file(reading.tokenize(line.strip()), path, number, {RAW_TOKENS: True})
+        if text := line.strip():
+            yield from reading.raw(text, f"{file}:{number}", {"file": name, "line": number})
 
 
 def read_whole(path: Path, reading: Reading) -> Iterator[Doc]:
     """The file as one document."""
     text = read_text(path, reading.encoding).strip()
-    with located(path, 1):
-        yield from_file(reading.tokenize(text), path, 1, {RAW_TOKENS: True})
+    yield from reading.raw(text, f"{path}:1", {"file": path.name, "line": 1})
 
 
 def read_table(path: Path, reading: Reading) -> Iterator[Doc | Entry]:
@@ -54,12 +52,12 @@ def read_table(path: Path, reading: Reading) -> Iterator[Doc | Entry]:
         reading.notes.say(f"Columns of {path} that go into meta: {listing(rest)}.")
     n_spans, unread = 0, list[tuple[str, str, str]]()
     for number, cells in rows:
-        with located(path, number):
-            text, where = texts.get(number, cells[column]), f"{path}:{number}"
-            row = {name: cell for name, cell in zip(header, cells) if name in others and cell}
-            if not marked:
-                yield from_file(reading.tokenize(text), path, number, row | {RAW_TOKENS: True})
-                continue
+        text, where = texts.get(number, cells[column]), f"{path}:{number}"
+        row = {name: cell for name, cell in zip(header, cells) if name in others and cell}
+        if not marked:
+            yield from reading.raw(text, where, {"file": path.name, "line": number, **row})
+            continue
+        with at(where):
             spans = spans_of(row, marked, text, where, reading)
             n_spans += len(spans)
             unread = unread or [(where, k, row[k]) for k in marked if has_content(row.get(k, ""))]

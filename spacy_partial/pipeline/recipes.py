@@ -2,8 +2,9 @@
 
 import configparser
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
@@ -43,9 +44,15 @@ def load_untrained(config: Path | Config) -> Language:
     return nlp
 
 
-def train_pipeline(config: Path, corpus: Path, dev: Path, output: Path | None = None) -> Language:
+def train_pipeline(
+    config: Path,
+    corpus: Path,
+    dev: Path,
+    output: Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Language:
     """What `spacy train` does. Returns the pipeline as it is after the last step."""
-    paths = {"paths.train": str(corpus), "paths.dev": str(dev)}
+    paths = {"paths.train": str(corpus), "paths.dev": str(dev), **(overrides or {})}
     try:
         nlp = init_nlp(load_config(config, overrides=paths))
     except (ConfigValidationError, RegistryError) as error:

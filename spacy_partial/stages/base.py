@@ -32,6 +32,8 @@ class Stage(ABC):
     mark: the kind of mark that it finds. mark_kinds: all the kinds that it reads.
     question: the kind of question that it asks. other_questions: further ones that it understands.
     whole_question: the kind that asks for all the spans of a sentence, if it has one.
+    layout: how the page edits its marks: as spans, nested, tokens, a partition, the arguments of
+        each earlier finding, all pairs of those, or a few links between them.
     """
 
     name: str
@@ -44,6 +46,7 @@ class Stage(ABC):
     question: QuestionKind
     other_questions: tuple[QuestionKind, ...] = ()
     whole_question: QuestionKind | None = None
+    layout: str = "spans"
 
     @cached_property
     def reviewed(self) -> dict[str, QuestionKind]:

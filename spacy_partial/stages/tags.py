@@ -41,7 +41,7 @@ def _structure(labels: tuple[str, ...]) -> Structure:
 class TagStage(Stage):
     """A variable for each token. `findings` is what messages call the labels, such as "tags"."""
 
-    variables = "tokens"
+    variables, layout = "tokens", "tokens"
     mark, mark_kinds, question = TAG, (TAG,), TAG_QUESTION
 
     def __init__(self, name: str, findings: str, features: FeatureSet | None = None) -> None:

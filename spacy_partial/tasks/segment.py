@@ -54,7 +54,7 @@ def _boundary(offset: int, is_present: bool) -> Mark:
 class WordStage(SpanStage):
     """A variable for each grapheme."""
 
-    variables, tokens = "characters", Graphemes
+    variables, tokens, layout = "characters", Graphemes, "partition"
     mark, mark_kinds = WORD, (WORD, BOUNDARY, REJECT.without_labels())
     question = _BoundaryQuestion(
         "boundary",

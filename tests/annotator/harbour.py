@@ -57,7 +57,7 @@ def true_answer(card):
     start, end = card["question"]["start"], card["question"]["end"]
     if card["is_whole"]:
         found = [mark for mark in true_marks(card) if start <= mark["start"] < end]
-        return {"verdict": "yes", "found": found}
+        return {"verdict": "yes", "marks": found, "seen": card["seen"]}
     for first, last, label in entities(text_of(card)):
         if first < end and start < last:
             return {"verdict": "yes", "labels": [label], "spans": [[first, last]]}

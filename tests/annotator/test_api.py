@@ -14,7 +14,7 @@ from thinc.api import Config
 
 from spacy_partial import Annotation, InputError, Mark
 from spacy_partial.annotation.questions import Question
-from spacy_partial.annotator.api import Conflict
+from spacy_partial.annotator.recording import Conflict
 from spacy_partial.annotator.scores import estimate_gain
 from spacy_partial.formats import read_corpus
 from spacy_partial.pipeline.config import generate_config
@@ -33,12 +33,12 @@ def one_passage(tmp_path, task="ner", labels=LABELS):
 
 
 def say(site, kind, edges, verdict="yes", link=None, proposal=None, **request):
-    question = Question(site.api.task, kind, 1, *edges, link, (0, len(TEXT)), proposal)
+    question = Question(site.store.tasks[-1].name, kind, 1, *edges, link, (0, len(TEXT)), proposal)
     return site.call("answer", question=question._asdict(), verdict=verdict, **request)
 
 
 def marks(site):
-    return list(site.store.marks(1).values())
+    return [mark for _, mark in site.store.marks(1).values()]
 
 
 def corpus(site, name):
@@ -182,7 +182,7 @@ def test_rounds_are_scored_on_a_dev_set_made_afterwards(tmp_path):
         for _ in range(count):
             [card] = site.cards()
             site.call("answer", question=card["question"], **(answer := true_answer(card)))
-            n_labels += len(answer.get("found", [answer]))
+            n_labels += len(answer.get("marks", [answer]))
         site.trainer.work()
     assert site.call("status")["scores"]["points"] == []
     while card := site.call("passage")["card"]:
@@ -191,11 +191,12 @@ def test_rounds_are_scored_on_a_dev_set_made_afterwards(tmp_path):
     status = site.call("status")
     first, second = status["scores"]["points"]
     assert (first["seconds"], second["seconds"], status["pace"]) == (32, 152, 30)
-    assert status["scores"]["verdict"]["gain"] == pytest.approx(second["score"] - first["score"])
+    assert status["scores"]["verdict"] is None  # two rounds may differ by luck
+    assert second["low"] < second["score"] <= second["high"]
     assert second["score"] > max(first["score"], 0.6)
 
     dev = corpus(site, "dev")
-    assert len(dev) == status["dev"] == 15
+    assert len(dev) == status["dev"] == 20
     assert not {doc.text for doc in dev} & {doc.text for doc in corpus(site, "train")}
     nlp = spacy.load(site.folder / "model")
     found = {(d.text, e.start_char, e.end_char, e.label_) for d in dev for e in nlp(d.text).ents}
@@ -207,14 +208,14 @@ def test_rounds_are_scored_on_a_dev_set_made_afterwards(tmp_path):
     assert "from a pilot" in pace_for("ner", site.folder, None, None).source
 
 
-def test_a_whole_sentence_keeps_to_its_edges_and_asks_before_dropping_a_span(tmp_path):
+def test_a_whole_sentence_asks_before_dropping_a_span_that_it_did_not_show(tmp_path):
     site = one_passage(tmp_path)
     say(site, "span", NAME, labels=["PERSON"])
     found = [{"start": SANG[0], "end": SANG[1], "label": "SHIP"}]
     with pytest.raises(Conflict) as conflict:
-        say(site, "sentence", (0, 17), found=found)
+        say(site, "sentence", (0, 17), marks=found)
     assert conflict.value.earlier == ["“\u2068Ines Harlow\u2069” is PERSON"]
-    say(site, "sentence", (0, 17), found=found, replace=True)
+    say(site, "sentence", (0, 17), marks=found, replace=True)
     assert marks(site) == [Mark("span", *SANG, ("SHIP",)), Mark("complete", 0, 17)]
 
 
@@ -264,7 +265,7 @@ def test_a_round_that_is_clearly_worse_does_not_choose(tmp_path):
 def test_any_pipeline_starts_a_folder_and_chooses_until_there_are_answers(tmp_path):
     start = Start(ruler(tmp_path), {"VESSEL": "SHIP"})
     site = Site(make_folder(tmp_path, news(200), start=start))
-    assert site.api.labels == ["SHIP"]
+    assert site.labels == ["SHIP"]
     site.call("label", label="PORT")
     site.call("label", label="PERSON")
     site.trainer.work(["questions"])
@@ -283,7 +284,7 @@ def test_an_encoder_starts_a_folder_whose_rounds_share_its_files(tmp_path):
     pytest.importorskip("transformers", reason="needs the transformers extra")
     site = Site(make_folder(tmp_path, news(30), labels=LABELS, start=Start(encoder=SMALL_ENCODER)))
     site.trainer.work(["questions"])
-    assert site.cards()[0]["question"]["proposal"] in site.api.labels
+    assert site.cards()[0]["question"]["proposal"] in site.labels
     copies = []
     for _ in range(2):
         for card in site.cards(4):
@@ -323,7 +324,7 @@ def test_every_task_asks_learns_and_trains_with_no_dev_set(tmp_path, task, label
             for card in site.cards():
                 question, text = card["question"], text_of(card)
                 asked.add(question["kind"])
-                chosen = site.api.labels[:1] if card["takes_labels"] else []
+                chosen = site.labels[:1] if card["takes_labels"] else []
                 is_verb = text[question["start"] : question["end"]].islower()
                 verdict = "yes" if chosen or is_verb else "no"
                 site.call("answer", question=question, verdict=verdict, labels=chosen, replace=True)

@@ -1,344 +1,456 @@
-"""The page in headless Chromium, by keyboard."""
+"""The page in headless Chromium."""
 
-import http.client
-import os
-import shutil
-import signal
-import threading
+import random
 import time
-from contextlib import closing, suppress
-from itertools import pairwise
-from pathlib import Path
+from collections import Counter
 
 import pytest
-import spacy
-import uvicorn
-from annotator.folders import Server, Site, make_folder, shorten_training
-from annotator.harbour import entities, news
-from playwright.sync_api import expect, sync_playwright
-from spacy.cli.train import train
+from annotator.browsing import Tab, chromium
+from annotator.folders import Site, make_folder, span
+from annotator.harbour import LABELS, news
+from playwright.sync_api import expect
 
-from spacy_partial import Annotation, Mark
-from spacy_partial.annotator.app import make_app
-from spacy_partial.annotator.serving import listen
-from spacy_partial.annotator.store import DATABASE, Store
-from spacy_partial.formats import read_corpus
+from spacy_partial import Mark
+from spacy_partial.annotator.drafts import Drafts
 
-PATIENCE = 240  # seconds, for a first run that compiles kernels on a busy machine
-
-expect.set_options(timeout=PATIENCE * 1000)
+TEXT = "Old Ines Harlow sailed the Grey Heron to Port Selden"
+SHORT = "Mo sang and rowed"
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("There is no chromium on PATH, so the annotation page is not tested.")
-    # No name resolves, so the browser reaches nothing but our servers.
-    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[offline]).new_context()
-
-
-class Tab:
-    def __init__(self, browser, url):
-        self.page, self.faults = browser.new_page(), []
-        self.page.on("pageerror", lambda error: self.faults.append(error))
-        self.page.on("request", lambda r: r.url.startswith(url) or self.faults.append(r.url))
-        self.page.goto(url)
-        expect(self.page.locator(".passage")).to_be_visible()
-
-    def press(self, keys):
-        """All at once, as a fast typist would. Then wait for the page, or for a dialog."""
-        for key in keys.split():
-            self.page.keyboard.press(key)
-        self.page.wait_for_selector("body[data-busy=false], dialog[open]")
-        assert self.faults == []
-
-    def type(self, key, text):
-        self.press(key)
-        self.page.keyboard.insert_text(text)
-        self.press("Enter")
-
-    def text(self, selector):
-        return self.page.text_content(selector)
+    with chromium() as context:
+        yield context
 
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    """Opens a folder whose server is a thread here. Returns a tab, and a reader of the marks."""
-    running = []
+    """Opens a folder in a tab. `asked` has the arguments of `Site.question` for each question."""
+    sites = []
 
-    def open_folder(lines, **sources):
-        site, listener = Site(make_folder(tmp_path, lines, **sources)), listen(0)
-        site.trainer.work(["questions"])
-        server = uvicorn.Server(uvicorn.Config(make_app(site.api), log_config=None, ws="none"))
-        threading.Thread(target=server.run, args=([listener],), daemon=True).start()
-        running.append(server)
-        tab = Tab(browser, f"http://127.0.0.1:{listener.getsockname()[1]}/")
-        return tab, lambda: [m for marks in site.trainer.store.all_marks().values() for m in marks]
+    def open_folder(lines, *asked, reads=False, **sources):
+        sites.append(site := Site(make_folder(tmp_path, lines, **sources)))
+        if asked:
+            site.ask(*(site.question(*each) for each in asked))
+        else:
+            site.trainer.work(["questions"])
+        link = next(iter(site.api.people.links.values()), "")
+        return Tab(browser, site.serve() + link, reads), site
 
     yield open_folder
     for page in browser.pages:
         page.close()
-    for server in running:
-        server.should_exit = True
+    for site in sites:
+        site.stop()
 
 
-def span(text, part, *labels, kind="span", link=None):
-    start = text.index(part)
-    return Mark(kind, start, start + len(part), labels, link=link and span(text, link)[1:3])
-
-
-def test_markup_stays_text_and_emoji_do_not_shift_offsets(opened):
-    text = "👩‍👩‍👧 𠮷 <img src=x onerror=alert(1)> </script> &amp; Ines Harlow sailed 🚢 to Velmor"
-    tab, marks = opened([text], labels="<b>WHO</b>,SHIP")
-    assert tab.text(".passage") == text
-    tab.type("/", "Ines")
-    tab.press("ArrowRight 1")
-    assert marks() == [span(text, "Ines Harlow", "<b>WHO</b>")]
-    assert tab.text(".passage .chip") == "<b>WHO</b>"
-    tab.type("/", "🚢")
-    tab.type("l", "<i>NEW")
-    assert marks()[1:] == [span(text, "🚢", "<i>NEW")]
-    assert tab.page.locator("body :is(img, script, b, i)").count() == 0
-
-    def answer(keys):
-        tab.type("/", "sailed")
-        tab.press(keys)
-        said = marks()[2:]
-        tab.press("u")
-        return said
-
-    assert answer("e 2 3 Enter") == [span(text, "sailed", "<i>NEW", "SHIP")]
-    assert answer("n") == [span(text, "sailed", kind="outside")]
-    assert answer("Shift+N") == [span(text, "sailed", kind="reject")]
-    assert answer("s") == []
-    [either] = answer("e ArrowRight 2 Enter")
-    assert either.options == (span(text, "sailed", "SHIP"), span(text, "sailed 🚢", "SHIP"))
-
-    before = marks()
-    tab.press("Shift+ArrowLeft 2")
-    assert "Ines Harlow\u2069” is <b>WHO</b>" in tab.text("dialog")
-    tab.press("Escape")
-    assert marks() == before
-    tab.press("2")
-    tab.press("Enter")
-    assert marks() == [before[1], span(text, "Harlow sailed", "SHIP")]
-    tab.page.reload()
-    tab.page.wait_for_selector(".passage")
+def taken_back(tab, site):
+    """The marks of the last answer, which is undone."""
+    marks = site.marks()
     tab.press("u")
-    assert marks() == before
+    return [mark for mark in marks if mark not in site.marks()]
 
 
-def test_right_to_left_text_is_laid_out_and_moved_through_as_it_reads(opened):
-    text = "הספינה של דנה לוי יצאה מהנמל"
-    tab, marks = opened([text], labels="PERSON", lang="he")
-    tab.type("/", "דנה")
-    before, keyword = (
-        tab.page.locator(f".current {s}").bounding_box() for s in (".before", "mark")
+def test_a_span_is_saved_with_the_edges_that_were_set(opened):
+    tab, site = opened([TEXT], ("Harlow", "span", "SHIP"), labels="PERSON,SHIP")
+    name = [span(TEXT, "Ines Harlow", "PERSON")]
+    for view, within, part in [
+        ("k", ".current .line", "Ines Harlow"),
+        ("k", ".passage", "nes Harlow "),
+        ("q", ".passage", " Ines Harlow "),
+    ]:
+        tab.press(view)
+        tab.drag(part, within, backwards=view == "q")
+        tab.button("1")
+        assert taken_back(tab, site) == name
+        tab.press("Escape")
+    tab.swipe("Grey Heron")
+    tab.press("y")
+    assert taken_back(tab, site) == [span(TEXT, "Grey Heron", "SHIP")]
+    tab.press("Escape e")
+    tab.drag("Ines Harlow")
+    tab.press("1 2 Enter")
+    assert taken_back(tab, site) == [span(TEXT, "Ines Harlow", "PERSON", "SHIP")]
+    tab.press("Escape")
+    for key in ("ArrowRight", "ArrowRight", "ArrowLeft", "Shift+ArrowLeft", "1"):
+        tab.button(key)
+    assert taken_back(tab, site) == [span(TEXT, "Ines Harlow sailed", "PERSON")]
+
+    tab.press("c")
+    tab.click("Grey")
+    tab.press("2 Shift+ArrowRight 1")
+    tab.click("Port")
+    tab.button("Shift+ArrowRight")
+    tab.press("1 2 Enter")
+    assert site.marks()[:2] == [
+        span(TEXT, "Grey Heron", "PERSON"),
+        span(TEXT, "Port Selden", "SHIP"),
+    ]
+
+
+def test_each_verdict_makes_its_mark_and_a_contradiction_is_asked_about(opened):
+    tab, site = opened([TEXT], ("Ines",), ("sailed",), labels="PERSON,SHIP")
+    tab.press("ArrowRight 1")
+    assert tab.drawn() == [(4, 15, "PERSON")]
+    for keys, kind in [("n", "outside"), ("Shift+N", "reject")]:
+        tab.press(keys)
+        assert taken_back(tab, site) == [span(TEXT, "sailed", kind=kind)]
+    tab.press("s")
+    assert taken_back(tab, site) == []
+    before = site.marks()
+    tab.press("Shift+ArrowLeft 2")
+    assert "Ines Harlow\u2069” is PERSON" in tab.text("dialog")
+    tab.press("Escape")
+    assert (site.marks(), tab.notice[:9]) == (before, "Not saved")
+    tab.press("2 Enter")
+    assert site.marks() == [span(TEXT, "Harlow sailed", "SHIP")]
+    tab.reload()
+    tab.press("u")
+    assert site.marks() == before
+    tab.press("Shift+U")
+    assert site.marks() == [span(TEXT, "Harlow sailed", "SHIP")]
+
+
+def test_either_needs_a_label_and_outlasts_further_editing(opened):
+    tab, site = opened([TEXT], ("Ines", "span", "SHIP"), ("Old",), labels="PERSON,SHIP")
+    tab.press("e Enter")
+    assert (site.marks(), tab.notice[:9]) == ([], "Not saved")
+    tab.press("1 e ArrowRight Enter")
+    [either] = site.marks()
+    assert either.options == (span(TEXT, "Ines", "PERSON"), span(TEXT, "Ines Harlow", "PERSON"))
+    tab.press("c")
+    tab.drag("Grey Heron")
+    tab.press("e Enter")
+    assert "press each label" in tab.notice
+    tab.press("1 2")
+    tab.drag("Port Selden")
+    tab.press("2 Enter")
+    assert site.marks()[:3] == [
+        either,
+        span(TEXT, "Grey Heron", "PERSON", "SHIP"),
+        span(TEXT, "Port Selden", "SHIP"),
+    ]
+
+
+def test_nothing_is_answered_unseen(opened):
+    tab, site = opened(news(30), labels=LABELS, reads=True)
+    keyboard, store = tab.page.keyboard, site.trainer.store
+    tab.press("d")
+    tab.page.locator('button[data-key="Enter"]').dblclick(delay=40)
+    tab.wait()
+    assert len(store.answers()) == 1
+    keyboard.press("Enter")
+    time.sleep(0.25)
+    keyboard.press("Enter")
+    tab.wait()
+    assert len(store.answers()) == 2
+
+    stalled, shown = [], tab.passage
+    tab.page.route("**/api/complete", lambda route: stalled.append(route), times=1)
+    for _ in range(4):
+        keyboard.press("Enter")
+        tab.page.wait_for_timeout(150)
+    assert (tab.notice, tab.passage) == ("Saving…", shown)
+    stalled[0].continue_()
+    tab.wait()
+    assert [store.passage(entry.passage).text for entry in store.answers()[2:]] == [shown]
+    assert tab.notice.startswith("Saved")
+
+
+def test_half_a_passage_is_a_draft(opened):
+    tab, site = opened([TEXT], ("Ines",), labels="PERSON,SHIP")
+    tab.press("c")
+    tab.drag("Grey Heron")
+    tab.press("2")
+    for keys in ("Escape c", "p q c", "h Enter", ""):
+        tab.press(keys) if keys else tab.reload()
+        assert (tab.drawn(), site.marks()) == ([(27, 37, "SHIP")], [])
+    tab.press("Enter")
+    assert site.marks() == [span(TEXT, "Grey Heron", "SHIP"), span(TEXT, TEXT, kind="complete")]
+    assert tab.text(".history .badge") == ""
+
+
+def test_a_question_about_a_whole_sentence(opened):
+    text = "we left at dawn. then the petrel met the old pilot boat."
+    tab, site = opened([text], (text[17:], "sentence"), labels="SHIP")
+    assert tab.passage == text[17:]
+    tab.press("1 u ArrowRight ArrowRight 1")
+    tab.reload()
+    tab.press("Enter")
+    expected = [span(text, "petrel", "SHIP"), span(text, text[17:], kind="complete")]
+    assert taken_back(tab, site) == expected
+    assert tab.drawn() == [(26, 32, "SHIP")]
+
+
+def test_markup_and_emoji_are_text_and_a_search_says_what_it_found(opened):
+    text = (
+        "👩‍👩‍👧 𠮷 <img src=x onerror=alert(1)> <b>Ines Harlow</b> sailed to 🇳🇴Velmor🚢 on Mondays"
     )
-    assert before["x"] > keyword["x"]
-    first, second = (token.bounding_box() for token in tab.page.locator(".token").all()[:2])
-    assert first["x"] > second["x"]
+    tab, site = opened([text], ("sailed",), labels="<i>WHO</i>,PORT")
+    assert tab.passage == text
+    assert {"👩‍👩‍👧", "🇳🇴"} <= set(tab.page.locator(".passage .cell").all_text_contents())
+    tab.type("/", "ines harlow")
+    tab.press("1")
+    assert site.marks() == [span(text, "Ines Harlow", "<i>WHO</i>")]
+    assert tab.notice.startswith("Saved")
+    assert "not found" not in tab.notice
+    tab.type("/", "Tarnholm")
+    assert tab.notice == "Tarnholm was not found in the texts."
+    tab.press("q c")
+    tab.click("Velmor")
+    tab.press("2 w")
+    tab.drag("Monday")
+    tab.type("l", "<u>DAY")
+    assert tab.page.locator("body :is(img, i, u)").count() == 0
+    tab.press("Enter")
+    assert site.marks()[1:3] == [span(text, "Velmor", "PORT"), span(text, "Monday", "<u>DAY")]
+
+
+def test_right_to_left_text_and_a_keyboard_that_is_not_latin(opened):
+    text = "Petrel הספינה של דנה לוי יצאה מהנמל"
+    tab, site = opened([text], ("דנה",), labels="PERSON", lang="he")
+    assert tab.point("Petrel")[0] > tab.point("הספינה")[0] > tab.point("מהנמל")[0]
+    tab.press_on_layout("ל", "KeyK")
+    assert tab.point("של", within=".line")[0] > tab.point("לוי", within=".line")[0]
     tab.press("ArrowLeft")
-    tab.page.dispatch_event("body", "keydown", {"key": "ט", "code": "KeyY"})  # a Hebrew keyboard
-    tab.press("")
-    assert marks() == [span(text, "דנה לוי", "PERSON")]
+    tab.press_on_layout("ט", "KeyY")
+    assert site.marks() == [span(text, "דנה לוי", "PERSON")]
+    tab.press_on_layout("г", "KeyU")
+    assert site.marks() == []
+    tab.drag("לוי יצאה")
+    tab.press_on_layout("&", "Digit1")  # as in France
+    assert site.marks() == [span(text, "לוי יצאה", "PERSON")]
 
 
 def test_japanese_is_divided_into_words(opened):
     text = "𠮷田は港を出た"
-    tab, marks = opened([text], task="segment", lang="ja")
-    at = text.index(tab.text(".passage .asked"))
-    tab.page.click("button.no")
-    tab.press("")
-    assert marks() == [Mark("boundary", at, at + 1, ("no",))]
-    tab.type("/", "港")
-    tab.press("u c ArrowRight Space Space Space Space Enter")
-    assert sorted(marks()) == [
+    tab, site = opened([text], ("田", "boundary"), task="segment", lang="ja")
+    tab.button("n")
+    assert taken_back(tab, site) == [Mark("boundary", 1, 2, ("no",))]
+    tab.press("c ArrowRight Space Space")
+    tab.drag("出た")
+    tab.click("を")
+    tab.press("Enter")
+    assert sorted(site.marks()) == [
         span(text, w, kind="word") for w in ["𠮷田", "は", "港", "を", "出た"]
     ]
 
 
-WHOLE = "Mo sang and rowed"
+def complete(link=None):
+    return span(SHORT, SHORT, kind="complete", link=link)
 
 
 @pytest.mark.parametrize(
-    ("task", "labels", "keys", "expected"),
+    ("sources", "keys", "expected"),
     [
         (
-            "chunk",
-            "NP,VP",
-            "1 2 1 u Home ArrowRight Shift+ArrowRight Shift+ArrowRight 2",
-            [span(WHOLE, "Mo", "NP"), span(WHOLE, "sang and rowed", "VP")],
+            {"task": "chunk", "labels": "NP,VP"},
+            "1 2 u ArrowRight Shift+ArrowRight Shift+ArrowRight 2",
+            [span(SHORT, "Mo", "NP"), span(SHORT, "sang and rowed", "VP"), complete()],
         ),
         (
-            "tag",
-            "N,V,C",
+            {"task": "tag", "labels": "N,V,C"},
             "1 2 ArrowRight e 1 2 Enter Enter 3",
-            [
-                span(WHOLE, word, *tags, kind="tag")
-                for word, tags in zip(WHOLE.split(), ["N", "V", "C", "NV"])
-            ],
+            [span(SHORT, w, *t, kind="tag") for w, t in zip(SHORT.split(), ["N", "V", "C", "NV"])],
         ),
         (
-            "srl",
-            "ARG0,ARG1",
+            {"task": "srl", "labels": "ARG0,ARG1"},
             "ArrowRight Space End Space Home 1 ArrowUp Home 2 Home Backspace",
             [
-                *(span(WHOLE, verb, kind="predicate") for verb in ("sang", "rowed")),
-                span(WHOLE, "Mo", "ARG0", kind="role", link="rowed"),
-                *(span(WHOLE, WHOLE, kind="complete", link=verb) for verb in ("sang", "rowed")),
+                *(span(SHORT, verb, kind="predicate") for verb in ("sang", "rowed")),
+                span(SHORT, "Mo", "ARG0", kind="role", link="rowed"),
+                *map(complete, (None, "sang", "rowed")),
             ],
         ),
         (
-            "temporal",
-            None,
-            "ArrowRight Space End Space 1",
+            {"task": "temporal"},
+            "Space ArrowRight Space End Space 1 2 1 ArrowUp o ArrowUp Backspace",
             [
-                *(span(WHOLE, verb, kind="event") for verb in ("sang", "rowed")),
-                span(WHOLE, "sang", "BEFORE", kind="relation", link="rowed"),
+                *(span(SHORT, word, kind="event") for word in ("Mo", "sang", "rowed")),
+                span(SHORT, "sang", "BEFORE", kind="relation", link="rowed"),
+                complete(),
+            ],
+        ),
+        (
+            {"task": "span,relation", "labels": "A,B", "relations": "LED"},
+            "1 Shift+2 Shift+ArrowRight 2 End 1 Space Home 1",
+            [
+                *(span(SHORT, *each) for each in [("Mo", "A"), ("Mo", "B"), ("Mo sang", "B")]),
+                span(SHORT, "rowed", "A"),
+                span(SHORT, "rowed", "LED", kind="relation", link="Mo"),
+                *[complete()] * 2,
             ],
         ),
     ],
-    ids=["chunk", "tag", "srl", "temporal"],
+    ids=["chunk", "tag", "srl", "temporal", "nested relation"],
 )
-def test_annotating_a_passage_completely(opened, task, labels, keys, expected):
-    tab, marks = opened([WHOLE], task=task, labels=labels)
-    tab.press(f"c {keys} Enter u")
-    assert marks() == []
+def test_annotating_a_passage_completely(opened, sources, keys, expected):
+    tab, site = opened([SHORT], **sources)
+    tab.press(f"c {keys} Enter")
+    assert Counter(taken_back(tab, site)) == Counter(expected)
     tab.press("Enter")  # undo brought the work back
-    assert set(marks()) == {*expected, *[span(WHOLE, WHOLE, kind="complete")] * (task != "tag")}
+    assert Counter(site.marks()) == Counter(expected)
 
 
-def test_a_question_about_a_whole_sentence(opened):
-    text = "we left the harbour at dawn. then the petrel met the old pilot boat."
-    tab, marks = opened([text], labels="SHIP")
-    shown = tab.text(".passage").strip()
-    assert shown in ("we left the harbour at dawn.", "then the petrel met the old pilot boat.")
-    tab.press("1 u ArrowRight ArrowRight 1 Enter")
-    [ship, complete] = marks()
-    assert (text[ship.start : ship.end], ship.labels) == (shown.split()[2], ("SHIP",))
-    assert complete == span(text, shown, kind="complete")
-    tab.press("u")
-    assert (marks(), tab.text(".passage").strip()) == ([], shown)
+def test_no_to_a_proposed_role_denies_only_that_role(opened):
+    asked = ("Mo", "argument", "ARG1", "sang")
+    tab, site = opened([SHORT], asked, task="srl", labels="ARG0,ARG1")
+    for key, labels, kind in [("n", ["ARG1"], "reject"), ("o", [], "outside")]:
+        tab.press(key)
+        assert taken_back(tab, site) == [span(SHORT, "Mo", *labels, kind=kind, link="sang")]
 
 
-def test_other_hosts_and_origins_are_refused(tmp_path):
-    site, listener = Site(make_folder(tmp_path, [WHOLE], labels="A")), listen(0)
-    address, port = listener.getsockname()
-    server = uvicorn.Server(uvicorn.Config(make_app(site.api), log_config=None, ws="none"))
-    threading.Thread(target=server.run, args=([listener],), daemon=True).start()
-
-    def ask(path="/api/label", body='{"label": "B"}', **headers):
-        with closing(http.client.HTTPConnection(address, port)) as connection:
-            headers = {"content-type": headers.pop("type", "application/json"), **headers}
-            connection.request("POST" if body else "GET", path, body, headers)
-            return connection.getresponse()
-
-    assert address == "127.0.0.1"
-    for host in ("other.example", f"127.0.0.1.other.example:{port}"):
-        assert ask(host=host).status == ask("/", None, host=host).status == 403
-    for origin in ("http://other.example", "null", f"http://127.0.0.1:{port + 1}"):
-        assert ask(origin=origin).status == 403
-    assert ask(type="text/plain").status == ask(body="[").status == 400
-    assert ask(body='{"label": "B", "folder": "another"}').status == 503
-    assert ask("/api/receive").status == ask("/..%2fapi.py", None).status == 404
-    assert site.api.labels == ["A"]
-    assert ask(origin=f"http://127.0.0.1:{port}").status == 200
-    assert "default-src 'none'" in ask("/", None).headers["content-security-policy"]
-    server.should_exit = True
+def test_a_relation_is_asked_and_answered_in_either_direction(opened):
+    line = {"text": TEXT, "ner": [[4, 15, "PERSON"], [27, 37, "SHIP"]]}
+    asked = ("Ines Harlow", "relation", "OWNS (reversed)", "Grey Heron", 1)
+    tab, site = opened([line], asked, task="relation", relations="OWNS,SAILS")
+    assert tab.text("h1") == "Is Grey Heron OWNS Ines Harlow?"
+    for key, (source, label, target), kind in [
+        ("y", ("Grey Heron", ["OWNS"], "Ines Harlow"), "relation"),
+        ("n", ("Grey Heron", ["OWNS"], "Ines Harlow"), "reject"),
+        ("2", ("Ines Harlow", ["SAILS"], "Grey Heron"), "relation"),
+        ("o", ("Ines Harlow", [], "Grey Heron"), "reject"),
+    ]:
+        tab.button(key)
+        assert taken_back(tab, site) == [span(TEXT, source, *label, kind=kind, link=target)]
 
 
-def children(process):
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            if stat.read_text().rpartition(")")[2].split()[1] == str(process.pid):
-                found.append(int(stat.parent.name))
-    return found
+@pytest.mark.parametrize(
+    ("sources", "later"),
+    [({"task": "srl", "labels": "ARG0"}, "argument"), ({"task": "temporal"}, "relation")],
+    ids=["srl", "temporal"],
+)
+def test_roles_and_orders_are_soon_asked_of_raw_text(opened, sources, later):
+    places = [f"{a} {b}" for a in ("in", "near", "off", "past") for b in "ABCDEFGHIJ"]
+    tab, site = opened([f"Mo sang and rowed {place}" for place in places], **sources)
+    for _ in range(15):
+        tab.press("y" if tab.text(".passage .asked") in ("sang", "rowed") else "n")
+    site.trainer.work()
+    tab.press("s " * 6)
+    assert later in [entry.question["kind"] for entry in site.trainer.store.answers()[15:]]
 
 
-def has_ended(pid):
-    deadline = time.monotonic() + PATIENCE
-    while time.monotonic() < deadline:
-        try:
-            if Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z":
-                return True
-        except OSError:
-            return True
-        time.sleep(0.05)
-    return False
-
-
-def mark_entities(tab):
-    tokens = tab.page.locator(".token").all_text_contents()
-    text, starts = tab.text(".passage"), [0]
-    for token, following in pairwise(tokens):
-        starts.append(text.index(following, starts[-1] + len(token)))
-    for start, end, label in entities(text):
-        inside = [k for k, at in enumerate(starts) if start <= at < end]
-        tab.page.locator(".token").nth(inside[0]).click()
-        key = next(k for k in "123" if label in tab.text(f".label >> nth={int(k) - 1}"))
-        tab.press("Shift+ArrowRight " * (len(inside) - 1) + key)
-    tab.press("Enter")
-
-
-@pytest.mark.skipif(not Path("/proc").is_dir(), reason="It finds the trainer's process in /proc.")
-def test_from_raw_text_to_a_pipeline_with_two_tabs_and_a_killed_server(browser, tmp_path, request):
-    folder, texts, terms = tmp_path / "work", tmp_path / "news.txt", tmp_path / "terms.csv"
-    texts.write_text("\n".join(news(120)))
-    terms.write_text("term,label\nPetrel,SHIP\nHalcyon,SHIP\nNorvik,PORT\nTarnholm,PORT\n")
-    server = Server(folder, texts, "--terms", terms, "--labels", "PERSON")
-    request.addfinalizer(server.kill)
-    shorten_training(folder, 80)
-    one, two = Tab(browser, server.url), Tab(browser, server.url)
-    rows = [set(tab.page.locator(".line").all_text_contents()) for tab in (one, two)]
-    assert rows[0].isdisjoint(rows[1])
-    for _ in range(5):
-        one.press("y")
-        two.press("y")
-
-    # An answer that is on its way when the server dies
-    one.page.route("**/api/answer", lambda route: route.abort())
-    with one.page.expect_event("requestfailed"):
-        one.page.keyboard.press("y")
-
-    [trainer] = children(server.process)
-    assert os.getpriority(os.PRIO_PROCESS, trainer) > 0
-    server.kill()
-    assert has_ended(trainer)
-    with closing(Store(folder / DATABASE)) as store:
-        assert sum(map(len, store.all_marks().values())) == 10
-    one.page.unroute("**/api/answer")
-    expect(one.page.locator("#alarm")).to_contain_text("does not answer")
-    server = Server(folder, port=server.port)
-    request.addfinalizer(server.kill)
-    expect(two.page.locator("#status")).to_contain_text("11 answers")
-    two.page.close()
-
-    one.press("q")
+def test_two_tabs_have_different_questions_after_a_restart(opened, browser):
+    one, site = opened(news(60), labels=LABELS)
+    two = Tab(browser, site.url)
+    site.stop()
+    site.thread.join()
+    for tab in (one, two):
+        expect(tab.page.locator("#alarm")).to_contain_text("does not answer")
+        tab.page.keyboard.press("s")
+    site.api = Site(site.folder).api
+    site.serve(site.port)
     for _ in range(3):
-        one.press("c")
-        mark_entities(one)
-    one.press("d")
-    for _ in range(2):
-        mark_entities(one)
-    one.press("p t")
-    expect(one.page.locator("svg circle").first).to_be_visible()
-    one.page.close()
-    server.process.send_signal(signal.SIGINT)
-    assert "and 2 in the dev set" in server.process.communicate()[0]
-    assert server.process.returncode == 0
+        for tab in (one, two):
+            tab.wait()
+        assert one.passage != two.passage
+        for tab in (one, two):
+            tab.press("s")
+    assert len({str(entry.question) for entry in site.trainer.store.answers()}) == 8
 
-    paths = {f"paths.{name}": str(folder / f"{name}.spacy") for name in ("train", "dev")}
-    train(folder / "config.cfg", tmp_path / "trained", overrides=paths)
-    nlp = spacy.load(tmp_path / "trained" / "model-best")
-    docs = read_corpus(folder / "train.spacy", nlp)
-    said = {(d.text, *m[1:4]) for d in docs for m in Annotation(d, "ner").marks if m.kind == "span"}
-    found = {
-        (d.text, e.start_char, e.end_char, (e.label_,)) for d in docs for e in nlp(d.text).ents
-    }
-    assert all((start, end, label) in entities(text) for text, start, end, (label,) in said)
-    assert len(said & found) >= 0.8 * len(said) > 8
+
+def test_history_finds_changes_and_withdraws_an_answer_and_labels_are_merged(opened):
+    other = "The Petrel left"
+    asked = [("Ines",), ("Petrel",)]
+    tab, site = opened([TEXT, other], *asked, labels="PERSON,SHIP,BOAT", annotators="ann,bo")
+    site.call("answer", question=site.question("Selden"), verdict="yes", labels=["SHIP"], me="bo")
+    tab.press("1 3 h")
+    rows = tab.page.locator(".history li")
+    for key, wanted, count in [("b", "ann", 2), ("/", "grey heron", 1), ("l", "SHIP", 0)]:
+        tab.type(key, wanted)
+        assert rows.count() == count
+    tab.press("Escape ArrowDown Enter")
+    assert (tab.text(".passage .asked"), tab.drawn()) == ("Ines", [(46, 52, "SHIP")])
+    tab.press("ArrowRight 1")
+    name = span(TEXT, "Ines Harlow", "PERSON", by="ann")
+    assert site.marks()[:2] == [span(TEXT, "Selden", "SHIP", by="bo"), name]
+    rows.nth(3).click()
+    tab.press("Backspace")
+    assert (site.marks()[0], tab.text(".history .badge")) == (name, "changedwithdrawn")
+    tab.press("ArrowUp Backspace")
+    assert site.marks()[0] == span(TEXT, "Ines", "PERSON", by="ann")
+    tab.press("u u g ArrowDown ArrowDown")
+    tab.type("m", "SHIP")
+    assert "1 mark of 1 answer, in 1 passage" in tab.text("dialog")
+    tab.press("Enter")
+    assert site.marks()[1:] == [name, span(other, "Petrel", "SHIP", by="ann")]
+    assert tab.text(".label-list") == "PERSON1 markSHIP2 marks"
+
+
+def test_a_dispute_is_counted_and_then_settled_in_review(opened):
+    tab, site = opened([TEXT], ("Old",), labels="PERSON,SHIP", annotators="ann,bo", overlap=1)
+    site.call("answer", question=site.question("Ines"), verdict="yes", labels=["SHIP"], me="bo")
+    tab.press("q")
+    assert (tab.text(".passage .asked"), tab.drawn()) == ("Ines", [])
+    tab.press("1 p")
+    assert "ann and bo10%0%" in tab.text(".team")
+    tab.press("r")
+    site.trainer.work(["review"])
+    expect(tab.page.locator(".rivals li")).to_have_count(2)
+    tab.wait()
+    tab.press("ArrowRight 1")
+    assert site.marks() == [span(TEXT, "Ines Harlow", "PERSON", by="ann").as_answer("review")]
+
+
+def boxes(marks):
+    """What `Tab.drawn` should be for these marks."""
+    words = {"span": "{}", "outside": "none", "reject": "not {}"}
+    return sorted(
+        {
+            (*part[1:3], words[part.kind].format("|".join(part.labels) or "this") + "?" * unsure)
+            for mark in marks
+            for part, unsure in [(option, True) for option in mark.options] or [(mark, False)]
+            if part.kind in words
+        }
+    )
+
+
+WALK = [
+    *["drag", "click", "1", "2", "ArrowRight", "Shift+ArrowLeft", "Shift+ArrowRight"] * 3,
+    *["Enter", "Enter", "c", "u", "1", "2"] * 2,
+    *["Shift+U", "Backspace", "Tab", "e", "w", "n", "Escape", "q", "k", "d", "h", "reload"],
+]
+
+
+@pytest.mark.parametrize(("task", "seed"), [("ner", 0), ("span", 1)])
+def test_in_a_random_walk_the_marks_shown_are_the_marks_stored(opened, task, seed):
+    lines = news(6, seed)
+    tab, site = opened(lines, task=task, labels="A,B")
+    rng, store, n_checked = random.Random(seed), site.trainer.store, 0
+    numbers = {passage.text: number for number, passage in store.passages()}
+
+    def standing(text):
+        return [mark for _, mark in store.marks(numbers[text]).values()]
+
+    for action in rng.choices(WALK, k=110):
+        text, drawn, n_answers = tab.passage, tab.drawn(), len(store.answers_where("1"))
+        is_whole, selected = bool(tab.text(".editor")), tab.text(".passage .asked")
+        if action in ("drag", "click") and text:
+            start = rng.randrange(len(text) - 15)
+            getattr(tab, action)(text[start : start + rng.randint(5, 15)])
+        elif action == "reload":
+            tab.reload()
+        elif action not in ("drag", "click"):
+            tab.press(action)
+        if tab.text("dialog"):
+            tab.press(rng.choice(["Enter", "Escape"]))
+        for entry in store.answers_where("1")[n_answers:]:
+            assert store.passage(entry.passage).text == text
+            given = [mark for _, mark in store.given(entry).values()]
+            if is_whole:
+                assert boxes(standing(text)) == drawn
+            else:
+                assert selected in [text[m.start : m.end] for m in given[0].options or given]
+                assert given[0].labels == {"1": ("A",), "2": ("B",)}.get(action, given[0].labels)
+            n_checked += 1
+        if (text := tab.passage) and not tab.text(".was"):
+            tab.page.evaluate('async () => (await import("./saving.js")).draftsSaved()')
+            stored = standing(text)
+            if tab.text(".editor .badge"):
+                drafts = Drafts(store).of(None)
+                assert tab.drawn() in [boxes(m for _, m in draft.marks) for draft in drafts]
+            elif tab.text(".editor"):
+                assert tab.drawn() == boxes(mark for mark in stored if mark.traits.claims)
+            else:
+                assert tab.drawn() == boxes(stored)
+    assert n_checked >= 8

@@ -14,8 +14,9 @@ from annotator.harbour import news
 from typer.testing import CliRunner
 
 from spacy_partial import Annotation
+from spacy_partial.annotator.database import DATABASE
 from spacy_partial.annotator.folder import locked
-from spacy_partial.annotator.store import DATABASE, Store
+from spacy_partial.annotator.store import Store
 from spacy_partial.cli import app
 from spacy_partial.formats import read_corpus
 
@@ -66,7 +67,7 @@ def test_labels_as_they_are_typed():
     Path("tags.txt").write_text("NN\n,\n;\n")
     assert "Labels: NN, ,, ;." in annotate("t texts.txt --task tag --labels tags.txt --no-serve")
     Path("labels.csv").write_text("PER,a person\nLOC,a place\n")
-    assert "one label a line" in annotate("work --labels labels.csv --no-serve", 1)
+    assert "one on each line" in annotate("work --labels labels.csv --no-serve", 1)
 
 
 def test_another_corpus_in_the_folder_is_not_overwritten():
@@ -92,7 +93,7 @@ def test_the_first_command_resumes_and_more_texts_and_labels_are_added():
     assert "Added" not in annotate("work texts.txt --labels labels.txt --no-serve")
     Path("more.csv").write_text("id,body\n" + "".join(f'1,"{line}"\n' for line in news(15) * 2))
     assert "Added 3 passages" in annotate("work more.csv --column body --labels C,A --no-serve")
-    assert stored(lambda store: store.setting("labels")) == ["B", "A", "C"]
+    assert stored(lambda store: store.label_sets) == {"ner": ["B", "A", "C"]}
     assert stored(Store.held_out) == held_out
     assert "has --task ner" in annotate("work --task tag --no-serve", 1)
 
@@ -119,7 +120,7 @@ def test_marks_that_contradict_each_other_are_refused_at_the_start():
 
 def test_a_later_or_damaged_database_is_refused():
     annotate("work texts.txt --labels A --no-serve")
-    stored(lambda store: store.db.execute("PRAGMA user_version = 3"))
+    stored(lambda store: store.db.execute("PRAGMA user_version = 4"))
     assert "Upgrade spacy_partial" in annotate("work --no-serve", 1)
     Path("work", DATABASE).write_text("not a database at all")
     assert "cannot be opened as annotations" in annotate("work --no-serve", 1)

@@ -1,13 +1,14 @@
-// Dialogs, and saving an answer, which may need one.
+// Dialogs. Each resolves to what was chosen, or to null.
 
 import { byId, el, fill, set, warn } from "./dom.js";
-import { hue, kbd } from "./keys.js";
-import { call, clock, state } from "./server.js";
+import { kbd, timing } from "./input.js";
+import { labelsOf, pill } from "./labels.js";
+import { call, clock, refreshStatus, state } from "./server.js";
 
 const dialog = byId("dialog");
 const MOST_LISTED = 10;
 
-/** `build(finish)` returns the content, and what Enter does. Esc resolves to null. */
+/** `build(finish)` returns the content, and what Enter does. */
 function open(build) {
   return new Promise((resolve) => {
     const finish = (value) => {
@@ -34,68 +35,58 @@ function open(build) {
 
 const field = (name) => set(el("input"), { "aria-label": name, dir: "auto", maxlength: 100, autocomplete: "off", spellcheck: "false" });
 
-export function askPhrase(suggestion) {
-  const input = Object.assign(field("Word or phrase"), { value: suggestion });
-  const asked = open((finish) => ({
-    content: [el("h2", "List the occurrences of"), input],
-    verb: "Find",
-    accept: () => finish(input.value.trim()),
-  }));
+/** The second press of a double Enter confirms nothing. */
+export function confirm(headline, verb, ...content) {
+  const readAt = performance.now() + timing.glance;
+  return open((finish) => ({ content: [el("h2", headline), content], verb, accept: () => performance.now() >= readAt && finish(true) }));
+}
+
+export function askText(headline, verb, suggestion = "") {
+  const input = Object.assign(field(headline), { value: suggestion });
+  const asked = open((finish) => ({ content: [el("h2", headline), input], verb, accept: () => finish(input.value.trim()) }));
   input.select();
   return asked;
 }
 
-/** Any label, found by typing a part of it. One that is not there yet can be added. */
-export async function askLabel() {
-  const label = await open((finish) => {
-    const input = field("Label");
+/** One of the names, found by typing a part of it. With `mayAdd`, it may be a new one. */
+export function askName(headline, names, { draw = (name) => el("bdi", name), mayAdd = false } = {}) {
+  return open((finish) => {
+    const input = field(headline);
     const list = el("ul.choices");
     let found = [];
     let at = 0;
-    const draw = (step = 0) => {
+    const redraw = (step = 0) => {
       const typed = input.value.trim();
       const place = (name) => name.toLowerCase().indexOf(typed.toLowerCase());
       const exact = (name) => name.toLowerCase() === typed.toLowerCase();
-      found = state.labels.filter((name) => place(name) >= 0).sort((a, b) => exact(b) - exact(a) || place(a) - place(b));
-      if (typed && !found.some(exact) && state.open_labels) found.push(typed);
+      found = names.filter((name) => place(name) >= 0).sort((a, b) => exact(b) - exact(a) || place(a) - place(b));
+      if (typed && !found.some(exact) && mayAdd) found.push(typed);
       at = Math.max(Math.min(at + step, found.length - 1), 0);
       const first = Math.max(at + 1 - MOST_LISTED, 0);
       fill(list, found.slice(first, first + MOST_LISTED).map((name) => Object.assign(
-        el(`li.${name === found[at] ? "current" : ""}`,
-          state.labels.includes(name) ? el(`bdi.pill.${hue(name)}`, name) : ["Add the new label ", el("bdi.pill", name)]),
+        el(`li.${name === found[at] ? "current" : ""}`, !names.includes(name) && "Add the new label ", draw(name)),
         { onclick: () => finish(name) })));
     };
-    input.oninput = () => draw(-Infinity);
-    draw();
+    input.oninput = () => redraw(-Infinity);
+    redraw();
     return {
-      content: [el("h2", "Which label?"), input, list],
+      content: [el("h2", headline), input, list],
       verb: "Choose",
       accept: () => finish(found[at] ?? null),
-      keys: { ArrowUp: () => draw(-1), ArrowDown: () => draw(1) },
+      keys: { ArrowUp: () => redraw(-1), ArrowDown: () => redraw(1) },
     };
   });
-  if (!label || state.labels.includes(label)) return label;
-  const reply = await call("label", { label });
+}
+
+export async function addLabel(task, label) {
+  const reply = await call("label", { task, label });
   if (reply.error) return warn(reply.error);
-  state.labels = reply.labels;
+  await refreshStatus();
   return label;
 }
 
-/** Resolves to the reply and the answer's key once it is on disk, or to nothing if it is not. */
-export async function save(action, request) {
-  const full = { ...request, key: crypto.randomUUID(), seconds: clock.seconds };
-  let reply = await call(action, full);
-  if (reply.earlier?.length) {
-    const { error, earlier } = reply;
-    const replace = await open((finish) => ({
-      content: [el("h2", error), el("ul.earlier", earlier.map((said) => el("li", said))), el("p", "Undo brings back what you replace.")],
-      verb: "Replace that with my new answer",
-      accept: () => finish(true),
-    }));
-    if (!replace) return warn("Not saved. The earlier answer stands.");
-    reply = await call(action, { ...full, replace: true });
-  }
-  if (reply.error) return warn(`Not saved. ${reply.error}`);
-  clock.restart();
-  return { ...reply, key: full.key };
+/** Any label of the task. One that is not there yet is added. */
+export async function askLabel(task) {
+  const label = await askName("Which label?", labelsOf(task), { draw: pill, mayAdd: state.open_labels });
+  return !label || labelsOf(task).includes(label) ? label : addLabel(task, label);
 }

@@ -32,10 +32,19 @@ export function svg(name, attributes, ...children) {
 
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
+export const joined = (parts, between) => parts.flatMap((part, k) => (k ? [between, part] : [part]));
+
 export function notify(...parts) {
   fill(byId("notice"), parts.length > 0 && el("span", parts));
+}
+
+/** A further line of news, which leaves the notice of a save in place. */
+export function remark(...parts) {
+  byId("notice").append(el("span", parts));
 }
 
 export function warn(message) {
   fill(byId("notice"), el("span.warning", message));
 }
+
+export const emptyCard = (headline, detail) => el("section.card.empty", el("h1", headline), el("p", detail));

@@ -1,18 +1,26 @@
-// Talking to the server, and what this tab remembers.
+// Talking to the server.
 
 import { byId, fill } from "./dom.js";
 
 const A_BREAK = 60; // seconds; no gap between two keys counts as longer
 const RETRY = 500; // milliseconds
-const UNDOABLE = 100;
 
-export const tab = crypto.randomUUID();
+/** `crypto.randomUUID` is missing from a page that another machine serves without TLS. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+// A reloaded tab keeps its name, and so its passages. A duplicated one finds none to take.
+const tab = sessionStorage.getItem("tab") ?? newKey();
+sessionStorage.removeItem("tab");
+addEventListener("pagehide", () => sessionStorage.setItem("tab", tab));
 
 /** The server's last status: the task, its labels, the scores and so on. */
-export const state = { labels: [], offline: false };
+export const state = { labels: [], layers: [] };
+
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+let lastOutage = -Infinity;
 
 /** Resolves to the reply, which may hold `error`. It tries for as long as the server is away. */
-export async function call(action, request = {}) {
+export async function call(action, request = {}, options = {}) {
   for (;;) {
     let problem = "The server does not answer. Start it again with the same folder and port.";
     try {
@@ -20,28 +28,36 @@ export async function call(action, request = {}) {
         method: "POST",
         headers: { "content-type": "application/json" },
         body: JSON.stringify({ tab, folder: state.id, ...request }),
+        ...options,
       });
-      const reply = await response.json().catch(() => response.ok ? null : { error: `The server failed (${response.status}). See its terminal.` });
-      if (reply && response.status !== 503) {
-        alarm(null);
+      const reply = await response.json().catch(() => (response.ok ? null : { error: `The server failed (${response.status}). See its terminal.` }));
+      if (reply && ![502, 503, 504].includes(response.status)) {
+        alarm(response.status === 403 && reply.error);
         return reply;
       }
-      problem = reply?.error ?? problem;
+      if (response.status === 503) problem = reply.error;
     } catch {
       // The request is sent again below. Its key keeps an answer from being stored twice.
     }
+    lastOutage = performance.now();
     alarm(`${problem} Saved answers are safe, and this page will carry on by itself.`);
-    await new Promise((resolve) => setTimeout(resolve, RETRY));
+    await sleep(RETRY);
   }
 }
 
-function alarm(message) {
-  state.offline = Boolean(message);
-  if (byId("alarm").textContent !== (message ?? "")) fill(byId("alarm"), message);
+/** For new work. After a restart, the other tabs first get time to say which passages they hold. */
+export async function take(action, request) {
+  const wait = lastOutage + 3 * RETRY - performance.now();
+  if (wait > 0) await sleep(wait);
+  return call(action, request);
 }
 
-export async function refreshStatus() {
-  const status = await call("status");
+function alarm(message) {
+  if (byId("alarm").textContent !== (message || "")) fill(byId("alarm"), message);
+}
+
+export async function refreshStatus(holding = []) {
+  const status = await call("status", { holding });
   if (!status.error) Object.assign(state, status);
 }
 
@@ -57,26 +73,5 @@ export const clock = {
   restart() {
     this.seconds = 0;
     this.last = performance.now();
-  },
-};
-
-/** This tab's answers, which outlive a reload. */
-export const history = {
-  read: () => JSON.parse(sessionStorage.getItem(state.id) ?? "[]"),
-  write(entries) {
-    try {
-      sessionStorage.setItem(state.id, JSON.stringify(entries));
-    } catch {
-      if (entries.length) this.write(entries.slice(Math.ceil(entries.length / 2)));
-    }
-  },
-  push(entry) {
-    this.write([...this.read().slice(1 - UNDOABLE), entry]);
-  },
-  pop() {
-    const entries = this.read();
-    const last = entries.pop();
-    this.write(entries);
-    return last;
   },
 };

@@ -117,7 +117,7 @@ def convert(
     if reading.outer:
         flat_spans.open_inner_levels(docs, reading)
     exports.name_fuller_tasks(reading)
-    if not docs:
+    if not docs and not reading.put_off:
         problem = f"{listing(map(str, inputs))} holds no documents. Check the input."
         raise InputError("\n".join([problem, *reading.notes.lines()]))
     return docs

@@ -16,7 +16,7 @@ from ...annotation.origin import META, ORIGIN, RAW_TOKENS, origin_of
 from ...annotation.storage import group_name
 from ...errors import InputError, listing, quote
 from ...tasks import TASKS, tasks_held
-from ..base import Notes, Reading, located
+from ..base import Notes, Reading, check_length, located
 from ..exports.edges import move_edges, token_grid
 from ..exports.passes import Entry, Marked, Pass
 from ..json_records import expect
@@ -54,8 +54,9 @@ def _read(path: Path, reading: Reading) -> Iterator[Doc]:
                     answers.add(record, f"{path}:{number}")
                     continue
                 doc = _document(record, f"{path}:{number}", reading)
-            set_origin(doc, f"{path}:{number}")
-            yield doc
+            if doc is not None:
+                set_origin(doc, f"{path}:{number}")
+                yield doc
     yield from answers.docs.values()
 
 
@@ -88,7 +89,8 @@ def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _document(record: dict[str, Any], where: str, reading: Reading) -> Doc:
+def _document(record: dict[str, Any], where: str, reading: Reading) -> Doc | None:
+    """None if it is put off."""
     record = {key: value for key, value in record.items() if value is not None}
     version = expect(record.get("version", FORMAT_VERSION), int, "version")
     if version > FORMAT_VERSION:
@@ -105,6 +107,10 @@ def _document(record: dict[str, Any], where: str, reading: Reading) -> Doc:
                 "give `convert` its --format, such as pairs, huggingface or doccano."
             )
         meta[key] = record[key]
+    if reading.put_off is not None and record.keys() & {*TOKEN_KEYS, *TASKS} == {"text"}:
+        check_length(len(text := expect(record["text"], str, "text")))
+        reading.put_off.append((text, dict(sorted(meta.items()))))
+        return None
     doc = doc_from_json(record, reading)
     if "tokens" not in record:
         meta[RAW_TOKENS] = True

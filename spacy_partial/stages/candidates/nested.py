@@ -85,6 +85,7 @@ class NestedStage(CandidateStage):
     """`width` is that of the widest candidate. A marked span is a candidate even if it is wider."""
 
     variables, findings, features = "candidate spans", "spans", _FEATURES
+    layout = "nested"
     mark, mark_kinds = SPAN, (SPAN, EITHER, REJECT, OUTSIDE, COMPLETE, OUTER, BIO_TAG)
     question = _NestedQuestion(**vars(SPAN_QUESTION))
     whole_question = _NestedSentence("sentence", SPAN, "Which spans does this sentence hold?")

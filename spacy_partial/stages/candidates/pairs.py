@@ -32,6 +32,7 @@ TOO_FAR = (
     "that they can be neither learned nor predicted"
 )
 _RELATION = replace(RELATION, link="target")
+_UNRELATED = replace(REJECT, statement="{here} is not {label} {there}", unlabelled="related to")
 
 
 class RelationConstraints(NamedTuple):
@@ -71,10 +72,10 @@ class PairStage(CandidateStage):
     """
 
     variables, findings, features = "entity pairs", "relations", PAIR_FEATURES
-    mark = _RELATION
+    mark, layout = _RELATION, "links"
     mark_kinds = (
         _RELATION,
-        replace(REJECT, link="target", needs_link=True),
+        replace(_UNRELATED, link="target", needs_link=True),
         replace(COMPLETE, link="entity"),
         OUTSIDE,
     )

@@ -58,7 +58,7 @@ class ArgumentStage(SpanStage):
     """Its variables are anchored on a token, and on the predicate's first and last tokens."""
 
     variables = "tokens around predicates"
-    mark = ROLE
+    mark, layout = ROLE, "arguments"
     mark_kinds = (
         ROLE,
         # Only a rejection that is said for a predicate can name roles.

@@ -79,7 +79,7 @@ class RelationStage(LinkStage):
     """
 
     name, variables, findings = "temporal", "event pairs", "relations"
-    mark, mark_kinds = RELATION, (RELATION,)
+    mark, mark_kinds, layout = RELATION, (RELATION,), "pairs"
     question = QuestionKind(
         "relation", RELATION, "How does {here} relate to {there}?", "Is {here} {label} {there}?"
     )

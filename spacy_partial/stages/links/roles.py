@@ -107,7 +107,7 @@ class RoleStage(LinkStage):
     """`unique`: the roles that a predicate has at most once: core, all, or a list."""
 
     name, variables, findings = "srl", "arguments", "roles"
-    mark, mark_kinds = ROLE, (ROLE,)
+    mark, mark_kinds, layout = ROLE, (ROLE,), "arguments"
     question = _RoleQuestion(
         "role", ROLE, "Which role has {here} for {there}?", "Is {here} the {label} of {there}?"
     )

@@ -47,15 +47,16 @@ def choose_questions(
     reading: float = READING,
     seed: int = 0,
     guessers: Sequence[Guesser] = (),
+    stage: int | None = None,
 ) -> list[Question]:
     """At most `count`, the best group first. `excluded` holds values of `Question.position`.
 
     `pipe` chooses them, after the components before it in `nlp` have run. Without it, `guessers`
-    say where to start.
+    say where to start. With `stage`, only the task's stage with that number asks.
     """
     asked = pipe.task if pipe else get_task(task)
     marks = [known(asked, doc) for doc in docs]
-    pool = Pool(asked, docs, marks, pipe, nlp, labels, excluded, guessers=guessers)
+    pool = Pool(asked, docs, marks, pipe, nlp, labels, excluded, guessers=guessers, stage=stage)
     rng = np.random.default_rng(seed)
     return pool.about_terms(terms, count, rng) if terms else pool.questions(count, reading, rng)
 
@@ -77,6 +78,7 @@ class Pool:
     excluded: Collection[tuple] = ()
     whole_spans: bool = False
     guessers: Sequence[Guesser] = ()
+    stage: int | None = None
     n_found: int = field(default=0, init=False)
     n_open: int = field(default=0, init=False)
 
@@ -97,9 +99,10 @@ class Pool:
         parts, first_row, guessers = [], 0, () if self.pipe else self._guessers()
         in_spans = self.whole_spans or guessers
         kind = self.task.question_kinds.get(SPAN.name) if in_spans else None
+        stages = self.task.stages if self.stage is None else [self.task.stages[self.stage]]
         for batch, docs in self._batches():
-            for stage in self.task.stages:
-                if stage is not self.task.stages[0] and not any(self.marks[batch]):
+            for stage in stages:
+                if stage is not stages[0] and not any(self.marks[batch]):
                     break
                 problem, scores = self._beliefs(stage, docs, self.marks[batch])
                 if guessers:
