@@ -43,6 +43,7 @@ nav:
           - how-to/term-list.md
           - how-to/reviewing.md
           - how-to/annotating.md
+          - how-to/teams.md
           - how-to/asking.md
           - how-to/sources.md
       - Train and evaluate:

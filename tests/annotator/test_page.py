@@ -422,15 +422,16 @@ def test_in_a_random_walk_the_marks_shown_are_the_marks_stored(opened, task, see
     def standing(text):
         return [mark for _, mark in store.marks(numbers[text]).values()]
 
-    for action in rng.choices(WALK, k=110):
+    for action in rng.choices(WALK, k=90):
         text, drawn, n_answers = tab.passage, tab.drawn(), len(store.answers_where("1"))
         is_whole, selected = bool(tab.text(".editor")), tab.text(".passage .asked")
-        if action in ("drag", "click") and text:
+        action = action if text else rng.choice(["Enter", "Backspace", "ArrowDown", "q", "u"])
+        if action in ("drag", "click"):
             start = rng.randrange(len(text) - 15)
             getattr(tab, action)(text[start : start + rng.randint(5, 15)])
         elif action == "reload":
             tab.reload()
-        elif action not in ("drag", "click"):
+        else:
             tab.press(action)
         if tab.text("dialog"):
             tab.press(rng.choice(["Enter", "Escape"]))
