@@ -191,7 +191,7 @@ class Task:
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         """Returns the Doc, or the one that replaces it."""
-        write_output(doc, self.name, found)
+        write_output(doc, self.name, found, self.component)
         return doc
 
     def clear(self, doc: Doc) -> None:

@@ -1,15 +1,18 @@
 """Where components write what spaCy has no attribute for: span groups."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from typing import Any
 
 from spacy.tokens import Doc, SpanGroup, Token
 
 from ..annotation import Mark
 from ..annotation.storage import from_spans, group_name, to_spans
+from ..errors import listing
 from ..registry import TASKS
 from .groups import FollowingMarks
-from .predictions import SCORES, Key, Prediction, predictions, probability_of, warn_of_loss
+from .predictions import BY, SCORES, Key, Prediction, predictions, probability_of, warn_of_loss
 
 PROBABILITIES = "spacy_partial.probabilities."  # and a name: earlier releases' key in `user_data`
 
@@ -18,13 +21,38 @@ def output_group(task: str) -> str:
     return f"{group_name(task)}_output"
 
 
-def write_output(doc: Doc, task: str, marks: Sequence[Mark], **attrs: Any) -> None:
-    """Into the span group `partial_TASK_output`, so that any DocBin holds them."""
+def write_output(
+    doc: Doc, task: str, marks: Sequence[Mark], by: str, adds: bool = False, **attrs: Any
+) -> None:
+    """Into the span group `partial_TASK_output`, so that any DocBin holds them.
+
+    by: the component's name. adds: whether the marks can stand beside another component's.
+    """
+    attrs[BY], others = by, _of_others(doc, task, by)
+    if others and adds:
+        taken = {mark._replace(probability=None) for mark in others}
+        marks = [mark for mark in marks if mark._replace(probability=None) not in taken]
+        attrs[BY], marks = [*others.values(), *[by] * len(marks)], [*others, *marks]
+    elif others:
+        warnings.warn(
+            f"{by} replaced the {task} predictions of {listing(sorted({*others.values()}))}, "
+            "since a Doc holds one set. To have both, run each component on a copy of the Doc.",
+            stacklevel=1,
+        )
     # In `kb_id`, each probability would stay in the vocabulary as a string.
     spans = list(to_spans(doc, (mark._replace(probability=None) for mark in marks)))
     attrs[SCORES] = [mark.probability for mark in marks]
     name = output_group(task)
     doc.spans[name] = FollowingMarks(doc, name, attrs, spans)
+
+
+def _of_others(doc: Doc, task: str, component: str) -> dict[Mark, str]:
+    """Each with its component's name, which earlier releases did not record."""
+    group = doc.spans.get(output_group(task))
+    if group is None or not component or not (by := group.attrs.get(BY)) or by == component:
+        return {}
+    found = zip(read_output(doc, task), repeat(by) if isinstance(by, str) else by)
+    return {mark: name for mark, name in found if name != component}
 
 
 def read_output(doc: Doc, task: str) -> list[Mark]:

@@ -18,7 +18,7 @@ from ..errors import InputError
 SCORES = "scores"  # as spaCy's `spancat` names them
 # One flat list, for speed: the version, then all starts, all ends and all labels' hashes.
 _PREDICTED, _VERSION = "spacy_partial.predicted", 2
-_BY = "spacy_partial.by"  # a component's name, or a list with one for each prediction
+BY = "spacy_partial.by"  # a component's name, or a list with one for each prediction
 
 Key = tuple[int, int, int]  # start, end and the label's hash
 
@@ -52,14 +52,14 @@ def record(
         rows = [kept.get(key, (p, component)) for key, p in zip(zip(*columns), probabilities)]
         probabilities, by = [row[0] for row in rows], [row[1] for row in rows]
     starts, ends, labels = columns
-    return {SCORES: probabilities, _PREDICTED: [_VERSION, *starts, *ends, *labels], _BY: by}
+    return {SCORES: probabilities, _PREDICTED: [_VERSION, *starts, *ends, *labels], BY: by}
 
 
 def predictions(group: SpanGroup | None) -> dict[Key, Prediction] | None:
     """None if the group has no record."""
     if group is None or _PREDICTED not in group.attrs:
         return None
-    keys, by = zip(*_columns(group.attrs[_PREDICTED])), group.attrs.get(_BY, "")
+    keys, by = zip(*_columns(group.attrs[_PREDICTED])), group.attrs.get(BY, "")
     scores = chain(group.attrs.get(SCORES, ()), repeat(None))
     return dict(zip(keys, map(Prediction, scores, repeat(by) if isinstance(by, str) else by)))
 
@@ -80,7 +80,7 @@ def forget(group: SpanGroup, keys: set[Key]) -> None:
     if (found := predictions(group)) is not None:
         rows = [(*key, each.by) for key, each in found.items() if key not in keys]
         starts, ends, labels, by = ([row[k] for row in rows] for k in range(4))
-        group.attrs.update({_PREDICTED: [_VERSION, *starts, *ends, *labels], _BY: by})
+        group.attrs.update({_PREDICTED: [_VERSION, *starts, *ends, *labels], BY: by})
 
 
 def warn_of_loss(what: str) -> None:

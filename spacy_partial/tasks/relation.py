@@ -153,7 +153,7 @@ class RelationTask(Task):
         return [*entities, *(Mark(SPAN.name, *edges) for edges in ends), Mark(SPAN.name, 0, 0)]
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
-        write_output(doc, self.name, found, spans_key=self._spans_key)
+        write_output(doc, self.name, found, self.component, adds=True, spans_key=self._spans_key)
         return doc
 
     def observe(self, docs: Sequence[Doc], marks: MarksByDoc, earlier: dict) -> dict[str, Any]:

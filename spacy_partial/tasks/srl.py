@@ -116,7 +116,7 @@ class RoleTask(Task):
             for m in found
             if m.link and m.labels
         ]
-        write_output(doc, self.name, with_probabilities(found, "predicate") + roles)
+        write_output(doc, self.name, with_probabilities(found, "predicate") + roles, self.component)
         return doc
 
     def guess_links(self, tokens: Tokens, rng: np.random.Generator) -> list[list[Mark]]:

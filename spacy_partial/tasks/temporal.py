@@ -136,7 +136,8 @@ class TemporalTask(Task):
                 describe_document(doc),
                 self._relations.time_limit,
             )
-        write_output(doc, self.name, [events[k] for k in timeline] + relations, is_best=is_best)
+        marks = [events[k] for k in timeline] + relations
+        write_output(doc, self.name, marks, self.component, is_best=is_best)
         return doc
 
     def label_warning(self, labels: Sequence[str]) -> str | None:

@@ -141,6 +141,37 @@ def test_a_second_chunker_keeps_the_firsts_chunks():
     assert scored(doc.spans["chunks"])[:1] == scored(alone.spans["chunks"])
 
 
+def test_a_second_relation_extractor_keeps_the_firsts_relations():
+    def found(nlp):
+        doc = nlp.make_doc(PORT)
+        doc.ents = [doc.char_span(0, 9, "LOC"), doc.char_span(18, 24, "DATE")]
+        return doc
+
+    def taught_only(label):
+        def docs(nlp):
+            said = Annotation(doc := found(nlp), "relation")
+            said.relation(*doc.ents, label)
+            said.complete()
+            return [doc]
+
+        return toy.trained("partial_relation_extractor", docs, "xx", epochs=4)
+
+    def relations(doc):
+        return sorted((each.label, each.probability) for each in doc._.relations)
+
+    first, second = taught_only("at"), taught_only("before")
+    nlp = in_turn("partial_relation_extractor", first, second, first)
+    expected = relations(first(found(first))) + relations(second(found(second)))
+    doc = nlp(found(nlp))
+    assert [label for label, _ in expected] == ["at", "before"]
+    assert relations(doc) == relations(nlp(through_docbin(doc))) == expected
+
+
+def test_a_second_labeller_replaces_the_firsts_frames_aloud(labeller):
+    with pytest.warns(UserWarning, match="number1 replaced the srl predictions of number0"):
+        in_turn("partial_srl", labeller, labeller)(toy.TEXT)
+
+
 def test_a_second_tagger_keeps_the_firsts_tags(tagger):
     other = taught("partial_tagger", tags=["X", "Y", "X", "Y", "X"])
     docs = in_turn("partial_tagger", tagger, other)(PORT), tagger(PORT)
