@@ -24,7 +24,7 @@ from ..exports import DISCONTINUOUS
 from ..json_records import values
 from ..recognising import JSON_FILES, format_of
 from . import brat, records, tagged
-from .plain import Plain, add_relations, plain_spans
+from .plain import Plain, add_relations, is_likely, plain_spans
 
 UNKNOWN = ("outside", "skip")
 
@@ -91,7 +91,9 @@ def export_corpus(
         denies_the_rest = plain.has_all_spans
         for mark in plain.rest:
             needed = mark.traits.claims or not denies_the_rest
-            plain.count(f"Marks of the kind {mark.kind} that {format_name} cannot hold", needed)
+            unlikely = "left out, since their probability is under a half"
+            why = f"that {format_name} cannot hold" if is_likely(mark) else unlikely
+            plain.count(f"Marks of the kind {mark.kind} {why}", needed)
     counts = [counted(len(plains), "document")]
     if task.finds_spans and not target.tags:
         counts.append(counted(sum(len(plain.spans) for plain in plains), "span"))

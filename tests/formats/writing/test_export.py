@@ -61,8 +61,9 @@ def test_no_doubt_becomes_outside(tmp_path):
     Annotation(for_one_label, "ner").span(for_one_label[3], "LOC").complete(labels="PER")
     assert tags(tmp_path, either) == tags(tmp_path, unlikely) == "B-PER O _ _"
     assert tags(tmp_path, for_one_label) == "U-PER _ _ U-LOC"
-    _, notes = export(tmp_path, [either], "pairs", unknown="outside")
+    _, notes = export(tmp_path, [either, unlikely], "pairs", unknown="outside")
     assert "kind either that pairs cannot hold: 1" in notes
+    assert "probability is under a half: 1" in notes
 
 
 def test_a_list_gives_way_to_a_person(tmp_path):
