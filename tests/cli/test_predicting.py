@@ -3,13 +3,14 @@
 import csv
 import json
 import pickle
+import re
 import shutil
 from pathlib import Path
 
 import openpyxl
 import pytest
 import spacy
-from pipeline import toy
+from pipeline import firms, toy
 from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
@@ -84,6 +85,30 @@ def test_links_are_in_the_table_and_on_the_page():
     page = Path("out.html").read_text("utf-8")
     assert "<bdi>greeted</bdi> &rarr; <small>ARG1" in page
     assert "the baker<small>NP" in page
+
+
+def test_nested_spans_and_their_relations_reach_every_output(english):
+    def docs(nlp):
+        return firms.reports(nlp, ["span", "relation"], 40)
+
+    nlp = toy.trained("partial_span_recognizer", docs)
+    relations = toy.trained("partial_relation_extractor", docs)
+    nlp.add_pipe("partial_relation_extractor", source=relations)
+    nlp.to_disk("firms")
+    Path("texts.txt").write_text(firms.TEXT)
+    for options in ("-o out.csv --html out.html", "-o out.jsonl", "-o out.spacy"):
+        run(f"firms texts.txt {options}")
+    spans = [(*span, "") for span in firms.SPANS]
+    assert rows("out.csv", "finding", "label", "linked") == spans + firms.RELATIONS
+    [doc] = DocBin().from_disk("out.spacy").get_docs(english.vocab)
+    assert (firms.spans(doc), firms.relations(doc)) == (firms.SPANS, firms.RELATIONS)
+    [doc] = read_corpus(Path("out.jsonl"), english)
+    links = [mark for mark in Annotation(doc, "relation").marks if mark.link]
+    assert [doc.text[slice(*mark.link)] for mark in links] == ["Bank of Lima", "Dara"]
+    page = Path("out.html").read_text("utf-8")
+    assert all(f">{name}<small>" in page for name in ("Bank of Lima", "Lima"))
+    assert "<bdi>Ada</bdi> &rarr; <small>works_for" in page
+    assert len(set(re.findall(r"hsl\([\d.]+", page))) == 3
 
 
 def test_json_lines_are_a_corpus_of_a_models_marks(english):

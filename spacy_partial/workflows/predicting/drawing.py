@@ -1,9 +1,9 @@
 """A page that shows the first texts with their findings."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
-from zlib import crc32
 
 from ...annotation import Mark
 from ...files import write_text
@@ -14,6 +14,7 @@ from .findings import Found, label_of
 
 MAX_DRAWN_TEXTS = 500
 MAX_DRAWN_CHARACTERS = 20_000  # of one text
+_GOLDEN_ANGLE = 137.5  # so that the commonest labels get the most different hues
 
 PAGE = FileKind("a page of findings", lambda path: b"<title>Findings of " in head(path))
 
@@ -22,10 +23,6 @@ class Piece(NamedTuple):
     text: str
     label: str | None = None
     probability: float | None = None
-
-    @property
-    def hue(self) -> int:
-        return crc32((self.label or "").encode()) % 360
 
 
 class Link(NamedTuple):
@@ -83,4 +80,8 @@ def _pieces(text: str, marks: Sequence[Mark]) -> list[Piece]:
 
 
 def write_drawings(path: Path, pipeline: str, drawings: Sequence[Drawing], n_texts: int) -> None:
-    write_text(path, render_page("findings", pipeline=pipeline, drawings=drawings, n_texts=n_texts))
+    pieces = (piece for drawing in drawings for layer in drawing.layers for piece in layer)
+    labels = Counter(piece.label for piece in pieces if piece.label is not None).most_common()
+    hues = {label: (200 + k * _GOLDEN_ANGLE) % 360 for k, (label, _) in enumerate(labels)}
+    page = render_page("findings", pipeline=pipeline, drawings=drawings, n_texts=n_texts, hues=hues)
+    write_text(path, page)
