@@ -44,6 +44,14 @@ def test_a_new_doc_has_the_context_only_if_it_is_copied():
     assert [context for _, context in results] == [1, None]
 
 
+def test_a_group_copies_a_span_whose_fields_were_set(docs):
+    doc, strings = docs[0], docs[0].vocab.strings
+    group = SpanGroup(doc)
+    internals.add_spans(group, [1, 5], [3, 6], [4, 20], [11, 24], [strings["A"], strings["B"]])
+    expected = SpanGroup(doc, spans=[Span(doc, 1, 3, "A"), Span(doc, 5, 6, "B")])
+    assert group.to_bytes() == expected.to_bytes()
+
+
 def test_spans_past_the_last_token_can_be_read_only_from_bytes(docs):
     doc, strings = docs[0], docs[0].vocab.strings
     fields = [(4, 11, strings["A"], strings["a"]), (20, 24, strings["B"], strings["b"])]

@@ -9,6 +9,7 @@ import numpy as np
 from . import words
 
 _CAPACITY = 200_000
+_N_GUESSES = 2**18
 
 
 class Lexicon:
@@ -18,7 +19,19 @@ class Lexicon:
         self.rows: dict[int, int] = {}  # by spaCy's hash, which is the same in every Vocab
         self.words: list[str] = []
         self.classes = np.zeros(capacity, dtype=np.int8)
+        self.lengths = np.zeros(capacity, dtype=np.int32)
+        self._orths = np.zeros(capacity, dtype=np.uint64)
+        self._guesses = np.zeros(_N_GUESSES, dtype=np.int32)  # the last row for a hash's low bits
         self._tables: dict[Hashable, tuple[np.ndarray, np.ndarray]] = {}
+
+    def find(self, orths: np.ndarray) -> np.ndarray:
+        """The row of each word, or -1. Most are guessed, since `rows` is ten times slower."""
+        places = orths.view(np.int64) & (_N_GUESSES - 1)
+        rows = self._guesses.take(places).astype(np.int64)
+        if len(missed := np.flatnonzero(self._orths.take(rows) != orths)):
+            rows[missed] = found = list(map(self.rows.get, orths[missed].tolist(), repeat(-1)))
+            self._guesses[places[missed]] = np.maximum(found, 0)
+        return rows
 
     def attributes(
         self,
@@ -41,7 +54,9 @@ class Lexicon:
     def add(self, orths: list[int], spellings: list[str]) -> None:
         rows = range(len(self.words), len(self.words) + len(orths))
         self.classes[rows.start : rows.stop] = list(map(words.word_class, spellings))
+        self.lengths[rows.start : rows.stop] = list(map(len, spellings))
         self.words += spellings
+        self._orths[rows.start : rows.stop] = orths
         self.rows.update(zip(orths, rows))
 
 
@@ -49,19 +64,20 @@ _current, _adding = Lexicon(_CAPACITY), Lock()
 
 
 def look_up(
-    orths: list[int], spell: Callable[[list[int]], list[str]]
+    orths: np.ndarray, spell: Callable[[list[int]], list[str]]
 ) -> tuple[Lexicon, np.ndarray]:
     """A lexicon that holds all these words, and their rows. `spell` is asked for the new ones."""
     global _current
     lexicon = _current
-    rows = np.fromiter(map(lexicon.rows.get, orths, repeat(-1)), np.int64, len(orths))
+    rows = lexicon.find(orths)
     if rows.min(initial=0) >= 0:
         return lexicon, rows
     with _adding:
-        new = list(set(orths).difference(_current.rows))
+        wanted = orths[rows < 0] if lexicon is _current else orths
+        new = list(set(wanted.tolist()).difference(_current.rows))
         if len(_current.words) + len(new) > len(_current.classes):
-            new = list(set(orths))
+            new = list(set(orths.tolist()))
             _current = Lexicon(max(_CAPACITY, len(new)))
         lexicon = _current
         lexicon.add(new, spell(new))
-    return lexicon, np.fromiter(map(lexicon.rows.get, orths), np.int64, len(orths))
+    return lexicon, lexicon.find(orths)

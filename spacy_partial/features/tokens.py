@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from spacy.attrs import IDX, LENGTH, ORTH, SENT_START
+from spacy.attrs import IDX, ORTH, SENT_START
 from spacy.tokens import Doc
 
 from ..annotation import describe_document
@@ -24,8 +24,8 @@ class Tokens(TokenTable):
 
     def __init__(self, docs: Sequence[Doc]) -> None:
         self.docs = docs
-        table = self._gather([ORTH, IDX, LENGTH, SENT_START])
-        self._lexicon, word_ids = look_up(table[:, 0].tolist(), self._spell)
+        table = self._gather([ORTH, IDX, SENT_START])
+        self._lexicon, word_ids = look_up(table[:, 0].copy(), self._spell)
         classes = self._lexicon.classes[word_ids]
         kept = self._kept = np.flatnonzero((classes != words.SPACE) & (classes != words.PARAGRAPH))
         self._word_ids = word_ids[kept]
@@ -33,15 +33,15 @@ class Tokens(TokenTable):
         doc_starts = np.cumsum([0, *map(len, docs)])
         self.offsets = np.searchsorted(kept, doc_starts)
         self.indices = kept - np.repeat(doc_starts[:-1], np.diff(self.offsets))
-        self.starts = table[kept, 1].astype(np.int64)
-        self.ends = self.starts + table[kept, 2].astype(np.int64)
+        self.starts = table[:, 1].view(np.int64)[kept]
+        self.ends = self.starts + self._lexicon.lengths[self._word_ids]
 
         def on_next_kept(positions: np.ndarray) -> np.ndarray:
             flags = np.zeros(len(kept) + 1, dtype=bool)
             flags[np.searchsorted(kept, positions)] = True
             return flags[:-1]
 
-        breaks = np.flatnonzero((table[:, 3] == 1) | (classes == words.PARAGRAPH))
+        breaks = np.flatnonzero((table[:, 2] == 1) | (classes == words.PARAGRAPH))
         self.opens_sentence = on_next_kept(np.append(breaks, doc_starts))
         self.opens_passage = self.opens_sentence.copy()
         # Quotes and brackets after a full stop stay with it.

@@ -10,7 +10,7 @@ from ..progress import progress
 from ..structures import Structure
 from .base import Stage
 
-_TOKENS_AT_ONCE = 6_000  # their scores fit a processor's cache
+_TOKENS_AT_ONCE = 12_000  # each batch has a cost of its own, and larger ones only take more memory
 
 
 def in_batches(docs: Sequence[Doc]) -> Iterator[slice]:

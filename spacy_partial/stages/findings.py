@@ -30,15 +30,24 @@ def _column(name: str) -> Any:
 
 
 class Findings(Sequence[Mark]):
-    """One Doc's marks from a model, all of one kind and in the order of the text."""
+    """One Doc's marks from a model, all of one kind and in the order of the text.
 
-    __slots__ = ("_columns", "_kind", "_rows")
+    text: the Doc's, if the stage had it at hand.
+    """
+
+    __slots__ = ("_columns", "_kind", "_rows", "text")
 
     starts, ends, labels, probabilities = map(_column, _Columns._fields[:4])
     first_tokens, end_tokens, label_ids = map(_column, _Columns._fields[4:])
 
     def __init__(self, kind: str, columns: _Columns, rows: slice) -> None:
-        self._kind, self._columns, self._rows = kind, columns, rows
+        self._kind, self._columns, self._rows, self.text = kind, columns, rows, ""
+
+    def keys_and_probabilities(self) -> tuple[tuple[list[int], list[int], list[int]], list]:
+        """What a record of predictions holds: `starts`, `ends` and `label_ids`, and the rest."""
+        columns, rows = self._columns, self._rows
+        keys = columns.starts[rows], columns.ends[rows], columns.label_ids[rows]
+        return keys, columns.probabilities[rows]
 
     def __len__(self) -> int:
         return self._rows.stop - self._rows.start
@@ -65,20 +74,27 @@ def findings_by_doc(
     kind: str,
     tokens: Tokens,
     edges: tuple[np.ndarray, np.ndarray],
-    labels: list[tuple[str, ...]],
+    names: Sequence[tuple[str, ...]],
+    chosen: np.ndarray,
     probabilities: np.ndarray,
     limits: np.ndarray,
 ) -> list[Findings]:
-    """`edges` has each finding's first and last token. `limits` divides the findings among Docs."""
+    """`edges` has each finding's first and last token, and `chosen` the number of its labels among
+    `names`. `limits` divides the findings among Docs.
+    """
+
+    def of_each(items: Sequence) -> list:
+        return np.fromiter(items, object, len(items)).take(chosen).tolist()
+
     firsts, lasts = edges
     columns = _Columns(
         tokens.starts[firsts].tolist(),
         tokens.ends[lasts].tolist(),
-        labels,
+        of_each(names),
         probabilities.tolist(),
         tokens.indices[firsts].tolist(),
         (tokens.indices[lasts] + 1).tolist(),
-        _label_ids(kind, labels, tokens.docs),
+        of_each(_label_ids(kind, names, tokens.docs)),
     )
     return [Findings(kind, columns, slice(*rows)) for rows in pairwise(limits.tolist())]
 
@@ -96,7 +112,7 @@ def as_findings(doc: Doc, marks: Sequence[Mark]) -> Findings:
     return Findings(kind, columns, slice(0, len(marks)))
 
 
-def _label_ids(kind: str, labels: list[tuple[str, ...]], docs: Sequence[Doc]) -> list[int]:
+def _label_ids(kind: str, labels: Sequence[tuple[str, ...]], docs: Sequence[Doc]) -> list[int]:
     ids = {}
     for vocab in {id(doc.vocab): doc.vocab for doc in docs}.values():
         for label_set in set(labels):

@@ -57,9 +57,11 @@ class TagStage(Stage):
     def encode(self, tokens: Tokens, marks: MarksByDoc, structure: Structure) -> Problem:
         constraints, skipped = [], []
         for doc, doc_marks in enumerate(marks):
-            grid, offset = tokens.grid(doc) if doc_marks else None, int(tokens.offsets[doc])
+            if not doc_marks:
+                continue
+            grid, offset = tokens.grid(doc), int(tokens.offsets[doc])
             for mark in doc_marks:
-                placed = grid and grid.exactly(mark.start, mark.end)
+                placed = grid.exactly(mark.start, mark.end)
                 if placed and len(placed) == 1:
                     labels = frozenset(structure.index[label] for label in mark.labels)
                     constraints.append(Constraint(doc, mark, offset + placed[0], (labels,)))
@@ -74,10 +76,7 @@ class TagStage(Stage):
 
     def decode(self, tokens: Tokens, problem: Problem, decoding: Decoding) -> MarksByDoc:
         names, rows = [(label,) for label in problem.structure.labels], np.arange(len(tokens))
-        labels = [names[label] for label in decoding.labels.tolist()]
-        return findings_by_doc(
-            TAG.name, tokens, (rows, rows), labels, decoding.probabilities, tokens.offsets
-        )
+        return findings_by_doc(TAG.name, tokens, (rows, rows), names, *decoding[:2], tokens.offsets)
 
     def masked(self, problem: Problem, mask: np.ndarray, gold: MarksByDoc) -> list[list[Mark]]:
         return tag_marks(problem, mask)

@@ -181,7 +181,7 @@ class Task:
 
     def constraints(self, doc: Doc) -> list[Mark]:
         """All that decoding must respect on a Doc being processed."""
-        return read_marks(doc, self.name) if doc.spans else []
+        return read_marks(doc, self.name) if doc.spans.data else []
 
     def output(self, doc: Doc) -> list[Mark]:
         """What `write` wrote."""

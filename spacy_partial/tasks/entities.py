@@ -135,8 +135,8 @@ class EntityTask(SpanTask):
         # An earlier component's own Span has its id and kb_id.
         given = {_key(entity): entity for entity in self._given(doc)}
         entities = as_findings(doc, found)
-        columns = entities.starts, entities.ends, entities.label_ids
-        keys, probabilities, earlier = list(zip(*columns)), entities.probabilities, None
+        columns, probabilities = entities.keys_and_probabilities()
+        keys, earlier = list(zip(*columns)), None
         spans = [
             given.get(key) or Span(doc, first, end, key[2])
             for key, first, end in zip(keys, entities.first_tokens, entities.end_tokens)

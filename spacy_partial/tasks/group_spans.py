@@ -7,6 +7,7 @@ from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
 from ..annotation import Mark, label_set
+from ..spacy_internals import add_spans
 from ..stages.findings import as_findings
 from .groups import FollowingGroup
 from .predictions import SCORES, predictions, record
@@ -31,7 +32,7 @@ class GroupTask(SpanTask):
         return marks or [mark._replace(source="model") for mark in whole]
 
     def constraints(self, doc: Doc) -> list[Mark]:
-        if not doc.spans:
+        if not doc.spans.data:
             return []
         marks, group = super().constraints(doc), doc.spans.get(self.spans_key)
         if group is None:
@@ -43,11 +44,11 @@ class GroupTask(SpanTask):
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         findings = as_findings(doc, found)
-        labels = findings.label_ids
-        spans = list(map(Span, repeat(doc), findings.first_tokens, findings.end_tokens, labels))
-        keys, earlier = (findings.starts, findings.ends, labels), doc.spans.get(self.spans_key)
-        attrs = record(keys, findings.probabilities, self.component, predictions(earlier))
-        doc.spans[self.spans_key] = FollowingGroup(doc, self.spans_key, attrs, spans)
+        keys, probabilities = findings.keys_and_probabilities()
+        earlier = predictions(doc.spans.data.get(self.spans_key))
+        attrs = record(keys, probabilities, self.component, earlier)
+        group = doc.spans.data[self.spans_key] = FollowingGroup(doc, self.spans_key, attrs, [])
+        add_spans(group, findings.first_tokens, findings.end_tokens, *keys)
         return doc
 
     def output(self, doc: Doc) -> list[Mark]:

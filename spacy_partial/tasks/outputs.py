@@ -67,13 +67,14 @@ def read_output(doc: Doc, task: str) -> list[Mark]:
 
 def record_group(doc: Doc, name: str) -> SpanGroup | None:
     """The group with no spans whose `attrs` record the entities, tags or words that we found."""
-    return doc.spans.get(f"partial_{name}_probabilities")
+    return doc.spans.data.get(f"partial_{name}_probabilities")
 
 
 def write_record(doc: Doc, name: str, attrs: dict[str, Any]) -> None:
     key = f"partial_{name}_probabilities"
-    doc.spans[key] = SpanGroup(doc, name=key, attrs=attrs)
-    doc.user_data.pop(f"{PROBABILITIES}{name}", None)
+    doc.spans.data[key] = SpanGroup(doc, name=key, attrs=attrs)  # past two layers of Python
+    if doc.user_data:
+        doc.user_data.pop(f"{PROBABILITIES}{name}", None)
 
 
 def token_predictions(doc: Doc, name: str) -> list[Prediction | None]:

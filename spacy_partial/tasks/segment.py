@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import pairwise
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 from spacy.tokens import Doc, Token
@@ -15,14 +14,15 @@ from ..annotation.questions import Edges, Question, QuestionKind, SpanQuestion
 from ..annotation.storage import group_name
 from ..features import presets
 from ..features.columns import FeatureSet
-from ..features.graphemes import Graphemes, as_graphemes, doc_from_pieces, join_tokens, text_of
+from ..features.graphemes import Graphemes, as_graphemes, doc_of_words, join_tokens
+from ..features.tokens import Tokens
 from ..problems import Grid, Problem
 from ..registry import TASKS
 from ..spacy_internals import copy_context
 from ..stages import MarksByDoc, SpanStage
 from ..stages.askable import Askable
-from ..stages.findings import as_findings
-from ..structures import SpanTags
+from ..stages.findings import Findings, as_findings
+from ..structures import Decoding, SpanTags
 from ..structures.sequence.span_tags import span_tags
 from .base import Effort, Task
 from .outputs import token_probabilities, token_probability, write_record
@@ -88,6 +88,12 @@ class WordStage(SpanStage):
                 spans.append(mark._replace(kind="tag", end=end, labels=_TAGS[mark.labels[0]]))
         return spans
 
+    def decode(self, tokens: Tokens, problem: Problem, decoding: Decoding) -> MarksByDoc:
+        found = cast(list[Findings], super().decode(tokens, problem, decoding))
+        for findings, text in zip(found, cast(Graphemes, tokens).texts()):
+            findings.text = text
+        return found
+
     def masked(self, problem: Problem, mask: np.ndarray, gold: MarksByDoc) -> list[list[Mark]]:
         return [
             [_boundary(tag.start, tag.labels[0][0] == "B") for tag in tags if len(tag.labels) == 1]
@@ -135,14 +141,13 @@ class SegmentTask(Task):
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         """A new Doc, since retokenizing takes quadratic time. Token attributes are left."""
-        text, findings = text_of(doc), as_findings(doc, found)
-        starts, ends = findings.starts, findings.ends
-        edges = sorted({0, len(text), *starts, *ends})
-        words = doc_from_pieces(doc.vocab, [text[start:end] for start, end in pairwise(edges)])
+        findings = as_findings(doc, found)
+        (starts, ends, _), probabilities = findings.keys_and_probabilities()
+        words = doc_of_words(doc.vocab, findings.text or doc.text, starts, ends)
         words.user_data, words.cats = doc.user_data, doc.cats
         copy_context(doc, words)
-        marked = {group_name(task): task for task in TASKS} if doc.spans else {}
-        for key, group in doc.spans.items():
+        marked = {group_name(task): task for task in TASKS} if doc.spans.data else {}
+        for key, group in doc.spans.data.items():
             if key in marked:
                 Annotation(words, marked[key]).add(Annotation(doc, marked[key]).marks)
                 continue
@@ -153,7 +158,7 @@ class SegmentTask(Task):
             words.spans[key] = [span for span in spans if span is not None]
             words.spans[key].attrs.update(group.attrs)
         keys = starts, ends, [0] * len(starts)
-        write_record(words, self.name, record(keys, findings.probabilities, self.component))
+        write_record(words, self.name, record(keys, probabilities, self.component))
         return words
 
     def output(self, doc: Doc) -> list[Mark]:

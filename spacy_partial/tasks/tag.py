@@ -155,10 +155,11 @@ class TagTask(Task):
 
     def write(self, doc: Doc, found: Sequence[Mark]) -> Doc:
         findings, name = as_findings(doc, found), self.attribute
-        tags = findings.label_ids
-        earlier = None if self._corrects else predictions(record_group(doc, name))
-        keys = findings.starts, findings.ends, tags
-        write_record(doc, name, record(keys, findings.probabilities, self.component, earlier))
+        keys, probabilities = findings.keys_and_probabilities()
+        stands = doc.spans.data and not self._corrects
+        earlier = predictions(record_group(doc, name)) if stands else None
+        write_record(doc, name, record(keys, probabilities, self.component, earlier))
+        tags = keys[-1]
         if len(tags) < len(doc):
             said = dict(zip(findings.first_tokens, tags))
             otherwise = doc.vocab.strings.add(_OF_WHITESPACE[name])

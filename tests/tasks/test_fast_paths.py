@@ -1,6 +1,7 @@
 """Each shortcut between Docs and arrays gives what the long way gives."""
 
 import gc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -25,6 +26,15 @@ def test_a_full_lexicon_is_replaced_while_older_tokens_keep_theirs(english, monk
         expected = words.word_attributes([token.text for token in doc], NAMES)
         assert np.array_equal(tokens.attributes(NAMES), expected)
     assert len(lexicon._current.words) == 7
+
+
+def test_words_that_share_a_guess_keep_their_own_rows(english, monkeypatch):
+    monkeypatch.setattr(lexicon, "_N_GUESSES", 2)
+    monkeypatch.setattr(lexicon, "_current", lexicon.Lexicon(100))
+    for doc in map(english, ["A bb A ccc", "ccc D ee bb", "bb A ee D D"]):
+        tokens, spellings = Tokens([doc]), [token.text for token in doc]
+        assert np.array_equal(tokens.attributes(NAMES), words.word_attributes(spellings, NAMES))
+        assert (tokens.ends - tokens.starts).tolist() == list(map(len, spellings))
 
 
 def test_findings_are_marks_and_write_as_marks_do(chunker):
@@ -65,7 +75,18 @@ def test_graphemes_are_the_same_once_their_characters_are_known(text):
     expected = graphemes.doc_from_pieces(spacy.Vocab(), regex.findall(r"\X", text)).to_json()
     for vocab in [spacy.Vocab()] * 2 + [spacy.Vocab()]:
         doc = graphemes.GraphemeTokenizer(vocab)(text)
-        assert (doc.to_json(), graphemes.text_of(doc)) == (expected, text)
+        assert (doc.to_json(), graphemes.Graphemes([doc]).texts()) == (expected, [text])
+
+
+def test_graphemes_are_the_same_however_the_docs_were_divided(english):
+    texts = ["猫が好き", "", "a b", "猫 ", " 猫", "a\n", " ", "か\u3099き", "a\0b", "ab \u3099 c"]
+    tokenizer = graphemes.GraphemeTokenizer(english.vocab)
+    expected = Tokens(list(map(tokenizer, texts)))
+    for divide in (tokenizer, english.make_doc, partial(graphemes.doc_from_pieces, english.vocab)):
+        found = graphemes.Graphemes(list(map(divide, texts)))
+        assert found.texts() == texts
+        for column in ("offsets", "starts", "ends", "words"):
+            assert np.array_equal(getattr(found, column), getattr(expected, column))
 
 
 def test_the_collector_is_left_as_it_was_found():

@@ -110,7 +110,8 @@ class SpanStage(Stage):
             self.mark.name,
             tokens,
             (problem.anchors[firsts, 0], problem.anchors[lasts, 0]),
-            [names[tag] for tag in decoding.labels[firsts].tolist()],
+            names,
+            decoding.labels[firsts],
             decoding.probabilities[lasts],
             problem.doc_limits(firsts),
         )
@@ -148,7 +149,7 @@ def _asked(tokens: Tokens, marks: MarksByDoc) -> np.ndarray | None:
     """The tokens of answers, and all those of a Doc with no other marks."""
     asked = None
     for doc, given in enumerate(marks):
-        if answers := [mark for mark in given if mark.is_chosen_answer]:
+        if answers := given and [mark for mark in given if mark.is_chosen_answer]:
             asked = np.zeros(len(tokens), dtype=bool) if asked is None else asked
             flags, grid = asked[tokens.rows(doc)], tokens.grid(doc)
             flags[:] = len(answers) == len(given)
