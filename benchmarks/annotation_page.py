@@ -1,9 +1,9 @@
-"""How soon the annotation page shows the next question while its model retrains.
+"""How soon the annotation page shows its first question, the next one, and a long history.
 
-It starts the real command on made-up text and answers in headless Chromium. A time runs from the
-key press, through the commit, to the frame that shows the next question.
+It starts the real command on made-up text and answers in headless Chromium, while the model
+retrains. A time runs from the key press, through the commit, to the frame that shows the result.
 
-    python benchmarks/annotation_page.py [--tokens 1000000] [--answers 300]
+    python benchmarks/annotation_page.py [--tokens 1000000] [--answers 200] [--history 100000]
 """
 
 import argparse
@@ -12,14 +12,28 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from playwright.sync_api import sync_playwright
 
+from spacy_partial import Mark
+from spacy_partial.annotation.questions import Question
+from spacy_partial.annotator.database import DATABASE
+from spacy_partial.annotator.passages import TaskMark
+from spacy_partial.annotator.store import Entry, Store
+
 SENTENCE = 20  # tokens
-THINKING = 0.25  # seconds between answers, which is faster than any person
+THINKING = 0.3  # seconds between answers, which is faster than any person
+LABELS = ("NAME", "OTHER")
+TOKENISING = "import spacy, sys; list(spacy.blank('en').tokenizer.pipe(open(sys.argv[1])))"
+
+FIRST_FRAME = """async () => {
+  Object.assign((await import("./input.js")).timing, { glance: 0, pause: 0 });
+  do await new Promise(requestAnimationFrame); while (!document.querySelector(".passage"));
+}"""
 
 # Returns the milliseconds, and what the trainer was doing before and after.
 PRESS = """async (key) => {
@@ -51,8 +65,8 @@ def made_up_text(n_tokens):
 
 
 def answer(page, count, times):
-    """Until so many answers fell wholly within the trainer's work."""
-    while len(times["training"]) + len(times["choosing"]) < count:
+    """Each time is filed under what the trainer was doing."""
+    for _ in range(count):
         asked = "".join(page.locator(".passage .asked").all_text_contents())
         key = "1" if asked.istitle() and " " not in asked else "n" if asked else "Enter"
         milliseconds, before, after = page.evaluate(PRESS, key)
@@ -60,37 +74,73 @@ def answer(page, count, times):
         time.sleep(THINKING)
 
 
+@contextmanager
+def served(page, *arguments):
+    command = [sys.executable, "-m", "spacy", "partial", "annotate", *arguments, "--port", "0"]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    try:
+        page.goto(next(line for line in server.stdout if "http://" in line).split()[1])
+        page.evaluate(FIRST_FRAME)
+        yield
+    finally:
+        page.goto("about:blank")
+        server.kill()
+        server.communicate()
+
+
+def add_answers(folder, count):
+    """About the first words of the passages, written straight to the store."""
+    with closing(Store(folder / DATABASE)) as store, store.transaction():
+        passages = list(store.passages())
+        for k in range(count):
+            number, passage = passages[k % len(passages)]
+            start, end = passage.tokens[k // len(passages)]
+            question = Question("ner", "span", number, start, end, None, (0, len(passage.text)))
+            entry = Entry(str(k), number, "question", question._asdict(), 2.0, SENTENCE)
+            mark = Mark("span", start, end, (LABELS[k % 2],))
+            store.add_answer(entry, [TaskMark("ner", mark)], ())
+
+
+def time_answers(page, count):
+    print("view      trainer   answers  median ms  99% ms  worst ms   (target: 100 ms)")
+    for view, key in (("question", "q"), ("list", "k")):
+        times = defaultdict(list)
+        page.evaluate(PRESS, key)
+        answer(page, count // 2, times)
+        for activity in sorted(times):
+            median, most, worst = np.percentile(times[activity], [50, 99, 100])
+            figures = f"{len(times[activity]):7}  {median:9.0f}  {most:6.0f}  {worst:8.0f}"
+            print(f"{view:8}  {activity:8}  {figures}", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tokens", type=int, default=1_000_000)
-    parser.add_argument("--answers", type=int, default=300, help="Half in each view.")
+    parser.add_argument("--answers", type=int, default=200, help="Half in each view.")
+    parser.add_argument("--history", type=int, default=100_000)
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        texts = Path(scratch, "texts.txt")
+        folder, texts = Path(scratch, "work"), Path(scratch, "texts.txt")
         texts.write_text(made_up_text(arguments.tokens))
-        command = [sys.executable, "-m", "spacy", "partial", "annotate", f"{scratch}/work", texts]
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         start = time.perf_counter()
-        server = subprocess.Popen(
-            [*command, "--labels", "NAME,OTHER", "--port", "0"], stdout=subprocess.PIPE, text=True
-        )
-        try:
-            address = next(line for line in server.stdout if "http://" in line).split()[1]
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            page.goto(address)
-            page.wait_for_selector(".passage", timeout=0)
-            print(f"The first question came after {time.perf_counter() - start:.0f} s.")
-            print("view      trainer   answers  median ms  99% ms  worst ms")
-            for view, key in (("question", "q"), ("list", "k")):
-                times = defaultdict(list)
-                page.evaluate(PRESS, key)
-                answer(page, arguments.answers // 2, times)
-                for activity in filter(times.get, ("training", "choosing", "idle")):
-                    median, most, worst = np.percentile(times[activity], [50, 99, 100])
-                    figures = f"{len(times[activity]):7}  {median:9.0f}  {most:6.0f}  {worst:8.0f}"
-                    print(f"{view:8}  {activity:8}  {figures}", flush=True)
-        finally:
-            server.terminate()
-            server.communicate()
+        subprocess.run([sys.executable, "-c", TOKENISING, texts], check=True)
+        peer, start = time.perf_counter() - start, time.perf_counter()
+        with served(page, folder, texts, "--labels", ",".join(LABELS)):
+            first = time.perf_counter() - start
+            print(
+                f"The first question came after {first:.1f} s (target: 5 s), which is "
+                f"{first / peer:.2f} times what spaCy takes to start and tokenise the pool.",
+                flush=True,
+            )
+            time_answers(page, arguments.answers)
+        add_answers(folder, arguments.history)
+        with served(page, folder):
+            times = [page.evaluate(PRESS, key)[0] for key in "hp" * 10][::2]
+            print(
+                f"A history of {arguments.history:,} answers opened in {np.median(times):.0f} ms, "
+                f"and at worst {max(times):.0f} ms (target: 300 ms)."
+            )
 
 
 if __name__ == "__main__":

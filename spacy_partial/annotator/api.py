@@ -40,6 +40,7 @@ from .reviewing import Review
 from .scores import FEWEST_FOR_ADVICE
 from .store import Effort, Entry, Round, Store
 from .team import Team
+from .texts import has_uncut
 from .wording import answer_in_words, verdict_of
 
 ACTIONS = (
@@ -154,7 +155,7 @@ class Api:
         return {
             "cards": [self.cards.of_question(q, request.get(ME)) for q in found or ()],
             "occurs": found is not None,
-            "is_reading": bool(self.store.one("SELECT 1 FROM uncut LIMIT 1")),
+            "is_reading": has_uncut(self.store),
         }
 
     def passage(self, request: Json) -> Json:

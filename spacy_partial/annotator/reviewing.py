@@ -69,7 +69,9 @@ def _is_doubtful(question: Question, rivals: Sequence[Mark], marks: Sequence[Mar
     if len(set(map(frozenset, statements.values()))) > 1:
         return True
     chance = question.probability or 0.0
-    return chance < _SURE if any(rival.traits.claims for rival in rivals) else chance > 1 - _SURE
+    if any(rival.traits.claims for rival in rivals):
+        return chance < _SURE
+    return chance > 1 - _SURE and bool(rivals or regions)  # or else nobody has looked there
 
 
 class Review:

@@ -72,11 +72,13 @@ def put_off(store: Store, uncut: Uncut) -> None:
     store.db.executemany("INSERT INTO uncut VALUES (NULL, ?, ?)", rows)
 
 
-def cut_the_rest(store: Store) -> bool:
-    """In short transactions, between which answers are stored. Returns whether there was any."""
+def has_uncut(store: Store) -> bool:
+    return bool(store.one("SELECT 1 FROM uncut LIMIT 1"))
+
+
+def cut_the_rest(store: Store) -> None:
+    """In short transactions, between which answers are stored."""
     rows = store.db.execute("SELECT id, text, meta FROM uncut ORDER BY id").fetchall()
-    if not rows:
-        return False
     tasks, known = store.tasks, set(store.texts())
     nlp = pipeline_for(tasks[0].name, store.setting("lang"), Notes())
     while rows:
@@ -89,7 +91,6 @@ def cut_the_rest(store: Store) -> bool:
             store.db.execute("DELETE FROM uncut WHERE id <= ?", (rows[count - 1][0],))
         known.update(passages)
         del rows[:count]
-    return True
 
 
 def _how_many(documents: Iterable[tuple[str, Any]], characters: int = _AT_ONCE) -> int:

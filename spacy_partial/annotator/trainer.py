@@ -27,7 +27,7 @@ from .reviewing import find_doubts
 from .scores import Scorer
 from .starting import stored_start
 from .store import Effort, Round, Store
-from .texts import cut_the_rest
+from .texts import cut_the_rest, has_uncut
 
 _SHARE, _FEWEST, _MOST = 0.1, 15, 200  # of the marks are new when a round is due
 _GUESSED = 40  # answers, before a model takes over from the guesses of a warm start
@@ -67,13 +67,15 @@ class Trainer:
         resumes = self.rounds and not self._learned
         trains = bool(said and (due or resumes or "training" in messages))
         chooses = trains or "questions" in messages or "labels" in messages
-        is_slow = trains or self.store.one("SELECT 1 FROM uncut LIMIT 1")
-        if is_slow and not self.rounds and not self.store.setting("queue"):
+        is_uncut = has_uncut(self.store)
+        if (trains or is_uncut) and not self.rounds and not self.store.setting("queue"):
             self._choose(dev)  # so that there is something to answer meanwhile
         if "review" in messages:
             self.send("activity", "reviewing")
             self.send("doubts", find_doubts(self.store, train))
-        if cut_the_rest(self.store):
+        if is_uncut:
+            self.send("activity", "reading")
+            cut_the_rest(self.store)
             vars(self).pop("_start", None)
             chooses = True
         try:

@@ -95,7 +95,7 @@ export class Answering {
       el("h1", this.prompt()),
       passage,
       this.either && el("p.gathered", this.gathered()),
-      card.rivals && el("ul.rivals", card.rivals.map(({ by, said }) => el("li", el("bdi.maker", by), said))),
+      card.rivals?.length > 0 && el("ul.rivals", card.rivals.map(({ by, said }) => el("li", el("bdi.maker", by), said))),
       pairs.length > 0 && el("p.lead.said", "Said here: ", joined(pairs.map((mark) => mark.said), "; ")));
   }
 

@@ -134,7 +134,7 @@ export class Editor {
     });
     const isHint = (mark) => overlap(mark, text.all) && tool.task && !mark.pairs && !mark.options && mark.kind !== "complete" && !state.layers.some(({ kind }) => kind === mark.kind);
     const hints = card.shown.filter(isHint).map((mark) => mark.said);
-    return el(`section.card.editor.${tool.layer.layout}`,
+    return el(`section.card.editor.of-${tool.layer.layout}`,
       el("h1", card.instruction, card.draft && el("span.badge", "draft")),
       el("p.lead", this.purpose),
       passage,

@@ -6,6 +6,8 @@ import { call, state } from "./server.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [900, 220, 48, 44, 22, 48];
 
+const NEARLY_PERFECT = 0.98;
+
 const minutes = (seconds) => (seconds / 60).toFixed(seconds < 600 ? 1 : 0);
 const points = (share) => (100 * share).toFixed(0);
 const signed = (share) => (share < 0 ? "−" : "+") + points(Math.abs(share));
@@ -14,7 +16,7 @@ const hasEnough = () => state.scores?.passages >= state.fewest_passages;
 
 /** The line in the header. It gives no score that rests on a handful of passages. */
 export function summary() {
-  const activity = { starting: "starting", waiting: "working", training: "training", choosing: "choosing", reviewing: "reviewing" }[state.activity];
+  const activity = { starting: "starting", waiting: "working", reading: "adding texts", training: "training", choosing: "choosing", reviewing: "reviewing" }[state.activity];
   return [
     state.failure ? el("span.warning", "training failed: see Progress") : activity && el("span.working", activity),
     el("span", count(state.answers, "answer")),
@@ -29,6 +31,7 @@ function advice() {
   if (heldOut < fewest) return ["This folder is too small to tell whether answers help", `That takes ${fewest} dev passages, and it started with only enough text to hold out ${heldOut}. A folder of ${3 * fewest} passages has enough.`];
   if (dev < fewest) return ["Annotate the dev set to see whether answers help", `It has ${count(dev, "passage")}, and advice needs ${fewest}. Press D. All earlier rounds are scored on it too.`];
   if (!verdict) return ["It is too early for advice", "One round of training may be luck, so advice compares several. Keep answering: a round starts after every 15 answers or so."];
+  if (latest().score >= NEARLY_PERFECT) return ["The model makes almost no mistakes on the dev set", "If these passages are like the texts that you care about, you can stop. More dev passages (D) would show rarer mistakes."];
   const change = `Over the last ${verdict.rounds} rounds (${count(verdict.answers, "answer")}, ${minutes(verdict.seconds)} minutes) the score changed by ${signed(verdict.gain)} points, give or take ${points(2 * verdict.error)}.`;
   return {
     yes: ["Keep answering: the model is still improving", change],
@@ -54,7 +57,7 @@ function drawTeam({ people, pairs }) {
     table(["Person", "Answers", "Minutes"], people.map(({ name, answers, seconds }) => [name, answers.toLocaleString("en"), minutes(seconds)])),
     pairs.length > 0 && table(["Agreement", "Questions in common", "Same answer", "Same marks (F1)"],
       pairs.map(({ names, questions, same, marks, shared }) => [names.join(" and "), questions.toLocaleString("en"), share(same, questions), share(shared, marks)])),
-    el("p.lead", pairs.length ? "Neither saw the other's answer. Under 30 questions in common, these shares are rough. Review (R) settles the disputes."
+    el("p.lead", pairs.length ? "Each answered without the other's marks on screen. Under 30 questions in common, these shares are rough. Review (R) settles the disputes."
       : state.overlap ? "Agreement shows here once two people have answered the same question." : "To measure agreement, start the command with --overlap 0.1."));
 }
 
