@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -68,10 +69,11 @@ class Tokens(TokenTable):
         """The text of each row."""
         return self._spell(self._gather([ORTH])[self._kept, 0].tolist())
 
-    def fingerprint(self, doc: int) -> bytes:
-        """Equal for two Docs over one text if they are divided alike."""
-        rows = self.rows(doc)
-        return self.ends[rows].tobytes() + self.opens_sentence[rows].tobytes()
+    def fingerprints(self) -> list[bytes]:
+        """One for each Doc. Those of two Docs over one text are equal if they are divided alike."""
+        rows = 2 * self.ends + self.opens_sentence
+        data, limits = rows.tobytes(), (self.offsets * rows.itemsize).tolist()
+        return [data[first:last] for first, last in pairwise(limits)]
 
     def attributes(self, names: Sequence[str]) -> np.ndarray:
         """uint64 (n_rows, n_names): attributes of words, of their vectors, and `ANNOTATIONS`."""

@@ -183,17 +183,20 @@ def gather_gradient(
     """
     n_touched = 0
     for variable in range(len(rows)):
+        later = min(variable + 2, len(rows) - 1)
         for f in range(rows.shape[1]):
+            prefetch(places, rows[later, f])
             row = rows[variable, f]
             if row < 0:
                 continue
-            if places[row] == 0:
+            place = places[row] - 1
+            if place < 0:
                 touched[n_touched] = row
                 for at in range(0, gradient.shape[1], LANES):
-                    store(gradient, n_touched, at, spread(_ZERO))
+                    store(gradient, n_touched, at, load(d_scores, variable, at))
                 n_touched += 1
                 places[row] = n_touched
-            place = places[row] - 1
+                continue
             for at in range(0, gradient.shape[1], LANES):
                 store(gradient, place, at, load(gradient, place, at) + load(d_scores, variable, at))
     for place in range(n_touched):

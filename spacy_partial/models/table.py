@@ -87,7 +87,7 @@ class WeightTable:
         from .sparse_kernels import gather_gradient
 
         touched = np.empty(min(keys.size, self.n_rows), dtype=np.int32)
-        gradient = np.empty((len(touched), self._cells.shape[1]), dtype=np.float32)
+        gradient = np.empty((len(touched), self._stored.shape[1]), dtype=np.float32)
         count = gather_gradient(self.rows(keys), d_scores, self._places, touched, gradient)
         return touched[:count], gradient[:count]
 

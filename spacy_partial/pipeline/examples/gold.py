@@ -117,8 +117,8 @@ class TrainingData:
     ) -> Problem:
         """What the references say about `tokens`, which are those of the predicted Docs."""
         keys = [
-            (stage.name, structure.labels, tokens.fingerprint(k), stage.reads(example.predicted))
-            for k, example in enumerate(examples)
+            (stage.name, structure.labels, fingerprint, stage.reads(example.predicted))
+            for fingerprint, example in zip(tokens.fingerprints(), examples)
         ]
         known = [self._known_of(example.reference) for example in examples]
         parts: list[Any] = list(map(dict.get, known, keys))
@@ -132,7 +132,9 @@ class TrainingData:
             for doc, part in zip(missing, _by_doc(problem)):
                 parts[doc] = known[doc][keys[doc]] = part
         rows, allowed, facts = zip(*parts)
-        anchors = np.concatenate(list(map(np.add, rows, tokens.offsets)))
+        anchors = np.concatenate(rows) + tokens.offsets[:-1, None].repeat(
+            list(map(len, rows)), axis=0
+        )
         all_facts = None if facts[0] is None else np.concatenate(facts)
         return Problem(
             stage.name, structure, tokens, anchors, Allowed.join(allowed), facts=all_facts

@@ -1,6 +1,8 @@
 """What marks about spans say about the tags of a run of tokens."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from math import inf
 
 from ...annotation import Mark
 from ...problems import Grid, Skipped
@@ -19,23 +21,29 @@ class SpanConstraints:
         self.constraints: list[Constraint] = []
         self.skipped: list[Skipped] = []
         self._tags, self._grid, self._doc, self._offset = tags, grid, doc, offset
-        # For each token: the marks that may put it in a span, and the regions that it lies in.
+        distinct = dict.fromkeys(marks)
+        self._regions = [mark for mark in distinct if mark.traits.exhaustive]
+        # For each token: the marks that may put it in a span, and the best rank of a sure one.
         self._claims: list[tuple[Mark, ...]] = [()] * len(grid.starts)
-        self._regions: list[tuple[Mark, ...]] = [()] * len(grid.starts)
-        regions = [mark for mark in marks if mark.traits.exhaustive]
-        for mark in regions:
-            for token in grid.within(mark.start, mark.end):
-                self._regions[token] += (mark,)
-        for mark in dict.fromkeys(marks) if regions else ():
-            # Even a misaligned claim counts: its tokens become unknown, not outside.
-            # An unsure denial is a doubt about these tokens, which the region must not settle.
-            doubts = weighs(mark) and mark.traits.denies and mark.traits.divisible
-            for part in (mark.options or (mark,)) if mark.traits.claims or doubts else ():
-                for token in grid.touched(part.start, part.end):
-                    self._claims[token] += (mark,)
-        for mark in dict.fromkeys(marks):
+        self._surest = [inf] * len(grid.starts)
+        for mark in distinct if self._regions else ():
+            self._claim(mark)
+        for mark in distinct:
             if not getattr(self, f"_add_{mark.kind}")(mark):
                 self.skipped.append(Skipped(doc, mark, MISALIGNED))
+
+    def _claim(self, mark: Mark) -> None:
+        """Even a misaligned claim counts: its tokens become unknown, not outside. An unsure denial
+        is a doubt about these tokens, which a region must not settle.
+        """
+        traits, is_weighed = mark.traits, weighs(mark)
+        if traits.claims or (is_weighed and traits.denies and traits.divisible):
+            claims, surest, rank = self._claims, self._surest, inf if is_weighed else mark.rank
+            for part in mark.options or (mark,):
+                for token in self._grid.touched(part.start, part.end):
+                    claims[token] += (mark,)
+                    if rank < surest[token]:
+                        surest[token] = rank
 
     def _add_span(self, mark: Mark) -> bool:
         if tokens := self._grid.exactly(mark.start, mark.end):
@@ -74,8 +82,10 @@ class SpanConstraints:
         return len(tokens) == len(self._grid.touched(mark.start, mark.end))
 
     def _add_complete(self, mark: Mark) -> bool:
-        outside = (outside_set(self._tags, mark.labels),)
+        outside, rank = (outside_set(self._tags, mark.labels),), mark.rank
         for token in self._grid.within(mark.start, mark.end):
+            if self._surest[token] <= rank:
+                continue
             claims = self._claims[token]
             if not claims or not _exempts(claims, mark):
                 self._say(mark, token, outside)
@@ -86,11 +96,20 @@ class SpanConstraints:
                 self._say(mark._replace(probability=doubt), token, outside)
         return True
 
+    @cached_property
+    def _regions_at(self) -> list[tuple[Mark, ...]]:
+        """For each token, the regions that it lies in."""
+        regions: list[tuple[Mark, ...]] = [()] * len(self._grid.starts)
+        for region in self._regions:
+            for token in self._grid.within(region.start, region.end):
+                regions[token] += (region,)
+        return regions
+
     def _if_unclaimed(self, token: int, claim: Mark) -> frozenset[int]:
         """The tags that complete regions leave to a token when `claim` does not take it."""
         others = tuple(mark for mark in self._claims[token] if mark is not claim)
         tags = frozenset(self._tags.index.values())
-        for region in self._regions[token]:
+        for region in self._regions_at[token]:
             if not _exempts(others, region):
                 tags &= outside_set(self._tags, region.labels)
         return tags
