@@ -51,19 +51,23 @@ nav:
           - how-to/encoders.md
           - how-to/adapting.md
           - how-to/distilling.md
+          - how-to/self-training.md
           - how-to/sweep.md
       - Use the result:
           - how-to/predicting.md
+          - how-to/shipping.md
           - how-to/exporting.md
           - how-to/scale.md
   - Reference:
       - reference/index.md
+      - reference/glossary.md
       - reference/annotation.md
       - reference/training.md
       - Components:
           - reference/components/entities.md
           - reference/components/relations.md
           - reference/components/nested-spans.md
+          - reference/components/chunker.md
           - reference/components/tagger.md
           - reference/components/segmenter.md
           - reference/components/roles.md
@@ -84,5 +88,8 @@ nav:
   - Explanation:
       - explanation/method.md
       - explanation/results.md
+      - explanation/results-partial.md
+      - explanation/results-encoders.md
+      - explanation/results-tags-words.md
       - explanation/paper.md
       - explanation/information.md

@@ -46,7 +46,7 @@ assets:
     description: "CoNLL-2000 chunks, test set"
 
 workflows:
-  demo: [demo-train, demo-chunk, demo-sweep]
+  demo: [demo-train, demo-chunk, demo-sweep, demo-entities]
   all: [verify, convert, train, evaluate]
   espa: [sweep]
   roles: [roles-verify, roles-convert, roles-train, roles-sweep]
@@ -96,6 +96,14 @@ commands:
       - "python scripts/draw_sets.py ${vars.outputs}/demo/complete.spacy ${vars.outputs}/demo --tokens 60 700"
       - "python -m spacy partial sweep --initial ${vars.outputs}/demo/initial.spacy --pool ${vars.outputs}/demo/pool.spacy --test ${vars.outputs}/demo/dev.spacy --output ${vars.outputs}/demo/espa --budgets 20,40,60,80,100 --repeats 4"
     deps: ["${vars.outputs}/demo/dev.spacy"]
+
+  - name: demo-entities
+    help: "Learn entities from a list of 15 names and 20 short reports, and find them in a new text"
+    script:
+      - "python -m spacy partial match assets/sample/harbour/names.csv assets/sample/harbour/reports --output ${vars.outputs}/demo/entities/corpus.spacy"
+      - "python -m spacy partial split ${vars.outputs}/demo/entities/corpus.spacy --dev 20 --output ${vars.outputs}/demo/entities"
+      - "python -m spacy train configs/ner.cfg --paths.train ${vars.outputs}/demo/entities/train.spacy --paths.dev ${vars.outputs}/demo/entities/dev.spacy --output ${vars.outputs}/demo/entities"
+      - "python scripts/show_entities.py ${vars.outputs}/demo/entities/model-best Captain Nils Ferrow said that the Petrel will leave for Holmsund on Friday."
 
   - name: download
     help: "Download all the public corpora that are missing, and check their SHA-256"

@@ -1,7 +1,8 @@
 """Build the last commit's sdist and wheel into dist/, and use them as a user would.
 
 The wheel, and then a git URL, go into a bare environment outside the checkout. Each converts,
-trains and predicts there. Last, a pipeline from `spacy package` is installed and loaded.
+trains and predicts there. Last, a pipeline from `spacy package` is shipped as the manual says: as
+a folder of wheels, which a second bare environment installs with no index.
 """
 
 import os
@@ -58,22 +59,33 @@ def use(python: Path, folder: Path) -> None:
     run(folder, python, "-c", PREDICT, "model-best")
 
 
+def bare_python(folder: Path) -> Path:
+    venv.create(folder, with_pip=True)
+    return folder / ("Scripts" if os.name == "nt" else "bin") / "python"
+
+
+def ship(python: Path, scratch: Path, pipeline: Path) -> None:
+    run(scratch, python, "-m", "spacy", "package", pipeline, ".", "--name=ferry", "--build=none")
+    [package] = scratch.glob("en_ferry*")
+    run(scratch, python, "-m", "pip", "wheel", "./clone", package, "--wheel-dir=wheels")
+    target = bare_python(scratch / "target")
+    # Isolated, pip also ignores any folders of wheels that the user's settings name.
+    offline = ("--isolated", "--no-index", "--find-links=wheels")
+    run(scratch, target, "-m", "pip", "install", *offline, "en_ferry")
+    run(scratch / "use-0", target, "-c", PREDICT, "en_ferry")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         wheel = build(scratch / "clone")
-        venv.create(scratch / "bare", with_pip=True)
-        python = scratch / "bare" / ("Scripts" if os.name == "nt" else "bin") / "python"
+        python = bare_python(scratch / "bare")
         pip = (scratch, python, "-m", "pip")
         for number, source in enumerate([wheel, f"git+{(scratch / 'clone').as_uri()}"]):
             run(*pip, "uninstall", "--yes", "spacy_partial")
             run(*pip, "install", source)
             use(python, scratch / f"use-{number}")
-        run(*pip, "install", "build")
-        packaging = ("use-1/model-best", ".", "--name=ferry", "--build=wheel")
-        run(scratch, python, "-m", "spacy", "package", *packaging)
-        run(*pip, "install", *scratch.glob("en_ferry*/dist/*.whl"))
-        run(scratch / "use-0", python, "-c", PREDICT, "en_ferry")
+        ship(python, scratch, scratch / "use-1/model-best")
         shutil.copytree(wheel.parent, ROOT / "dist", dirs_exist_ok=True)
     print("The release works. Its files are in dist/.")
 

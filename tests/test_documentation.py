@@ -48,6 +48,17 @@ def run(block):
     return printed
 
 
+def unprinted(page, printed):
+    """The lines of the page's `text` blocks that were not printed. Numbers and spaces may vary."""
+
+    def words(text):
+        return " ".join(re.sub(r"\d+([.,]\d+)*", "0", text).split())
+
+    lines = "".join(blocks(page, "text")).splitlines()
+    assert lines
+    return [line for line in lines if line != "..." and words(line) not in words(printed)]
+
+
 @pytest.fixture
 def clone(tmp_path):
     for folder in ("assets/sample", "configs", "scripts"):
@@ -56,56 +67,34 @@ def clone(tmp_path):
     return tmp_path
 
 
-def test_readme_trains_from_a_file_and_chunks_raw_text(clone, monkeypatch):
+def test_chunker_page(clone, monkeypatch, capsys):
     monkeypatch.chdir(clone)
-    printed = run(blocks("README.md", "bash")[0])
+    page = "docs/reference/components/chunker.md"
+    printed = run(blocks(page, "bash")[0])
     assert float(re.search(r"chunk_f ([\d.]+)", printed)[1]) > 60
-    assert "NP the harbour" in python(clone, "-c", blocks("README.md", "python")[0])
+    exec(blocks(page, "python")[0], {})
+    assert unprinted(page, capsys.readouterr().out) == []
 
 
-def test_readme_project(clone):
-    python(clone, *shlex.split(blocks("README.md", "bash")[1].removeprefix("python ")))
+def test_project_trains_on_a_file_of_your_own(clone):
+    variables = ["--vars.corpus", "assets/sample/train.conll", "--vars.task", "chunk"]
+    python(clone, "-m", "spacy", "project", "run", "own", ".", *variables)
     assert json.loads((clone / "outputs/own/scores.json").read_text())["chunk_acc"] > 0.6
 
 
-def test_readme_trains_in_python(clone):
-    assert python(clone, "-c", blocks("README.md", "python")[1]).startswith("[The ferry, turned")
-
-
 def test_demo(clone):
-    assert "the harbour" in python(clone, "-m", "spacy", "project", "run", "demo")
+    printed = python(clone, "-m", "spacy", "project", "run", "demo")
+    assert "the harbour" in printed
+    assert unprinted("README.md", printed) == []
     assert "ESPA" in (clone / "outputs/demo/espa/report.html").read_text("utf-8")
-
-
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_tutorial(clone, monkeypatch, capsys):
-    monkeypatch.chdir(clone)
-    page, questions = "docs/tutorial.md", clone / "outputs/questions.jsonl"
-    *before, merging, packaging = blocks(page, "bash")
-    printed = run("".join(before))
-    assert all(line in printed for line in blocks(page, "text")[0].splitlines())
-    assert float(re.search(r"chunk_f ([\d.]+)", printed)[1]) == pytest.approx(76, abs=3)
-
-    answered = questions.read_text("utf-8").replace('"answer": null', '"answer": "no"', 1)
-    questions.write_text(answered, "utf-8")
-    counts = re.findall(r"(\d+) tag, 20 complete", printed + run(merging.rstrip() + SHORTER))
-    assert int(counts[-1]) == int(counts[0]) + 1
-    run(packaging)
-    assert json.loads((clone / "outputs/scores.json").read_text())["chunk_f"] > 0.65
-
-    package = clone / "outputs/en_chunks-0.1.0"
-    python(package, "setup.py", "egg_info")  # enough of an installation, once it is on the path
-    monkeypatch.syspath_prepend(package)
-    exec(blocks(page, "python")[0], {})
-    found = capsys.readouterr().out
-    assert "the harbour" in found
-    assert "('next door', 'ADVP')" in found
 
 
 def test_how_to_review_a_language_model(clone, monkeypatch):
     monkeypatch.chdir(clone)
     naming, asking, merging, training, scoring = blocks("docs/how-to/reviewing.md", "bash")
-    assert "that the text does not contain: 2" in run(naming + asking)
+    printed = run(naming + asking)
+    assert "that the text does not contain: 2" in printed
+    assert unprinted("docs/how-to/reviewing.md", printed) == []
     path = clone / "outputs/review.jsonl"
     questions = list(map(json.loads, path.read_text("utf-8").splitlines()))
     disputed = next(question for question in questions if question["word"] == "barn owl")
@@ -117,7 +106,9 @@ def test_how_to_review_a_language_model(clone, monkeypatch):
 def test_how_to_write_your_own_records(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(blocks("docs/how-to/index.md", "python")[0], {})
-    assert "2 span, 1 reject" in run(blocks("docs/how-to/index.md", "bash")[0])
+    printed = run(blocks("docs/how-to/index.md", "bash")[0])
+    assert "2 span, 1 reject" in printed
+    assert unprinted("docs/how-to/index.md", printed) == []
 
 
 @pytest.mark.parametrize(
@@ -192,8 +183,9 @@ def test_contributing_shows_the_tested_task_and_its_entry_point():
         ("docs/reference/annotation.md", 0, "reject VP on 'turned back'"),
         ("docs/reference/components/nested-spans.md", 0, "outer on 'Ada joined Bank of Lima'"),
         ("docs/reference/components/relations.md", 0, "reject works_for on 'Ada'"),
-        ("docs/reference/python.md", 0, "[2. 2.]"),
-        ("docs/reference/python.md", 1, "[[0.8 0.2]]"),
+        ("docs/reference/python.md", 0, "[('Ada Lind', 'PERSON'), ('Norvik', 'PORT')]"),
+        ("docs/reference/python.md", 1, "[2. 2.]"),
+        ("docs/reference/python.md", 2, "[[0.8 0.2]]"),
     ],
 )
 def test_examples_in_the_manual(page, number, expected, capsys):

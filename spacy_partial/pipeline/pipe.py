@@ -37,7 +37,7 @@ from .examples.gold import TrainingData, by_weight
 from .names import has_name, marked_names, with_names
 from .neighbours import base_component, earlier_components, labels_assigned
 from .route import attributes_read, unmarked_problem, with_inputs
-from .saving import FORMAT_VERSION, SavedPipe
+from .saving import FORMAT_VERSION, SavedPipe, declare_requirements
 from .trials import rate_trials, text_trials
 
 logger = logging.getLogger("spacy")
@@ -125,9 +125,8 @@ class PartialPipe(SavedPipe):
             self.cfg["settled"] = known_words(self.vocab, 0 if base else self._n_earlier_strings)
         if base:
             self._take_over(base_component(base, self.task.factory))
-        if nlp and self.model.requirements:  # `spacy package` sees only what a config names
-            needed = [*nlp.meta.get("requirements", ()), *self.model.requirements]
-            nlp.meta["requirements"] = list(dict.fromkeys(needed))
+        if nlp:
+            declare_requirements(nlp, self.model.requirements)
         self.model.read_ahead([example.predicted for example in examples])
         references = [example.reference for example in examples]
         text_model = partial(text_trials, self.task, self.vocab.lang, self.model)

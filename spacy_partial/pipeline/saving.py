@@ -7,12 +7,26 @@ from pathlib import Path
 from typing import Any, Self
 
 import srsly
+from spacy.language import Language
 from spacy.pipeline import TrainablePipe
+from spacy.util import get_package_version
 
 from ..checksums import CHECKSUM, damaged
 from ..errors import InputError
 
 FORMAT_VERSION = 2  # of `cfg`. Version 1 had no checksum
+
+
+def declare_requirements(nlp: Language, others: Iterable[str]) -> None:
+    """Tell `spacy package` what to require.
+
+    Left alone, it misses what no config names, and pins spacy_partial below its next minor version,
+    although later releases open every saved pipeline.
+    """
+    release = get_package_version("spacy_partial")
+    ours = f"spacy_partial>={release}" if release else "spacy_partial"
+    needed = [*nlp.meta.get("requirements", ()), ours, *others]
+    nlp.meta["requirements"] = list(dict.fromkeys(needed))
 
 
 class SavedPipe(TrainablePipe):
