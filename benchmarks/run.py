@@ -70,6 +70,7 @@ def main():
                 )
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.data, arguments.work or Path(scratch), arguments.cpu)
+        bench.work.mkdir(parents=True, exist_ok=True)
         show("", "ours", "peer", "ratio", "target", "accuracy, ours and the peer's")
         for part in parts:
             PARTS[part][0](bench)

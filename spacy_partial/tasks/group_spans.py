@@ -10,7 +10,7 @@ from ..annotation import Mark, label_set
 from ..spacy_internals import add_spans
 from ..stages.findings import as_findings
 from .groups import FollowingGroup
-from .predictions import SCORES, predictions, record
+from .predictions import SCORES, predictions, record, recorded_keys
 from .spans import SpanTask
 
 
@@ -55,8 +55,20 @@ class GroupTask(SpanTask):
         group = doc.spans.get(self.spans_key)
         if group is None:
             return []
+        if isinstance(group, FollowingGroup) and group.is_as_recorded:
+            return _recorded(doc, group)
         scores = chain(group.attrs.get(SCORES, ()), repeat(None))
         return [_as_mark(span, "model", score) for span, score in zip(group, scores)]
+
+
+def _recorded(doc: Doc, group: FollowingGroup) -> list[Mark]:
+    """Its marks with no Span made, which would add an eighth to a chunker's time."""
+    (starts, ends, labels), scores = recorded_keys(group), group.attrs[SCORES]
+    names = {label: label_set(doc.vocab.strings[label]) for label in set(labels)}
+    return [
+        tuple.__new__(Mark, ("span", start, end, names[label], "model", score, (), None))
+        for start, end, label, score in zip(starts, ends, labels, scores)
+    ]
 
 
 def _key(span: Span) -> tuple[int, int, int]:

@@ -17,11 +17,26 @@ from .predictions import SCORES, forget
 class FollowingGroup(SpanGroup):
     """It catches up whenever it is read. A span that no longer lies on token edges is dropped."""
 
-    __slots__ = ("_n_tokens",)
+    __slots__ = ("_is_edited", "_n_tokens")
 
     def __init__(self, doc: Doc, name: str, attrs: dict[str, Any], spans: list[Span]) -> None:
         super().__init__(doc, name=name, attrs=attrs, spans=spans)
-        self._n_tokens = len(doc)
+        self._n_tokens, self._is_edited = len(doc), False
+
+    @property
+    def is_as_recorded(self) -> bool:
+        """Whether no span has been added, replaced or deleted since it was written."""
+        return not self._is_edited and len(self) == len(self.attrs.get(SCORES, ()))
+
+    def __setitem__(self, index: int, span: Span) -> None:
+        self._follow()
+        self._is_edited = True
+        super().__setitem__(index, span)  # type: ignore[misc]
+
+    def __delitem__(self, index: int) -> None:
+        self._follow()
+        self._is_edited = True
+        super().__delitem__(index)  # type: ignore[misc]
 
     def __len__(self) -> int:
         self._follow()

@@ -64,6 +64,11 @@ def predictions(group: SpanGroup | None) -> dict[Key, Prediction] | None:
     return dict(zip(keys, map(Prediction, scores, repeat(by) if isinstance(by, str) else by)))
 
 
+def recorded_keys(group: SpanGroup) -> list[Sequence[int]]:
+    """The columns that `record` was given."""
+    return _columns(group.attrs[_PREDICTED])
+
+
 def probability_of(group: SpanGroup | None, key: Key, what: str) -> float | None:
     """That of one prediction, with no pass over the others."""
     if group is None or _PREDICTED not in group.attrs:

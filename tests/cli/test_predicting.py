@@ -3,6 +3,7 @@
 import csv
 import json
 import pickle
+import random
 import re
 import shutil
 from pathlib import Path
@@ -171,6 +172,18 @@ def test_a_users_text_stays_text():
     run("rules a.csv -o out.xlsx")
     cells = [cell for row in openpyxl.load_workbook("out.xlsx").active for cell in row]
     assert {cell.data_type for cell in cells if str(cell.value).startswith("=")} == {"s"}
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv"])
+def test_any_cell_is_read_back_as_it_was(name):
+    rng = random.Random(0)
+    cells = ["a" + "".join(rng.choices('a ,;"\t\r\né', k=rng.randrange(6))) for _ in range(200)]
+    lines = (json.dumps({"text": f"{cell} Mary", 'a, "b"': cell}) for cell in cells)
+    Path("a.jsonl").write_text("\n".join(lines))
+    run(f"rules a.jsonl -o {name}")
+    assert rows(name, 'a, "b"', "probability", "context") == [
+        (cell, "", f"{cell} Mary".replace("\n", " ")) for cell in cells
+    ]
 
 
 def test_processes_keep_the_order(monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 import spacy
 from pipeline import toy
 from spacy.cli.debug_model import debug_model
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
 from spacy.util import load_config_from_str, load_model_from_config
 
@@ -206,6 +206,21 @@ def test_a_chunk_that_is_merged_across_is_dropped_aloud(chunker):
         assert scored(doc.spans["chunks"]) == [expected[0], *expected[3:]]
     assert chunker.get_pipe("partial_chunker").task.constraints(doc) == []
     assert len(chunker(toy.TEXT).spans["chunks"]) == len(expected)
+
+
+def test_output_shows_what_a_later_component_did_to_the_chunks(chunker):
+    task = chunker.get_pipe("partial_chunker").task
+    for edit in ("", "replace", "add", "delete and add"):
+        doc = chunker(toy.TEXT)
+        group, other = doc.spans["chunks"], Span(doc, 0, 2, "X")
+        if "replace" in edit:
+            group[0] = other
+        if "delete" in edit:
+            del group[1]  # spaCy corrupts its memory on deleting the first
+        if "add" in edit:
+            group.append(other)
+        assert task.output(doc) == task.output(through_docbin(doc))
+        assert any(mark.labels == ("X",) for mark in task.output(doc)) == bool(edit)
 
 
 def test_a_part_of_a_doc_says_what_it_lost(places, labeller):

@@ -1,6 +1,5 @@
 """Predictions as a table with a row for each finding. No cell can act as a formula."""
 
-import csv
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -28,6 +27,9 @@ _OPENS_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
+# Its label, words, start, end, probability, cells of a link, and context
+_Finding = tuple[str, str, int, int, float | None, tuple, str]
+
 
 def _is_header(names: Sequence[Any]) -> bool:
     """With a column added at the end, the table is someone's work."""
@@ -37,36 +39,41 @@ def _is_header(names: Sequence[Any]) -> bool:
 class Table(Output):
     needs_columns = True
 
-    def header(self) -> list[str]:
+    def header(self) -> tuple:
         ours = [*_FINDING, *(_LINK if self.has_links else ()), _CONTEXT]
         taken, own = {*_PLACE, *_FINDING, *_LINK, _CONTEXT}, []
         for name in self.columns:
             while name.lower() in taken or name in own:
                 name = f"input_{name}"
             own.append(name)
-        return [*_PLACE, *map(self.cell, own), *ours]
+        return (*_PLACE, *map(self.cell, own), *ours)
 
-    def cell(self, text: str) -> Any:
+    def cell(self, text: str) -> str:
         """What to write for a user's text."""
         raise NotImplementedError
 
-    def rows(self, texts: Sequence[Text], found: Sequence[list[Found]]) -> Iterator[tuple]:
+    def rows(
+        self, texts: Sequence[Text], found: Sequence[list[Found]]
+    ) -> Iterator[tuple[tuple, list[_Finding]]]:
+        """The cells that begin the rows of one text and task, and the rest of each row."""
         cell, no_link = self.cell, ("", "", "") * self.has_links
+        labels: dict[tuple, str] = {}
         for (text, file, line, columns, _), of_text in zip(texts, found):
             if not any(each.marks for each in of_text):
                 continue
             own = [cell(_as_text(columns.get(name))) for name in self.columns]
             place, flat = (cell(file), line, *own), text.replace("\n", " ")
             for name, _, marks in of_text:
-                name = cell(name)
+                rows = []
                 for mark in marks:
-                    _, start, end, _, _, probability, _, link = mark
-                    yield (
-                        *(*place, name, cell(label_of(mark)), cell(text[start:end]), start, end),
-                        None if probability is None else round(probability, 4),
-                        *((cell(text[link[0] : link[1]]), *link) if link else no_link),
-                        cell(flat[max(start - _REACH, 0) : end + _REACH]),
-                    )
+                    kind, start, end, names, _, probability, _, link = mark
+                    if not (label := labels.get(names or (kind, None))):
+                        label = labels[names or (kind, None)] = cell(label_of(mark))
+                    linked = (cell(text[link[0] : link[1]]), *link) if link else no_link
+                    words = cell(text[start:end])
+                    context = cell(flat[start - _REACH if start > _REACH else 0 : end + _REACH])
+                    rows.append((label, words, start, end, probability, linked, context))
+                yield (*place, cell(name)), rows
 
 
 def _as_text(value: Any) -> str:
@@ -75,11 +82,9 @@ def _as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-class _Lines(list):
-    write = list.append
-
-
 class Csv(Table):
+    """It joins strings, since `csv.writer` would take half as long as finding the chunks."""
+
     separator: ClassVar[str] = ","
     kind = FileKind(
         "a table of findings",
@@ -92,22 +97,35 @@ class Csv(Table):
         """A spreadsheet takes what follows an apostrophe for text."""
         if len(text) > MAX_CELL_CHARACTERS:
             text = _cut(text)
-        return f"'{text}" if _OPENS_FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+        if not text[:1].isalnum() and _OPENS_FORMULA.match(text) and not _NUMBER.fullmatch(text):
+            text = f"'{text}"
+        if self.separator in text or '"' in text or "\n" in text or "\r" in text:
+            return '"' + text.replace('"', '""') + '"'
+        return text
 
     def render(
         self, texts: Sequence[Text], docs: Sequence[Doc], found: Sequence[list[Found]]
     ) -> bytes:
-        return self._encoded(self.rows(texts, found))
+        lines, gap = [], self.separator
+        for cells, rows in self.rows(texts, found):
+            opening = self._joined(cells)
+            lines += [
+                f"{opening}{label}{gap}{words}{gap}{start}{gap}{end}{gap}"
+                f"{'' if probability is None else f'{probability:.4f}'}{gap}"
+                f"{self._joined(linked) if linked else ''}{context}\r\n"
+                for label, words, start, end, probability, linked, context in rows
+            ]
+        return "".join(lines).encode()
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[Callable[[Any], Any]]:
         with path.open("wb") as file:
-            file.write("\ufeff".encode() + self._encoded([self.header()]))  # or Excel misreads it
+            header = self.separator.join(self.header())
+            file.write(f"{header}\r\n".encode("utf-8-sig"))  # or Excel misreads it
             yield file.write
 
-    def _encoded(self, rows: Any) -> bytes:
-        csv.writer(lines := _Lines(), delimiter=self.separator).writerows(rows)
-        return "".join(lines).encode()
+    def _joined(self, cells: tuple) -> str:
+        return self.separator.join([*map(str, cells), ""])
 
 
 class Tsv(Csv):
@@ -136,7 +154,11 @@ class Workbook(Table):
     def render(
         self, texts: Sequence[Text], docs: Sequence[Doc], found: Sequence[list[Found]]
     ) -> list[tuple]:
-        return list(self.rows(texts, found))
+        return [
+            (*cells, *finding, probability and round(probability, 4), *linked, context)
+            for cells, rows in self.rows(texts, found)
+            for *finding, probability, linked, context in rows
+        ]
 
     @contextmanager
     def writing(self, path: Path) -> Iterator[Callable[[Any], Any]]:
@@ -163,7 +185,7 @@ class Workbook(Table):
                 sheet.append(list(map(as_text, row)))
 
         try:
-            write([tuple(self.header())])
+            write([self.header()])
             yield write
         except BaseException:
             sheet.close()
