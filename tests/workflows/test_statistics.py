@@ -51,8 +51,9 @@ def test_the_answer_averages_the_budgets_at_which_the_schemes_differ():
 @pytest.mark.parametrize(
     ("budget", "espa", "verdict"),
     [
-        (30, [52, 52.1, 51.9], "Partial annotation wins"),
-        (30, [48, 48.1, 47.9], "Complete annotation wins"),
+        (30, [52, 52.1, 51.9], "Partial annotation wins, clearly"),
+        (30, [51.5, 52, 52.5], "Partial annotation wins, probably"),
+        (30, [48, 48.1, 47.9], "Complete annotation wins, clearly"),
         (30, [45, 52, 56], "Too close to call"),
         (30, [60], "One repeat cannot tell"),
         (100, [52, 52.1, 51.9], "No answer"),
@@ -76,3 +77,12 @@ def test_only_even_steps_are_smoothed(last, middle):
 def test_labels_saved(espa, saved):
     scores = {budget: ([40 + budget], [f]) for budget, f in zip((10, 20, 30), espa)}
     assert compare(records(scores)).labels_saved() == pytest.approx(saved)
+
+
+def test_no_labels_are_saved_beside_a_loss_or_a_gain_that_may_be_luck():
+    espa = {10: [56, 56], 20: [66, 66], 30: [69, 69], 40: [86, 76], 50: [96, 96]}
+    curves = compare(records({budget: ([40 + budget] * 2, espa[budget]) for budget in espa}))
+    assert curves.smoothed("espa")[2] > curves.smoothed("complete")[2]
+    saved = curves.labels_saved()
+    assert saved[2:4] == [None, None]
+    assert min(saved[1], saved[4]) > 0

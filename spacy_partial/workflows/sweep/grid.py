@@ -28,7 +28,7 @@ def sweep(
     jobs: int = 1,
     scheduler: str | None = None,
 ) -> str:
-    """Do the runs that `output` lacks, and write the report. Returns the answer in a sentence."""
+    """Do the runs that `output` lacks, and write the report. Returns the answer in plain words."""
     budgets = sorted(set(budgets))
     if len(budgets) * repeats * len(SCHEMES) > MAX_RUNS:
         raise InputError(f"That is over {MAX_RUNS:,} runs. Give fewer --repeats or --budgets.")
@@ -58,7 +58,7 @@ def sweep(
 
 
 def write_report(study: Study, records: Sequence[Record], output: Path) -> str:
-    """Also saves the main test set's plot as plot.png. Returns the answer in a sentence."""
+    """Also saves the main test set's plot as plot.png. Returns the answer in plain words."""
     names = [None, *list(study.tests)[1:]]
     curves = [compare(records, name) for name in names]
     images = [_plot(of_test) for of_test in curves]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 _SMOOTHING_WINDOW, _SMOOTHING_ORDER = 5, 2
+_CLEAR = 2  # margins, by which a clear gain exceeds none
 
 
 class Estimate(NamedTuple):
@@ -14,6 +15,11 @@ class Estimate(NamedTuple):
 
     mean: float
     margin: float
+
+    def supports(self, value: float) -> bool:
+        """Whether it has the sign of this value, and its interval does not hold the other."""
+        is_sure = not abs(self.mean) < self.margin
+        return is_sure and bool(np.sign(round(value, 6)) == np.sign(round(self.mean, 6)))
 
     def text(self, sign: str = "") -> str:
         margin = "" if math.isnan(self.margin) else f" ± {self.margin:.2f}"
@@ -55,28 +61,36 @@ class Curves(NamedTuple):
     def labels_saved(self) -> list[float | None]:
         """At each budget, how many fewer labels ESPA needs for complete annotation's F1.
 
-        Read off the smoothed curves, made monotone. None where ESPA's curve lacks that F1.
+        Read off the smoothed curves, made monotone. None where ESPA's curve lacks that F1, or
+        where the gain that was measured at this budget does not bear the reading out.
         """
         complete, espa = (np.maximum.accumulate(self.smoothed(f)) for f in ("complete", "espa"))
         labels = np.array([point.labels for point in self.points])
         levels, first = np.unique(espa, return_index=True)
         saved = labels - np.interp(complete, levels, labels[first], left=np.nan, right=np.nan)
         return [
-            None if np.isnan(value) or point.budget in (0, 100) else float(value)
+            float(value) if 0 < point.budget < 100 and point.gain.supports(value) else None
             for point, value in zip(self.points, saved)
         ]
 
     def answer(self) -> str:
         if all(point.budget in (0, 100) for point in self.points):
             return "No answer: at 0% and 100% both schemes buy the same labels. Add other budgets."
-        if math.isnan(self.gain.margin):
-            verdict = "One repeat cannot tell"
-        elif abs(self.gain.mean) <= self.gain.margin:
+        mean, margin = self.gain
+        winner = f"{'Partial' if mean > 0 else 'Complete'} annotation wins"
+        if math.isnan(margin):
+            verdict, luck = "One repeat cannot tell", "That may be luck, so raise --repeats"
+        elif abs(mean) <= margin:
             verdict = "Too close to call"
+            luck = "The repeats differ by too much to rule out luck"
+        elif abs(mean) <= _CLEAR * margin:
+            verdict, luck = f"{winner}, probably", "That is a little more than luck would explain"
         else:
-            verdict = f"{'Partial' if self.gain.mean > 0 else 'Complete'} annotation wins"
-        points = self.gain.text("+")
-        return f"{verdict}: at equal cost, ESPA scores {points} F1 against complete annotation."
+            verdict, luck = f"{winner}, clearly", "That is far more than luck would explain"
+        return (
+            f"{verdict}. With the same number of labels, annotating parts of many examples scores "
+            f"{self.gain.text('+')} F1 against annotating fewer of them completely. {luck}."
+        )
 
 
 def estimate(values: np.ndarray) -> Estimate:
