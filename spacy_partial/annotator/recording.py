@@ -52,7 +52,7 @@ class Recorder:
             shared=place_of(question) if is_blind else None, changes=changed and changed.id
         )
         if verdict == "skip":
-            return store.add_answer(entry._replace(kind="skip"), (), ())
+            return store.add_answer(entry._replace(kind="skip"), (), inherited)
         is_review = question.chosen == IN_REVIEW
         if not is_review and self.whole_answer(question.doc):
             raise Conflict(
@@ -81,10 +81,10 @@ class Recorder:
         """All that a passage holds, in place of what was known. With no `marks`, it is skipped."""
         store, passage = self.store, self.store.passage(number)
         entry = read_entry(request, number, "passage", None, len(passage.words))
-        earlier, (changed, _) = store.marks(number), self._change(request, entry)
+        earlier, (changed, inherited) = store.marks(number), self._change(request, entry)
         entry = entry._replace(changes=changed and changed.id)
         if request.get("marks") is None:
-            return store.add_answer(entry._replace(kind="skip passage"), (), ())
+            return store.add_answer(entry._replace(kind="skip passage"), (), inherited)
         marks = read_marks(request["marks"], passage, store.label_sets)
         marks = self.checker.completed(passage, marks)
         if not marks or not self.checker.agrees(passage, marks):

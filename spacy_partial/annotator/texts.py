@@ -51,7 +51,7 @@ def read_texts(sources: Sources, tasks: Sequence[Task], lang: str, in_haste: boo
     docs = convert(sources.texts, sources.format, reading, otherwise=_RAW_FORMATS)
     uncut = reading.put_off or []
     random.Random(0).shuffle(uncut)
-    n_sampled = max(_how_many(uncut), _FEWEST_DOCUMENTS)
+    n_sampled = max(_how_many(uncut, _AT_ONCE), _FEWEST_DOCUMENTS)
     docs += _tokenised(nlp, uncut[:n_sampled])
     found: dict[str, tuple[Passage, list[TaskMark]]] = {}
     for passage, marks in cut(progress(docs, "Documents cut into passages", len(docs)), tasks):
@@ -93,7 +93,7 @@ def cut_the_rest(store: Store) -> None:
         del rows[:count]
 
 
-def _how_many(documents: Iterable[tuple[str, Any]], characters: int = _AT_ONCE) -> int:
+def _how_many(documents: Iterable[tuple[str, Any]], characters: int) -> int:
     """Of the first documents, to have so many characters."""
     count = 0
     for text, _ in documents:

@@ -9,13 +9,13 @@ from annotator.folders import Site, make_folder, shorten_training
 from annotator.harbour import LABELS, news, ruler, text_of, true_answer, true_marks
 from pipeline.toy import SMALL_ENCODER
 from spacy.cli.train import train
-from spacy.util import load_config
 from thinc.api import Config
 
 from spacy_partial import Annotation, InputError, Mark
 from spacy_partial.annotation.questions import Question
 from spacy_partial.annotator.recording import Conflict
-from spacy_partial.annotator.scores import estimate_gain
+from spacy_partial.annotator.scores import Scorer, estimate_gain
+from spacy_partial.annotator.store import Round
 from spacy_partial.formats import read_corpus
 from spacy_partial.pipeline.config import generate_config
 from spacy_partial.pipeline.pipe import PartialPipe
@@ -141,7 +141,7 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
     with pytest.raises(sqlite3.Error):
         say(site, "span", NAME, labels=["PERSON"])
     assert site.store.answers() == []
-    assert site.store.db.execute("PRAGMA synchronous").fetchone() == (2,)
+    assert (site.store.one("PRAGMA synchronous"), site.store.one("PRAGMA fullfsync")) == (2, 1)
 
 
 def test_questions_that_are_skipped_or_implied_are_not_shown(tmp_path):
@@ -300,6 +300,7 @@ def test_a_gain_pays_only_if_it_outlasts_resampling():
     before = [found] * 10 + [missed] * 10
     assert estimate_gain(before, [found] * 20)["paid"] == "yes"
     assert estimate_gain(before, [missed] * 9 + [found] * 11)["paid"] == "unclear"
+    assert estimate_gain(before, [missed] * 11 + [found] * 9)["paid"] == "unclear"
     assert estimate_gain(before, before) == {"gain": 0, "error": 0, "paid": "no"}
 
 
@@ -307,6 +308,7 @@ def test_a_gain_pays_only_if_it_outlasts_resampling():
     ("task", "labels", "kinds"),
     [
         ("ner", "A,B", {"sentence"}),
+        ("span", "A,B", {"sentence"}),
         ("chunk", "A,B", {"tag"}),
         ("tag", "A,B", {"tag"}),
         ("segment", None, {"boundary"}),
@@ -356,11 +358,10 @@ def test_more_questions_are_requested_once_when_one_answer_empties_the_queue(tmp
     assert site.messages == ["answers", "questions"]
 
 
-def test_a_model_that_listens_to_an_encoder_chooses_the_questions(tmp_path, monkeypatch):
+def test_a_stock_config_with_an_encoder_and_no_dev_set_chooses_the_questions(tmp_path, monkeypatch):
     site = Site(make_folder(tmp_path, news(20), labels=LABELS))
     text = generate_config([TASKS["ner"]], "en", "cnn", ["words"])
     config = Config().from_str(text, interpolate=False)
-    config["corpora"] = load_config(site.folder / "config.cfg")["corpora"]  # it needs no dev set
     config["training"].update(max_steps=3, eval_frequency=3)
     config.to_disk(site.folder / "config.cfg", interpolate=False)
     site.trainer.work(["questions"])
@@ -378,3 +379,65 @@ def test_a_model_that_listens_to_an_encoder_chooses_the_questions(tmp_path, monk
     assert site.trainer.leader.nlp.pipe_names == ["tok2vec", "partial_entity_recognizer"]
     assert set(encoded) == {True}
     assert site.cards()
+
+
+def test_advice_needs_several_rounds_and_more_than_a_handful_of_dev_passages(tmp_path):
+    site = Site(make_folder(tmp_path, news(60), labels=LABELS))
+    right = {}
+    while card := site.call("passage")["card"]:
+        right[str(card["number"])] = true_marks(card)
+        site.call("complete", number=card["number"], seen=[], marks=true_marks(card))
+    rounds = [Round(k, k, {n: marks[:k] for n, marks in right.items()}) for k in range(7)]
+    dev, report = site.store.all_marks(), Scorer(site.store).report
+    assert report(rounds[:3], dev)["verdict"] is None
+    assert report(rounds[:4], dict(list(dev.items())[:19]))["verdict"] is None
+    assert [report(rounds[:n], dev)["verdict"]["paid"] for n in (4, 7)] == ["yes", "no"]
+    few, many = (report(rounds, dict(list(dev.items())[:n]))["points"][-1] for n in (5, 20))
+    assert few["low"] < many["low"] < many["score"] == 1
+
+
+def test_relations_are_asked_between_marked_entities_once_those_are_learned(tmp_path):
+    site = Site(
+        make_folder(tmp_path, news(60), steps=30, task="relation", labels=LABELS, relations="ON")
+    )
+
+    def related(card):
+        ends = {mark["label"]: (mark["start"], mark["end"]) for mark in true_marks(card)}
+        return (ends["PERSON"], ends["SHIP"]) if {"PERSON", "SHIP"} <= ends.keys() else ()
+
+    while card := site.call("passage")["card"]:
+        links = [
+            {"start": a, "end": b, "link": to, "label": "ON"}
+            for (a, b), to in filter(None, [related(card)])
+        ]
+        site.call("complete", number=card["number"], seen=[], marks=true_marks(card) + links)
+    site.trainer.work(["questions"])
+    for n_components in (1, 2):
+        for _ in range(25 * n_components):
+            [card] = site.cards()
+            asked, answer = card["question"], true_answer(card)
+            if asked["link"]:
+                ends = (asked["start"], asked["end"]), tuple(asked["link"])
+                assert set(ends) <= {(m["start"], m["end"]) for m in card["shown"]}
+                label = {ends: "ON", ends[::-1]: "ON (reversed)"}.get(related(card))
+                answer = {"verdict": "yes", "labels": [label]} if label else {"verdict": "none"}
+            site.call("answer", question=asked, **answer)
+        site.trainer.work(["training"])
+        assert len(spacy.load(site.folder / "model").pipe_names) == n_components
+    scores = site.call("status")["scores"]
+    assert scores["measure"] == "F1 of relations"
+    assert scores["points"][0]["score"] == 0 < scores["points"][1]["score"]
+
+
+def test_the_requests_of_release_0_2_get_the_replies_that_they_did(tmp_path):
+    site = one_passage(tmp_path)
+    site.api.start()
+    assert site.call("status").items() >= {"task": "ner", "labels": LABELS.split(",")}.items()
+    assert site.cards()[0].keys() >= {"tokens", "marks", "question", "takes_labels", "about_span"}
+    name = {"kind": "span", "start": 0, "end": 11, "label": "PERSON"}
+    assert say(site, "span", NAME, labels=["PERSON"], key="k")["marks"] == [name]
+    card = site.call("passage", number=1)["card"]
+    assert (card["marks"], card["seen"], card["dev"]) == ([name], [1], False)
+    assert site.call("undo", key="k")["marks"] == []
+    assert site.call("label", label="NEW")["labels"][-1] == "NEW"
+    assert site.call("train") == {}

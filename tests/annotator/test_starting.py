@@ -14,13 +14,17 @@ from annotator.harbour import news
 from typer.testing import CliRunner
 
 from spacy_partial import Annotation
+from spacy_partial.annotation.origin import RAW_TOKENS
 from spacy_partial.annotator.database import DATABASE
 from spacy_partial.annotator.folder import locked
+from spacy_partial.annotator.sources import Sources
+from spacy_partial.annotator.starting import prepare
 from spacy_partial.annotator.store import Store
+from spacy_partial.annotator.team import Team
 from spacy_partial.cli import app
 from spacy_partial.formats import read_corpus
 
-STORED = Path(__file__).parent.parent / "compatibility" / "annotate-v1"
+STORED = Path(__file__).parent.parent / "compatibility"
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +56,12 @@ def stored(read):
         ("work texts.txt --labels A,O", "'O' is no label"),
         ("work texts.txt --labels B-PER", "Give the label alone"),
         ("work texts.txt --labels A|B", "without | in it"),
+        ("work texts.txt --task relation --labels A", "Add --relations A,B"),
+        ("work texts.txt --labels A --relations B", "--relations is for --task relation"),
+        ("work texts.txt --labels A --host 0.0.0.0", "Add --annotators"),
+        ("work texts.txt --labels A --annotators ann --overlap 0.1", "needs two people"),
+        ("work texts.txt --labels A --annotators ann,bo --overlap 10", "from 0 to 1"),
+        ("work texts.txt --labels A --annotators ann,Ann", "differ only in case"),
         ("work texts.txt --task parse", "Unknown task"),
         ("work texts.txt --task segment --labels A", "Words have no labels"),
         ("work texts.txt --task temporal --labels SOON", "No table has the relations SOON"),
@@ -122,17 +132,62 @@ def test_a_later_or_damaged_database_is_refused():
     annotate("work texts.txt --labels A --no-serve")
     stored(lambda store: store.db.execute("PRAGMA user_version = 4"))
     assert "Upgrade spacy_partial" in annotate("work --no-serve", 1)
-    Path("work", DATABASE).write_text("not a database at all")
-    assert "cannot be opened as annotations" in annotate("work --no-serve", 1)
+    path, size = Path("work", DATABASE), 4096
+    whole = bytearray(path.read_bytes())
+    whole[63] = 3  # the version
+    zeroed = [whole[:k] + bytes(size) + whole[k + size :] for k in range(0, len(whole), size)]
+    path.unlink()
+    with closing(sqlite3.connect(path)) as foreign:
+        foreign.execute("CREATE TABLE settings (name, value)")
+    for damaged in [path.read_bytes(), b"not a database at all", whole[: 5 * size], *zeroed]:
+        path.write_bytes(damaged)
+        assert "cannot be opened as annotations" in annotate("work texts.txt --no-serve", 1)
+        assert path.read_bytes() == damaged
 
 
-@pytest.mark.parametrize("kept", [STORED, STORED.with_name("annotate-v2")], ids=["1", "2"])
-def test_a_folder_of_an_earlier_release_resumes(kept):
+def test_links_stay_until_they_are_revoked():
+    annotate("work texts.txt --labels A --annotators ann,bo --no-serve")
+    before = stored(lambda store: Team(store).links)
+    with locked(Path("work")):
+        assert "It has: ann, bo." in annotate("work --revoke cy", 1)
+        annotate("work --revoke bo")
+    annotate("work --annotators ann,bo,cy --no-serve")
+    after = stored(lambda store: Team(store).links)
+    assert [after[name] == before.get(name) for name in after] == [True, False, False]
+
+
+@pytest.mark.parametrize("name", ["pool.txt", "pool.csv", "pool.jsonl"])
+def test_a_large_pool_is_the_same_when_most_of_it_is_cut_later(name, monkeypatch):
+    monkeypatch.setattr("spacy_partial.annotator.texts._LARGE", 0)
+    monkeypatch.setattr("spacy_partial.annotator.texts._AT_ONCE", 1_000)
+    texts = [*news(60), news(1)[0], " ".join(news(20, seed=1))]
+    records = [json.dumps({"text": text, "id": k}) for k, text in enumerate(texts)]
+    rows = ["text,id", *(f'"{text}",{k}' for k, text in enumerate(texts))]
+    Path(name).write_text("\n".join({"txt": texts, "csv": rows, "jsonl": records}[name[5:]]))
+    pools = []
+    for folder, in_haste in [(Path("now"), False), (Path("later"), True)]:
+        prepare(folder, Sources([Path(name)], labels="A"), in_haste)
+        site = Site(folder)
+        site.api.start()
+        assert (len(site.store.texts()) < 60, len(site.cards())) == (in_haste, 1)
+        site.trainer.work()
+        passages = (p for _, p in site.store.passages() if p.text != texts[0])
+        pools.append(sorted((*p[:3], {**p.meta, RAW_TOKENS: True}) for p in passages))
+        assert site.store.texts().count(texts[0]) == 1
+    assert pools[0] == pools[1]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_folder_of_an_earlier_release_resumes(version):
+    kept = STORED / f"annotate-v{version}"
     Path("work").mkdir()
     shutil.copy(kept / "config.cfg", "work")
     with closing(sqlite3.connect(f"work/{DATABASE}")) as db:
         db.executescript((kept / "annotations.sql").read_text("utf-8"))
+        n_answers = db.execute("SELECT count(*) FROM answers").fetchone()[0]
     site = Site(Path("work"))
+    history = site.call("history", count=99)["answers"]
+    assert len([site.call("open", key=answer["key"]) for answer in history]) == n_answers
     [card] = site.cards()
     site.call("answer", question=card["question"], verdict="skip")
     site.trainer.work()
@@ -173,3 +228,19 @@ def test_each_file_has_its_own_format_and_a_missing_tokenizer_is_no_obstacle():
     Path("c.jsonl").write_text(json.dumps({"text": "東京へ", "ner": [[0, 2, "PORT"]]}))
     assert "1 of them is held out" in annotate("work a.txt b.csv c.jsonl --lang ja --no-serve")
     assert stored(Store.texts) == ["港を出た", "船が来た", "東京へ"]
+
+
+def test_a_stored_folder_of_a_team_with_relations_opens_whole():
+    kept = STORED / "annotate-v3"
+    Path("work").mkdir()
+    with closing(sqlite3.connect(f"work/{DATABASE}")) as db:
+        db.executescript((kept / "annotations.sql").read_text("utf-8"))
+    annotate("work --no-serve")
+    site, expected = Site(Path("work")), json.loads((kept / "expected.json").read_text("utf-8"))
+    history = site.call("history", count=99, me="bo")
+    assert [[answer["by"], answer["state"]] for answer in history["answers"]] == expected["answers"]
+    assert [draft["number"] for draft in history["drafts"]] == expected["drafts"]
+    assert site.call("team")["pairs"] == expected["pairs"]
+    docs = read_corpus(Path("work/train.spacy"), spacy.blank("en"))
+    for task, marks in expected["marks"].items():
+        assert [m.describe(doc.text) for doc in docs for m in Annotation(doc, task).marks] == marks
