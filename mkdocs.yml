@@ -90,6 +90,7 @@ nav:
       - explanation/results.md
       - explanation/results-partial.md
       - explanation/results-encoders.md
+      - explanation/results-asking.md
       - explanation/results-tags-words.md
       - explanation/paper.md
       - explanation/information.md
