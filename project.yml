@@ -279,7 +279,7 @@ commands:
       - "python -m studies.entity_corpora \"${vars.data}\" ${vars.outputs}"
 
   - name: entities-study
-    help: "Train on marks on spans only, beside spaCy's ner. Resumes if interrupted"
+    help: "Train on positive-only annotation, beside spaCy's ner. Resumes if interrupted"
     script:
       - "python -m studies.entity_study \"${vars.data}\" ${vars.outputs}"
 

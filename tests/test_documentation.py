@@ -59,6 +59,12 @@ def unprinted(page, printed):
     return [line for line in lines if line != "..." and words(line) not in words(printed)]
 
 
+def replay(page):
+    """The lines of output in the page's `console` block, and what its command prints today."""
+    command, *shown = blocks(page, "console")[0].splitlines()
+    return shown, run(command.removeprefix("$ ")).splitlines()
+
+
 @pytest.fixture
 def clone(tmp_path):
     for folder in ("assets/sample", "configs", "scripts"):
@@ -74,6 +80,13 @@ def test_chunker_page(clone, monkeypatch, capsys):
     assert float(re.search(r"chunk_f ([\d.]+)", printed)[1]) > 60
     exec(blocks(page, "python")[0], {})
     assert unprinted(page, capsys.readouterr().out) == []
+
+
+@pytest.mark.parametrize("page", ["reference/formats/index.md", "explanation/information.md"])
+def test_a_command_prints_what_its_page_shows(page, clone, monkeypatch):
+    monkeypatch.chdir(clone)
+    shown, printed = replay(f"docs/{page}")
+    assert shown == printed
 
 
 def test_project_trains_on_a_file_of_your_own(clone):
@@ -180,10 +193,8 @@ def test_contributing_shows_the_tested_task_and_its_entry_point():
 @pytest.mark.parametrize(
     ("page", "number", "expected"),
     [
-        ("docs/reference/annotation.md", 0, "reject VP on 'turned back'"),
         ("docs/reference/components/nested-spans.md", 0, "outer on 'Ada joined Bank of Lima'"),
         ("docs/reference/components/relations.md", 0, "reject works_for on 'Ada'"),
-        ("docs/reference/python.md", 0, "[('Ada Lind', 'PERSON'), ('Norvik', 'PORT')]"),
         ("docs/reference/python.md", 1, "[2. 2.]"),
         ("docs/reference/python.md", 2, "[[0.8 0.2]]"),
     ],
@@ -191,6 +202,13 @@ def test_contributing_shows_the_tested_task_and_its_entry_point():
 def test_examples_in_the_manual(page, number, expected, capsys):
     exec(blocks(page, "python")[number], {})
     assert expected in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", ["docs/reference/annotation.md", "docs/reference/python.md"])
+def test_python_examples_print_what_their_page_shows(page, capsys):
+    for block in blocks(page, "python"):
+        exec(block, {})
+    assert unprinted(page, capsys.readouterr().out) == []
 
 
 @pytest.mark.parametrize(

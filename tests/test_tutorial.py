@@ -21,7 +21,7 @@ def entities():
 
 @pytest.fixture(scope="module")
 def steps(tmp_path_factory):
-    """What the tutorial and the page on checking print, and the entities of the two models."""
+    """What the pages print, and the entities that the two models find."""
     folder = tmp_path_factory.mktemp("tutorial") / "harbour"
     shutil.copytree(ROOT / "assets/sample/harbour", folder)
     *first, improving, packaging = blocks(PAGE, "bash")
@@ -29,6 +29,8 @@ def steps(tmp_path_factory):
         patch.chdir(folder)
         done = {"printed": run("".join(first)), "first": entities()}
         done["checked"] = run("".join(blocks("docs/how-to/checking.md", "bash")))
+        run(blocks("docs/how-to/predicting.md", "bash")[0])
+        done["table"] = Path("entities.csv").read_text("utf-8")
         run(improving + packaging)
         package = folder / "en_harbour-1.0.0"
         python(package, "setup.py", "egg_info")  # enough of an installation, once it is on the path
@@ -40,6 +42,7 @@ def test_it_prints_what_the_pages_show(steps, capsys):
     exec(blocks(PAGE, "python")[0], {})
     assert unprinted(PAGE, steps["printed"] + capsys.readouterr().out) == []
     assert unprinted("docs/how-to/checking.md", steps["checked"]) == []
+    assert unprinted("docs/how-to/predicting.md", steps["table"]) == []
     model, listed = map(float, re.findall(r"ents_f ([\d.]+)", steps["printed"]))
     assert (model, listed) == (pytest.approx(85, abs=4), 55)
 
