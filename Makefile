@@ -4,9 +4,10 @@ INSTALLED := .venv/.installed
 # Thinc imports PyTorch wherever it is installed, which would slow every command that a test starts.
 # So the tests of pretrained encoders have a second environment, which sees the first one's packages.
 ENCODERS := .venv-encoders
+LOWEST_TESTS ?= tests/cli tests/compatibility tests/formats tests/pipeline tests/workflows
 TORCH ?= torch==2.13.0
 
-.PHONY: demo docs test test-encoders benchmark release configs
+.PHONY: demo docs test test-encoders test-lowest benchmark release configs
 
 demo: $(INSTALLED)
 	$(BIN)/python -m spacy project run demo
@@ -28,6 +29,14 @@ test: $(INSTALLED)
 
 test-encoders: $(ENCODERS)/.installed
 	OPENBLAS_NUM_THREADS=1 $(ENCODERS)/bin/python -m pytest -q -rs -m pretrained
+
+test-lowest: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct \
+		--editable ".[annotate,distributed,formats,propbank]"
+	$(BIN)/uv pip install --quiet --python .venv-lowest pytest
+	OPENBLAS_NUM_THREADS=1 .venv-lowest/bin/python -m pytest -q -m 'not pretrained' $(LOWEST_TESTS)
 
 benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/run.py $(or $(DATA),assets)
