@@ -103,7 +103,9 @@ def train(run: Run, task: Task, folder: Path, overrides: Sequence[str]) -> None:
     else:
         command("partial", "config", config, f"--task={task.name}", f"--model={run.model}")
     if run.objective:
-        write_text(config, config.read_text().replace(*run.objective).replace("rate = null\n", ""))
+        write_text(
+            config, config.read_text("utf-8").replace(*run.objective).replace("rate = null\n", "")
+        )
     paths = f"--paths.train={folder}/train.spacy", f"--paths.dev={folder}/dev.spacy"
     command("train", config, *paths, "-o", folder, *run.overrides, *overrides)
 
@@ -139,14 +141,17 @@ def main() -> None:
         if not (folder / "scores.json").exists():
             folder.mkdir(parents=True, exist_ok=True)
             print(f"Running {name}; see {folder / 'log.txt'}", flush=True)
-            with (folder / "log.txt").open("w", buffering=1) as log, redirect_stdout(log):
+            with (
+                (folder / "log.txt").open("w", buffering=1, encoding="utf-8") as log,
+                redirect_stdout(log),
+            ):
                 marked = mark(run, task, arguments.sets, arguments.data, folder, arguments.seed)
                 command("partial", "split", marked, "-o", folder)
                 train(run, task, folder, overrides)
             test = arguments.sets / run.corpus / "test.spacy"
             scores = score(run, task, folder / "model-best", test)
             write_text(folder / "scores.json", json.dumps(scores))
-        scores = json.loads((folder / "scores.json").read_text())
+        scores = json.loads((folder / "scores.json").read_bytes())
         shown = "   ".join(f"{key} {100 * value:5.1f}" for key, value in scores.items())
         print(f"{name:28}{shown}", flush=True)
 
