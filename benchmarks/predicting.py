@@ -52,7 +52,7 @@ def speed(bench):
     for task, pipeline in (("entities", recogniser(bench)), ("chunks", chunker.trained(bench))):
         suffixes = (".jsonl", ".csv")
         runs = [peer, *(ours(bench.work / f"found{suffix}") for suffix in suffixes)]
-        (theirs, *seconds), _ = bench.race(*((run, pipeline.resolve) for run in runs), passes=3)
+        (theirs, *seconds), _ = bench.race(*((run, pipeline.resolve) for run in runs))
         for suffix, taken in zip(suffixes, seconds):
             rates = f"{N_TEXTS / taken:,.0f}", f"{N_TEXTS / theirs:,.0f}", f"{theirs / taken:.2f}x"
             show(f"predict {task} to {suffix}, and nlp.pipe, texts/s", *rates, "> 0.8x")

@@ -23,7 +23,7 @@ from .output import Output
 
 _CHARACTERS_A_BATCH = 100_000
 _LEAST_CHARACTERS = 50  # that a text counts for, since a Doc has a size of its own
-_NEW_STRINGS = 60_000  # about 20 MB of vocabulary
+_NEW_STRINGS = 40_000  # about 15 MB of vocabulary
 
 
 class Batch(NamedTuple):
