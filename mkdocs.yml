@@ -1,6 +1,7 @@
 site_name: spacy_partial
 site_description: spaCy components that learn from partial annotation
 strict: true
+use_directory_urls: false # So that the built pages also open as plain files.
 
 theme:
   name: material
@@ -21,14 +22,16 @@ markdown_extensions:
       # The anchors that GitHub makes, so that links also work in a clone.
       slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}
 
+hooks: [scripts/docs_hooks.py]
+
 plugins:
   - search
-  - offline
   - mkdocstrings:
       handlers:
         python:
           options:
             members_order: source
+            merge_init_into_class: true
             show_bases: false
             show_root_full_path: false
             show_root_heading: true

@@ -17,11 +17,11 @@ SpanOrToken = Span | Token
 
 
 class Annotation:
-    """What is known about `doc` for one task. Whatever is not said is unknown.
+    """Writes and reads the marks on `doc` for one task. Whatever no mark covers is unknown.
 
-    The marks live in the Doc, so this object can be dropped and made again. New marks record
-    `source`, the kind of maker, and `by`, its name. Labels are one label, a set (`"A|B"` or a
-    list), or None for any label.
+    The marks are stored in the Doc, so this object can be dropped and made again. New marks record
+    `source`, the kind of annotator, and `by`, its name. Labels are one label, alternatives (`"A|B"`
+    or a list), or None for any label.
 
     Examples:
         >>> import spacy
@@ -43,7 +43,7 @@ class Annotation:
         return read_marks(self.doc, self.task)
 
     def span(self, span: SpanOrToken, labels: Labels = None) -> "Annotation":
-        """Exactly this span is one, with one of these labels."""
+        """Exactly this span is an entity, or a chunk, with one of these labels."""
         return self.add([self._mark("span", span, labels)])
 
     def either(self, *spans: Span, labels: Labels = None) -> "Annotation":

@@ -34,12 +34,13 @@ class _Statement(NamedTuple):
 class Mark(_Statement):
     """One statement about the characters from `start` up to `end` (docs/reference/annotation.md).
 
-    labels: a sorted set. Empty means any label.
-    options: for `either`, the alternatives, as marks of the kind `span`.
-    probability: that it is true.
-    link: the offsets of a relation's target, or of the predicate whose arguments are meant.
-    by: the name of the person, list or model that made it.
-    chosen: if it is an answer, how its question was chosen.
+    Attributes:
+        labels: a sorted set. Empty means any label.
+        options: for `either`, the alternatives, as marks of the kind `span`.
+        probability: that it is true.
+        link: the offsets of a relation's target, or of the predicate whose arguments are meant.
+        by: the name of the person, list or model that made it.
+        chosen: if it is an answer, how its question was chosen.
 
     Programs unpack a Mark, so the last two are attributes, and no items of the tuple.
     """

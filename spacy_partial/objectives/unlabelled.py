@@ -1,4 +1,4 @@
-"""Losses for marks on spans only, which say nothing of where spans are not.
+"""Losses for positive-only marks, which say nothing of where spans are not.
 
 Both read a selection, or a chain whose first label is O, as `Chain.from_tags` makes from span tags.
 Until they are told what to assume, they are the marginal likelihood.

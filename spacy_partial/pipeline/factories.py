@@ -86,7 +86,7 @@ def make_marginal_likelihood(l2: float = 0.0) -> Any:
 
 @registry.misc("spacy_partial.PositiveUnlabelled.v1")
 def make_positive_unlabelled(l2: float = 0.0, rate: float | None = None) -> Any:
-    """The marginal likelihood, which for marks on spans only also gives an unmarked span a cost.
+    """The marginal likelihood, with a penalty on unmarked spans if the marks are positive-only.
 
     `rate` is the chance that a span is marked. None chooses it on held-out marks.
     """
@@ -99,7 +99,7 @@ def make_positive_unlabelled(l2: float = 0.0, rate: float | None = None) -> Any:
 def make_expected_entity_ratio(
     l2: float = 0.0, ratio: float | None = None, margin: float = 0.02, weight: float = 0.3
 ) -> Any:
-    """For marks on spans only: the marginal likelihood, and a penalty of strength `weight` when the
+    """For positive-only marks: the marginal likelihood, and a penalty of strength `weight` when the
     expected share of tokens in spans is further than `margin` from `ratio`.
     """
     from ..objectives import ExpectedEntityRatio

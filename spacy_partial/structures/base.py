@@ -46,15 +46,17 @@ class Rule(NamedTuple):
 class Allowed:
     """A set of structures for each unit of a batch.
 
-    lengths: int64 (n_units,), the number of variables in each unit.
-    mask: bool (n_variables, n_labels), the labels that each variable may take.
-    rules: what a mask cannot say, for the units that need it, by the unit's index.
-    pairs: int64 (n_variables, 2), each variable's two events or entities, or its first and last
-        token, numbered within its unit. Two make at most one variable, in either direction.
-    log_weights: float (n_variables, n_labels), for evidence that may be wrong. They are added to
-        the scores, so they weigh the allowed structures, and leave their number as it is.
-    asked: bool (n_variables,), where all that is known came from questions that a chooser picked.
-        Such variables are no fair sample, and nobody has searched those that stay unknown.
+    Attributes:
+        lengths: int64 (n_units,), the number of variables in each unit.
+        mask: bool (n_variables, n_labels), the labels that each variable may take.
+        rules: what a mask cannot say, for the units that need it, by the unit's index.
+        pairs: int64 (n_variables, 2), each variable's two events or entities, or its first and last
+            token, numbered within its unit. Two make at most one variable, in either direction.
+        log_weights: float (n_variables, n_labels), for evidence that may be wrong. They are added
+            to the scores, so they weigh the allowed structures, and leave their number as it is.
+        asked: bool (n_variables,), where all that is known came from questions that a chooser
+            picked. Such variables are no fair sample, and nobody has searched those that stay
+            unknown.
     """
 
     lengths: np.ndarray
@@ -190,8 +192,9 @@ class Allowed:
 class Scores(NamedTuple):
     """Log-potentials, or a gradient with respect to them. `-inf` forbids.
 
-    labels: (n_variables, n_labels).
-    transitions: (n_labels, n_labels), from a label to the next. Only a chain reads them.
+    Attributes:
+        labels: (n_variables, n_labels).
+        transitions: (n_labels, n_labels), from a label to the next. Only a chain reads them.
     """
 
     labels: np.ndarray
