@@ -12,7 +12,7 @@ import { drawText, overlap } from "./text.js";
 
 const REACH = 20; // words on each side of a keyword; the row's width cuts them
 const ROW_HEIGHT = 33;
-const AROUND_LIST = 420; // pixels that the rest of the page needs
+const AROUND_LIST = 460; // pixels that the rest of the page needs
 const HINT = "There is no model yet, so questions are guesses. For a quicker start, find a word that you know (/), or annotate a few whole passages (C).";
 
 const placeOf = ({ question: q }) => [q.task, q.doc, q.kind, q.start, q.end, q.link].join();
