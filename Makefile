@@ -24,7 +24,8 @@ test: $(INSTALLED)
 	$(BIN)/lint-imports
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -rs -m 'not pretrained'
-	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
+	@command -v chromium-headless-shell >/dev/null || command -v chromium >/dev/null || \
+		command -v chromium-browser >/dev/null || \
 		echo "NOT TESTED: the annotation page in a browser. Put chromium on PATH (apt-get install chromium)."
 
 test-encoders: $(ENCODERS)/.installed

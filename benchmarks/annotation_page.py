@@ -122,7 +122,8 @@ def main():
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder, texts = Path(scratch, "work"), Path(scratch, "texts.txt")
         texts.write_text(made_up_text(arguments.tokens))
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        browser = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        page = playwright.chromium.launch(executable_path=browser).new_page()
         start = time.perf_counter()
         subprocess.run([sys.executable, "-c", TOKENISING, texts], check=True)
         peer, start = time.perf_counter() - start, time.perf_counter()

@@ -8,6 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 240  # seconds, for a first run that compiles kernels on a busy machine
 
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the first is the lightest
+
 expect.set_options(timeout=PATIENCE * 1000)
 
 # The middle of a character of the text, counted without the labels that are drawn in it
@@ -46,7 +48,7 @@ _NO_WAITING = (
 
 @contextmanager
 def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    path = next(filter(None, map(shutil.which, _BROWSERS)), None)
     if not path:
         pytest.skip("There is no chromium on PATH, so the annotation page is not tested.")
     # No name resolves, so the browser reaches nothing but our servers.
