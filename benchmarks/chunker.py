@@ -114,10 +114,10 @@ def against_crfsuite(bench):
     found = [{(s.start, s.end, s.label_) for s in doc.spans["chunks"]} for doc in docs]
     accuracy = f"F1 {f1(found, test):.2f}, {f1(list(map(from_bio, tags)), test):.2f}"
     size = sum(map(len, docs))
-    show_speed("Chunker, tokenised, and CRFsuite, tokens/s", size, ours, theirs, "4x", accuracy)
+    show_speed("Chunker, tokenised, and CRFsuite, tokens/s", size, ours, theirs, "10x", accuracy)
     show_speed("  making the Docs too", size, with_docs, theirs, "", "")
     cells = f"{our_training:.1f}", f"{their_training:.1f}", f"{their_training / our_training:.1f}x"
-    show("`spacy train`, and L-BFGS, seconds", *cells, "4x", accuracy)
+    show("`spacy train`, and L-BFGS, seconds", *cells, "7x", accuracy)
     show("  peak MB", f"{megabytes:.0f}")
 
 

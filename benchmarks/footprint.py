@@ -29,9 +29,9 @@ def saved_chunker(bench):
     megabytes = sum(file.stat().st_size for file in model.rglob("*") if file.is_file()) / 1e6
     show("A saved chunker, MB", f"{megabytes:.1f}", target="< 15")
     programs = [f"import spacy; spacy.load({str(model)!r})('It answers .')", "import spacy"]
-    rounds = [[bench.python("-c", program)[0] for program in programs] for _ in range(3)]
+    rounds = [[bench.python("-c", program)[0] for program in programs] for _ in range(5)]
     ours, peer = map(statistics.median, zip(*rounds))
-    cells = f"{ours:.2f}", f"{peer:.2f}", f"{ours - peer:+.2f}", "< +2"
+    cells = f"{ours:.2f}", f"{peer:.2f}", f"{ours - peer:+.2f}", "< +1.2"
     show("  loading and answering, and `import spacy`, seconds", *cells)
 
 

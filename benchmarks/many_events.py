@@ -4,6 +4,7 @@ python benchmarks/many_events.py outputs/time/model-best outputs/time/test.spacy
 """
 
 import argparse
+import math
 import time
 import tracemalloc
 from itertools import cycle
@@ -17,10 +18,16 @@ from spacy_partial.formats import read_corpus
 
 
 def measure(nlp, make_doc):
-    """Seconds, and then the peak megabytes of Python and NumPy, which slows the run."""
-    doc, start = make_doc(), time.perf_counter()
-    doc = nlp(doc)
-    seconds, again = time.perf_counter() - start, make_doc()
+    """Seconds, and then the peak megabytes of Python and NumPy, which slows the run.
+
+    The best of three, since one full collection of garbage takes longer than 100 events.
+    """
+    seconds = math.inf
+    for _ in range(3):
+        doc, start = make_doc(), time.perf_counter()
+        doc = nlp(doc)
+        seconds = min(seconds, time.perf_counter() - start)
+    again = make_doc()
     tracemalloc.start()
     nlp(again)
     megabytes = tracemalloc.get_traced_memory()[1] / 2**20

@@ -1,11 +1,12 @@
 """The `predict` command beside `nlp.pipe`, and its memory when the input grows tenfold."""
 
 import csv
+from dataclasses import replace
 from itertools import cycle, islice
 
 import chunker
 import spacy
-from measuring import show
+from measuring import show, show_speed
 
 from spacy_partial.formats import Reading
 from spacy_partial.workflows.predicting.command import predict
@@ -56,6 +57,24 @@ def speed(bench):
         for suffix, taken in zip(suffixes, seconds):
             rates = f"{N_TEXTS / taken:,.0f}", f"{N_TEXTS / theirs:,.0f}", f"{theirs / taken:.2f}x"
             show(f"predict {task} to {suffix}, and nlp.pipe, texts/s", *rates, "> 0.8x")
+
+
+def two_cores(bench):
+    """The whole command, by the wall even under --cpu, since two processes use more CPU time."""
+    by_wall, found, count = replace(bench, cpu=False), bench.work / "found.jsonl", 15 * N_TEXTS
+
+    def seconds(texts, n_process):
+        command = "-m", "spacy", "partial", "predict", chunker.trained(bench), texts, "-o", found
+        taken, _ = by_wall.python(*command, f"--n-process={n_process}")
+        found.unlink()
+        return taken
+
+    many, one = write_texts(bench, "many.txt", count), write_texts(bench, "one.txt", 1)
+    seconds(one, 1)  # compiles the kernels
+    ours, peer = seconds(many, 2), seconds(many, 1)
+    show_speed("predict in two processes and in one, texts/s", count, ours, peer, "1.7x", "")
+    ours, peer = ours - seconds(one, 2), peer - seconds(one, 1)
+    show_speed("  less the time for a single text", count, ours, peer, "", "")
 
 
 def memory(bench):

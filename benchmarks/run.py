@@ -2,11 +2,13 @@
 
     python benchmarks/run.py assets [PART...]
 
-Everything runs on one thread with the default config. Run it on an idle machine; it takes about
-twelve minutes. Speeds are medians of passes that take turns with the peer's.
+All but `cores` run on one thread with the default config. Run it on an idle machine; it takes about
+twelve minutes, or with `--targets` four. Speeds are medians of passes that take turns with the
+peer's.
 """
 
 import argparse
+import compileall
 import os
 import tempfile
 from pathlib import Path
@@ -24,6 +26,7 @@ import tagging
 import term_lists
 from measuring import Bench, show
 
+import spacy_partial
 from spacy_partial.files import unquoted_path
 
 PARTS = {  # each with the files that it reads
@@ -39,11 +42,13 @@ PARTS = {  # each with the files that it reads
     "terms": (term_lists.a_million, []),
     "combine": (combining.linearity, combining.FILES),
     "predict": (predicting.speed, predicting.FILES),
+    "cores": (predicting.two_cores, chunker.FILES),
     "predict-memory": (predicting.memory, predicting.FILES),
     "encoding": (frozen.encoding, frozen.FILES),
     "frozen": (frozen.training, frozen.FILES),
 }
 NAMED_ONLY = ("encoding", "frozen")  # they need the transformers extra
+TARGETS = ("chunker", "tagger", "segmenter", "cores", "saved", "blank")
 
 
 def main():
@@ -54,12 +59,14 @@ def main():
     parser.add_argument(
         "parts", nargs="*", help=f"some of: {', '.join(PARTS)}. Default: all but the last two"
     )
+    parser.add_argument("--targets", action="store_true", help=f"add {', '.join(TARGETS)}")
     parser.add_argument("--cpu", action="store_true", help="use CPU time, on a busy machine")
     parser.add_argument(
         "--work", type=Path, help="keep our corpora and models here, and reuse them"
     )
     arguments = parser.parse_args()
-    parts = arguments.parts or [part for part in PARTS if part not in NAMED_ONLY]
+    named = [*arguments.parts, *(TARGETS if arguments.targets else ())]
+    parts = named or [part for part in PARTS if part not in NAMED_ONLY]
     for part in parts:
         if part not in PARTS:
             parser.error(f"Unknown part {part!r}. Choose from: {', '.join(PARTS)}.")
@@ -68,6 +75,8 @@ def main():
                 parser.error(
                     f"{path} does not exist. Fetch the corpora (docs/reference/workflows.md)."
                 )
+    # As pip does on installing, or commands would be timed while they compile our source.
+    compileall.compile_dir(Path(spacy_partial.__file__).parent, quiet=2)
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.data, arguments.work or Path(scratch), arguments.cpu)
         bench.work.mkdir(parents=True, exist_ok=True)

@@ -129,7 +129,7 @@ def compare_taggers(bench):
     our_tags = [[token.tag_ or token.pos_ for token in doc] for doc in docs]
     scores = f"accuracy {accuracy(our_tags, gold):.2f}, {accuracy(tags, gold):.2f}"
     size = sum(map(len, test))
-    show_speed("Tagger, tokenised, and CRFsuite, tokens/s", size, ours, theirs, "4x", scores)
+    show_speed("Tagger, tokenised, and CRFsuite, tokens/s", size, ours, theirs, "10x", scores)
     show_speed("  making the Docs too", size, with_docs, theirs, "", "")
 
 
@@ -146,4 +146,4 @@ def compare_segmenters(bench):
     our_words = [[token.text for token in doc] for doc in docs]
     scores = f"F1 {word_f1(our_words, gold):.2f}, {word_f1(words, gold):.2f}"
     size = sum(map(len, texts))
-    show_speed("Segmenter, raw text, and CRFsuite, characters/s", size, ours, theirs, "4x", scores)
+    show_speed("Segmenter, raw text, and CRFsuite, characters/s", size, ours, theirs, "8x", scores)

@@ -9,8 +9,8 @@ import inspect
 import json
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from spacy.language import Language
@@ -39,9 +39,7 @@ def register_task(task: TaskType) -> TaskType:
 def register_built_in_tasks() -> dict[str, Callable]:
     """Returns each task's factory."""
     declared = json.loads(BUILT_IN_TASKS.read_bytes())
-    return {
-        each["task"]: _register(each, partial(resolve_name, each["class"])) for each in declared
-    }
+    return {each["task"]: _register(each, partial(_imported, each["class"])) for each in declared}
 
 
 def declaration(task: "type[Task]") -> dict[str, Any]:
@@ -72,6 +70,11 @@ def declaration(task: "type[Task]") -> dict[str, Any]:
             ),
         },
     }
+
+
+def _imported(place: str) -> "type[Task]":
+    module, _, name = place.partition(":")
+    return getattr(import_module(module), name)
 
 
 def _type_name(annotation: Any) -> str:
