@@ -6,7 +6,8 @@ from pipeline import toy
 
 _PROGRAM = """
 import sys, numpy, spacy
-print([span.text for span in spacy.load(sys.argv[1])(sys.argv[2]).spans["chunks"]])
+doc = spacy.load(sys.argv[1])(sys.argv[2])
+print([span.text for span in doc.spans["chunks"]])
 print([name for name in ("scipy.linalg", "numba.np.arraymath") if name in sys.modules])
 
 from spacy_partial.kernels.compiled import kernel
