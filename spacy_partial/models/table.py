@@ -37,7 +37,7 @@ class WeightTable:
 
     @property
     def _cells(self) -> np.ndarray:
-        if self._unit != 1.0 or self._stored.dtype != np.float32:
+        if self._unit != 1.0 or self._stored.dtype == np.int16:
             cells = padded(self._stored, dtype=np.float32)
             self._stored, self._unit = np.multiply(cells, np.float32(self._unit), out=cells), 1.0
         return self._stored

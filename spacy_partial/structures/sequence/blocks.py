@@ -14,28 +14,29 @@ class Blocks:
     """
 
     def __init__(self, legal: np.ndarray) -> None:
-        self._n_labels = len(legal)
-        used = padded(legal, dtype=bool).reshape(len(legal), -1, LANES).sum(axis=2).T > 0
+        self._n_labels = n_labels = len(legal)
+        used = padded(legal, dtype=bool).reshape(n_labels, -1, LANES).sum(axis=2).T > 0
         counts = used.sum(axis=1)
         limits = np.cumsum([0, *(counts + -counts % _ROWS_AT_ONCE)])
-        self._blocks, self._sources = used.nonzero()
-        self._rows = limits[self._blocks] + used.cumsum(axis=1)[used] - 1
+        blocks, sources = used.nonzero()
+        rows = limits[blocks] + used.cumsum(axis=1)[used] - 1
         # Unsigned, so that numba leaves out the check for negative indices.
         self.sources, self.limits = np.zeros(limits[-1], np.uint64), limits.astype(np.uint64)
-        self.sources[self._rows] = self._sources
+        self.sources[rows] = sources
+        # Where each packed cell is in the flat table. Fillers are one past its end.
+        numbers = padded(np.arange(legal.size).reshape(legal.shape), legal.size, np.int64)
+        self._cells = np.full((limits[-1], LANES), legal.size)
+        self._cells[rows] = numbers.reshape(n_labels, -1, LANES)[sources, blocks]
 
     def pack(self, table: np.ndarray, filler: float = 0.0) -> tuple[np.ndarray, ...]:
         """The packed table, `sources` and `limits`."""
-        packed = self.zeros()
-        packed[:] = filler
-        by_block = padded(table, filler).reshape(len(table), -1, LANES)
-        packed[self._rows] = by_block[self._sources, self._blocks]
+        packed = np.append(table, filler).take(self._cells, out=self.zeros(), mode="clip")
         return packed, self.sources, self.limits
 
     def zeros(self) -> np.ndarray:
         return padded_zeros(len(self.sources), LANES)
 
     def unpack(self, packed: np.ndarray) -> np.ndarray:
-        by_block = np.zeros((self._n_labels, len(self.limits) - 1, LANES))
-        by_block[self._sources, self._blocks] = packed[self._rows]
-        return by_block.reshape(self._n_labels, -1)[:, : self._n_labels]
+        table = np.zeros(self._n_labels**2 + 1)
+        table[self._cells] = packed
+        return table[:-1].reshape(self._n_labels, -1)
