@@ -136,13 +136,23 @@ def consensus(marks: MarksByDoc, verdicts: Sequence[Verdicts]) -> list[list[Mark
         found = _merged([mark for each in verdicts for mark in each.found[doc]])
         agreed = [mark for each in verdicts for mark in _besides_findings(each, doc)]
         anchors = {mark[1:3] for mark in [*found, *sure] if not mark.link}
+        chosen = _how_chosen(given)
         new = {
-            _statement(m): Mark(*m[:4], "model", round(m.probability or 0, 3), *m[6:])
+            _statement(m): Mark(
+                *m[:4], "model", round(m.probability or 0, 3), *m[6:], chosen=chosen
+            )
             for m in [*found, *agreed]
             if not m.link or m.link in anchors or len(verdicts) == 1
         }
         combined.append([*sure, *(mark for key, mark in new.items() if key not in stated)])
     return combined
+
+
+def _how_chosen(marks: Sequence[Mark]) -> str | None:
+    """Where people only answered questions, nobody searched the text. Training must know that."""
+    if all(mark.is_chosen_answer for mark in marks):
+        return next((mark.chosen for mark in marks if not stands(mark)), None)
+    return None
 
 
 def _statement(mark: Mark) -> tuple:

@@ -11,7 +11,7 @@ from spacy.training import Example
 from spacy_partial import Annotation, Mark
 from spacy_partial.learning import trust
 from spacy_partial.learning.habits import Habits
-from spacy_partial.pipeline.consensus import judge, needs_combining
+from spacy_partial.pipeline.consensus import consensus, judge, needs_combining
 from spacy_partial.pipeline.trials import text_trials
 from spacy_partial.problems.problem import Vectors
 from spacy_partial.tasks import get_task
@@ -208,3 +208,11 @@ def test_training_combines_and_says_so(chunks, caplog):
     for example in examples * 2:  # the last three take a vote
         nlp.update([example])
     assert f1(pipe.predict(docs), gold) > 0.9
+
+
+@pytest.mark.parametrize("chosen", ["doubt", None])
+def test_the_consensus_of_answers_is_an_answer(english, chosen):
+    name = Mark("span", 0, 4, ("PER",), by="ann", chosen="doubt")
+    marks = [[name, name._replace(by="bo", chosen=chosen)]]
+    [[agreed]] = consensus(marks, judge(NER, [english("Ines sailed")], marks, None))
+    assert (agreed[:4], agreed.chosen) == (name[:4], chosen)
