@@ -9,6 +9,7 @@ import pytest
 from enumeration import (
     CASES,
     CHAINS,
+    COUNTABLE,
     ORDERS,
     SUMMABLE,
     distribution,
@@ -57,7 +58,7 @@ def best_by_listing(case, scores, allowed):
 
 
 class Independent:
-    """An order's sum treats its pairs as independent."""
+    """The sum of an order or a pairing treats its pairs as independent."""
 
     def valid(self, labels, allowed, unit):
         return True
@@ -73,7 +74,7 @@ def test_best_and_decode(case):
             assert labels.tolist() == expected
         changed += case.structure.best(scores, allowed.unweighted()).tolist() != expected
         for unit in units(allowed):
-            listed = Independent() if case in ORDERS.values() else case
+            listed = case if case in SUMMABLE.values() else Independent()
             chances, _ = distribution(listed, summed, allowed, unit)
             best = tuple(expected[allowed.rows(unit)])
             for t, label in enumerate(best):
@@ -97,7 +98,8 @@ def test_sum_and_marginals(case):
             for labels, chance in chances.items():
                 for t, label in enumerate(labels):
                     marginals[allowed.starts[unit] + t, label] += chance
-                    pairs[labels[t - 1], label] += chance if t else 0
+                for pair in case.transitions(labels, allowed, unit):
+                    pairs[pair] += chance
         np.testing.assert_allclose(sums.marginals.labels, marginals, atol=1e-9)
         if case.structure.has_transitions:
             np.testing.assert_allclose(sums.marginals.transitions, pairs, atol=1e-9)
@@ -110,7 +112,9 @@ def test_weights_change_no_count_and_rule_out_no_label(case):
         counts, possible = case.structure.log_count(allowed), case.structure.possible(allowed)
         for unit in units(allowed):
             valid = enumerate_unit(case, allowed, unit)
-            assert counts[unit] == pytest.approx(math.log(len(valid)))
+            counted = case if case in COUNTABLE.values() else Independent()
+            n_counted = len(enumerate_unit(counted, allowed, unit))
+            assert counts[unit] == pytest.approx(math.log(n_counted))
             used = {(t, label) for labels in valid for t, label in enumerate(labels)}
             assert set(zip(*np.nonzero(possible[allowed.rows(unit)]))) == used
         assert np.array_equal(case.structure.propagate(allowed).log_weights, allowed.log_weights)

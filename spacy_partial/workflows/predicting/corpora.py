@@ -108,7 +108,6 @@ def _said(kind: str, labels: tuple[str, ...]) -> str:
 
 class Docs(Output):
     kind = FileKind("predictions", _docs_are_predictions)
-    needs_docs = True
 
     def render(
         self, texts: Sequence[Text], docs: Sequence[Doc], found: Sequence[list[Found]]

@@ -23,7 +23,6 @@ class Output(ABC):
     """
 
     kind: ClassVar[FileKind]
-    needs_docs: ClassVar[bool] = False
     needs_columns: ClassVar[bool] = False
 
     pipeline: str
