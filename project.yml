@@ -62,10 +62,11 @@ workflows:
   frozen: [entities-verify, entities-convert, frozen-entities]
   frozen-others: [verify, convert, entities-verify, entities-convert, roles-verify, roles-convert, time-verify, time-convert, frozen-tasks]
   distilling: [entities-verify, entities-convert, distilling-study]
-  relations: [relations-convert, relations-study]
+  relations: [relations-convert, relations-study, relations-sweep]
   relations-frozen: [relations-convert, relations-frozen-study]
-  nested: [nested-convert, nested-study]
+  nested: [nested-convert, nested-study, nested-sweep]
   nested-frozen: [nested-convert, nested-frozen-study]
+  cost: [entities-verify, entities-convert, cost-study]
   noisy: [noisy-verify, noisy-convert, noisy-sparse-study]
   noisy-frozen: [noisy-verify, noisy-convert, noisy-frozen-study]
   asking: [verify, convert, asking-chunks]
@@ -302,6 +303,12 @@ commands:
     script:
       - "python -m studies.accuracy_study \"${vars.data}\" ${vars.outputs} --model sparse --seeds 0 --runs conll04-all conll04-half conll04-half-closed scierc-all scierc-half scierc-half-closed"
 
+  - name: relations-sweep
+    help: "Compare partial with complete annotation of CoNLL04's relations"
+    script:
+      - "python scripts/draw_sets.py ${vars.outputs}/conll04/train.spacy ${vars.outputs}/conll04 --tokens 2000 28000"
+      - "python -m spacy partial sweep --task relation --initial ${vars.outputs}/conll04/initial.spacy --pool ${vars.outputs}/conll04/pool.spacy --test ${vars.outputs}/conll04/test.spacy --output ${vars.outputs}/conll04/espa --budgets 10,30,50,70,100 --repeats 10 --jobs ${vars.jobs}"
+
   - name: relations-frozen-study
     help: "Train the frozen model on all of the relations"
     script:
@@ -321,6 +328,12 @@ commands:
     script:
       - "python -m studies.accuracy_study \"${vars.data}\" ${vars.outputs} --model sparse --seeds 0 --runs genia-nested-all genia-nested-half genia-nested-half-closed germeval-all germeval-half germeval-half-closed"
       - "python -m studies.accuracy_study \"${vars.data}\" ${vars.outputs} --model spancat --seeds 0 --runs genia-nested-all germeval-all"
+
+  - name: nested-sweep
+    help: "Compare partial with complete annotation of GENIA's spans"
+    script:
+      - "python scripts/draw_sets.py ${vars.outputs}/genia-nested/train.spacy ${vars.outputs}/genia-nested --tokens 2000 14000"
+      - "python -m spacy partial sweep --task span --initial ${vars.outputs}/genia-nested/initial.spacy --pool ${vars.outputs}/genia-nested/pool.spacy --test ${vars.outputs}/genia-nested/test.spacy --output ${vars.outputs}/genia-nested/espa --budgets 10,30,50,70,100 --repeats 10 --jobs ${vars.jobs}"
 
   - name: nested-frozen-study
     help: "Train the frozen model on all of the spans"
@@ -401,6 +414,11 @@ commands:
       - "python -m studies.simulation ${vars.outputs}/chunks/pool.spacy ${vars.outputs}/chunks/test.spacy ${vars.outputs}/stopping/chunks --stopping ${vars.outputs}/chunks/initial.spacy --repeats 10"
       - "python -m studies.simulation ${vars.outputs}/roles/pool.spacy ${vars.outputs}/roles/rest.spacy ${vars.outputs}/stopping/roles --stopping ${vars.outputs}/roles/initial.spacy --repeats 10"
       - "python -m studies.simulation ${vars.outputs}/time/pool.spacy ${vars.outputs}/time/aquaint.spacy ${vars.outputs}/stopping/time --stopping ${vars.outputs}/time/initial.spacy --repeats 10"
+
+  - name: cost-study
+    help: "Measure the accuracy and costs of our models and their peers. Resumes if interrupted"
+    script:
+      - "python benchmarks/cost.py ${vars.outputs}/wikigold"
 
   - name: distilling-study
     help: "Distil a frozen model of 200 BC5CDR sentences into a sparse one"

@@ -185,9 +185,9 @@ def main() -> None:
         for score in results[0]["scores"]:
             values = [100 * result["scores"][score] for result in results]
             each = " ".join(f"{value:.1f}" for value in values)
-            print(f"{name:22}{score:18}{statistics.mean(values):5.1f}  ({each})")
+            print(f"{name:26}{score:18}{statistics.mean(values):5.1f}  ({each})")
         speed = statistics.median(result["speed"] for result in results)
-        print(f"{name:22}words a second    {speed:,.0f}", flush=True)
+        print(f"{name:26}words a second    {speed:,.0f}", flush=True)
 
 
 if __name__ == "__main__":

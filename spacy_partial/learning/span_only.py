@@ -64,7 +64,8 @@ def assume(
     return Assumption(
         evidence.assumed(rate),
         f"{noticed} Training penalises {findings} in unmarked text, with a marking rate of "
-        f"{rate:.2g} ({origin}). A lower rate finds more {findings}.",
+        f"{rate:.2g} ({origin}). A lower objective.rate in the config finds more "
+        f"{findings}.",
     )
 
 

@@ -103,7 +103,7 @@ FORMATS = {
         docbin.read,
         (".spacy",),
         (),
-        unmarked="outside in ordinary gold, unknown among marks",
+        unmarked="unknown in a Doc with our marks, and outside in one with spaCy's own labels",
         handles=(),
     ),
     "text": Format(
