@@ -1,5 +1,7 @@
 """The perceptron's loss, for labels that may be sets or unknown."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..structures import Allowed, Scores, Structure
@@ -37,10 +39,17 @@ class Perceptron(Objective):
             loss -= weights[np.arange(len(target)), target].sum()
         if self.local or scores.transitions is None:
             return float(loss), Scores(d_labels)
-        following = np.setdiff1d(np.arange(len(guess)), allowed.starts)
-        d_transitions = np.zeros(scores.transitions.shape)
-        for path, sign in ((guess, 1), (target, -1)):
-            np.add.at(d_transitions, (path[following - 1], path[following]), sign)
+        taken = [_transitions(structure, path, allowed) for path in (guess, target)]
+        d_transitions = taken[0] - taken[1]
         used = d_transitions != 0
         loss += np.sum(d_transitions[used] * scores.transitions[used])
         return float(loss), Scores(d_labels, d_transitions)
+
+
+def _transitions(structure: Structure, labels: np.ndarray, allowed: Allowed) -> np.ndarray:
+    """How often these labels take each transition. The structure knows which are neighbours."""
+    only = np.arange(len(structure.labels)) == labels[:, None]
+    level = Scores(np.zeros(only.shape), np.zeros((only.shape[1],) * 2))
+    counts = structure.sum(level, replace(allowed.unconstrained(), mask=only)).marginals.transitions
+    assert counts is not None
+    return counts.round()
