@@ -31,7 +31,7 @@ def test_the_default_encoder_follows_the_language_and_a_segmenter_has_none(tmp_p
 
 
 def test_a_folder_is_found_from_anywhere(tmp_path, monkeypatch):
-    (folder := tmp_path / "my $1 encoder").mkdir()
+    (folder := tmp_path / "my 100% encoder").mkdir()
     monkeypatch.chdir(tmp_path)
     options = "--task=tag", f"--encoder={folder.name}"
     frozen = components(tmp_path, *options, "--model=frozen")["partial_tagger"]

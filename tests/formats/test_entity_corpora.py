@@ -71,7 +71,7 @@ def test_a_person_beats_a_list_and_that_is_counted(tmp_path, order, person):
     files = [("a.jsonl", [{"text": TEXT, "ner": listed}]), (person, contents[person])]
     docs, _ = read(tmp_path, dict(files[::order]))
     assert tags(docs)[::2] == ["C", "D"]
-    assert "higher precedence: 1" in "\n".join(check_and_describe(docs))
+    assert "a list over a model): 1" in "\n".join(check_and_describe(docs))
 
 
 @pytest.mark.parametrize(

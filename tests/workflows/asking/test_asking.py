@@ -21,6 +21,8 @@ def words(doc, questions, kind=None):
 def test_answering_comes_to_an_end_and_nothing_is_asked_twice(english, task):
     doc, seen = english("So Mary greeted bakers"), []
     labels = [] if task == "temporal" else ["A", "B"]
+    for earlier in TASKS[task].builds_on[:1]:
+        Annotation(doc, earlier).span(doc[0], "X").span(doc[1], "X").span(doc[3], "X")
     while questions := asked(doc, task, 2, labels=labels, seed=len(seen)):
         question = questions[0]
         assert (question.kind, question.position) not in seen
