@@ -2,6 +2,7 @@
 
 It starts the real command on made-up text and answers in headless Chromium, while the model
 retrains. A time runs from the key press, through the commit, to the frame that shows the result.
+Beside it stands the processor time of the server and the browser, which other work does not swell.
 
     python benchmarks/annotation_page.py [--tokens 1000000] [--answers 200] [--history 100000]
 """
@@ -12,11 +13,12 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import psutil
 from playwright.sync_api import sync_playwright
 
 from spacy_partial import Mark
@@ -64,13 +66,30 @@ def made_up_text(n_tokens):
     return "".join(f"{' '.join(row)} .\n" for row in rows)
 
 
+def cpu_seconds():
+    """Of the server and the browser together. The trainer works beside them, and is left out."""
+    total = 0.0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if "annotate" in process.cmdline() or "chrom" in process.name():
+                total += sum(process.cpu_times()[:2])
+    return total
+
+
+def pressed(page, key):
+    """The milliseconds on the clock and of the processor, and what the trainer was doing."""
+    start = cpu_seconds()
+    milliseconds, before, after = page.evaluate(PRESS, key)
+    return milliseconds, 1000 * (cpu_seconds() - start), before if before == after else "changing"
+
+
 def answer(page, count, times):
     """Each time is filed under what the trainer was doing."""
     for _ in range(count):
         asked = "".join(page.locator(".passage .asked").all_text_contents())
         key = "1" if asked.istitle() and " " not in asked else "n" if asked else "Enter"
-        milliseconds, before, after = page.evaluate(PRESS, key)
-        times[before if before == after else "changing"].append(milliseconds)
+        *taken, activity = pressed(page, key)
+        times[activity].append(taken)
         time.sleep(THINKING)
 
 
@@ -102,15 +121,18 @@ def add_answers(folder, count):
 
 
 def time_answers(page, count):
-    print("view      trainer   answers  median ms  99% ms  worst ms   (target: 100 ms)")
+    print(
+        "view      trainer   answers  median ms  99% ms  worst ms  mean CPU ms   (target: 100 ms)"
+    )
     for view, key in (("question", "q"), ("list", "k")):
         times = defaultdict(list)
         page.evaluate(PRESS, key)
         answer(page, count // 2, times)
         for activity in sorted(times):
-            median, most, worst = np.percentile(times[activity], [50, 99, 100])
+            clock, cpu = np.transpose(times[activity])
+            median, most, worst = np.percentile(clock, [50, 99, 100])
             figures = f"{len(times[activity]):7}  {median:9.0f}  {most:6.0f}  {worst:8.0f}"
-            print(f"{view:8}  {activity:8}  {figures}", flush=True)
+            print(f"{view:8}  {activity:8}  {figures}  {cpu.mean():11.0f}", flush=True)
 
 
 def main():
@@ -126,21 +148,24 @@ def main():
         page = playwright.chromium.launch(executable_path=browser).new_page()
         start = time.perf_counter()
         subprocess.run([sys.executable, "-c", TOKENISING, texts], check=True)
-        peer, start = time.perf_counter() - start, time.perf_counter()
+        peer, idle = time.perf_counter() - start, cpu_seconds()
+        start = time.perf_counter()
         with served(page, folder, texts, "--labels", ",".join(LABELS)):
             first = time.perf_counter() - start
             print(
                 f"The first question came after {first:.1f} s (target: 5 s), which is "
-                f"{first / peer:.2f} times what spaCy takes to start and tokenise the pool.",
+                f"{first / peer:.2f} times what spaCy takes to start and tokenise the pool. "
+                f"It took {cpu_seconds() - idle:.1f} s of processor time.",
                 flush=True,
             )
             time_answers(page, arguments.answers)
         add_answers(folder, arguments.history)
         with served(page, folder):
-            times = [page.evaluate(PRESS, key)[0] for key in "hp" * 10][::2]
+            times, cpu = np.transpose([pressed(page, key)[:2] for key in "hp" * 10][::2])
             print(
                 f"A history of {arguments.history:,} answers opened in {np.median(times):.0f} ms, "
-                f"and at worst {max(times):.0f} ms (target: 300 ms)."
+                f"and at worst {max(times):.0f} ms (target: 300 ms). "
+                f"It took {cpu.mean():.0f} ms of processor time."
             )
 
 
