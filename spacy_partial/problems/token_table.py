@@ -27,9 +27,10 @@ class Grid(NamedTuple):
 
     def exactly(self, start: int, end: int) -> range | None:
         """The tokens with these edges, spaces aside. None if an edge lies inside a token."""
-        tokens = self.touched(start, end)
-        fits = tokens and self.starts[tokens[0]] >= start and self.ends[tokens[-1]] <= end
-        return tokens if fits else None
+        starts, ends = self
+        first, stop = bisect_right(ends, start), bisect_left(starts, end)
+        fits = first < stop and starts[first] >= start and ends[stop - 1] <= end
+        return range(first, stop) if fits else None
 
 
 class TokenTable:

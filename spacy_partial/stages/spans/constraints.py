@@ -115,7 +115,8 @@ class SpanConstraints:
         return tags
 
     def _say(self, mark: Mark, token: int, label_sets: tuple[frozenset[int], ...]) -> None:
-        self.constraints.append(Constraint(self._doc, mark, self._offset + token, label_sets))
+        fields = self._doc, mark, self._offset + token, label_sets, None
+        self.constraints.append(tuple.__new__(Constraint, fields))  # in half the time
 
     def _rule(
         self, mark: Mark, token: int, required: bool, options: list[tuple[frozenset[int], ...]]

@@ -88,6 +88,8 @@ class Chain(Structure):
         return path
 
     def feasible(self, allowed: Allowed) -> np.ndarray:
+        if self._is_one_legal_path(allowed):
+            return np.ones(len(allowed.lengths), dtype=bool)
         return self._viterbi(*self._zeros(allowed), allowed)[1] > -np.inf
 
     def sum(self, scores: Scores, allowed: Allowed) -> Sums:
@@ -104,6 +106,8 @@ class Chain(Structure):
         return sums
 
     def possible(self, allowed: Allowed) -> np.ndarray:
+        if self._is_one_legal_path(allowed):
+            return allowed.mask.copy()
         values, transitions = self._zeros(allowed)
         sums, left_over = self._scaled_sum(values, transitions, allowed, _NO_PATH)
         possible = sums.marginals.labels > 0
@@ -132,6 +136,20 @@ class Chain(Structure):
         alone = allowed.take(np.array([unit]))
         swept = self._sweep(*self._zeros(alone), alone, 0, maximise=True)
         return self._run_weights(swept, path) > -np.inf
+
+    def _is_one_legal_path(self, allowed: Allowed) -> bool:
+        """As complete annotation is. Checking one path is far quicker than searching for it."""
+        mask = allowed.mask
+        if allowed.rules or mask.shape != (np.count_nonzero(mask), len(self.labels)):
+            return False
+        rows, path = np.divmod(np.flatnonzero(mask), len(self.labels))
+        if not np.array_equal(rows, np.arange(len(mask))):
+            return False
+        edges = np.zeros(len(mask) + 1, dtype=bool)
+        edges[allowed.starts] = True
+        follows = edges[1:-1] | self.legal[path[:-1], path[1:]]
+        first, last = self.first[path[edges[:-1]]], self.last[path[edges[1:]]]
+        return bool(follows.all() and first.all() and last.all())
 
     def _prepared(self, scores: Scores, allowed: Allowed) -> tuple[np.ndarray, np.ndarray]:
         given = np.zeros(self.legal.shape) if scores.transitions is None else scores.transitions

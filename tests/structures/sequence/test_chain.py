@@ -1,4 +1,5 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -20,6 +21,18 @@ def test_a_label_that_one_of_very_many_paths_uses_is_possible():
     chain = Chain.from_tags(["O", "B-X", "I-X", "B-Y", "I-Y"])
     allowed = chain.allow([["B-X|O", *["I-X|O|B-Y|I-Y"] * 2000]])
     assert chain.possible(allowed)[1:, chain.index["I-X"]].all()
+
+
+@pytest.mark.parametrize("lengths", [[3], [1, 0, 2], [0, 2, 1, 0]])
+def test_complete_labels_are_feasible_just_where_they_are_counted(lengths):
+    chain = span_tags(("X",))
+    masks = [np.eye(5, dtype=bool)[list(path)] for path in product(range(5), repeat=3)]
+    as_many_in_all = np.array([[1, 0, 1, 0, 0], [0, 0, 0, 0, 0], [1, 0, 0, 0, 0]])
+    for mask in [*masks, as_many_in_all]:
+        allowed = Allowed(np.array(lengths), mask)
+        log_z, marginals = chain.sum(Scores(np.zeros((3, 5))), allowed)
+        assert np.array_equal(chain.feasible(allowed), log_z > -np.inf)
+        assert np.array_equal(chain.possible(allowed), marginals.labels > 0)
 
 
 @pytest.mark.parametrize("n_types", [2, 4, 11])
