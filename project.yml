@@ -307,7 +307,7 @@ commands:
     help: "Compare partial with complete annotation of CoNLL04's relations"
     script:
       - "python scripts/draw_sets.py ${vars.outputs}/conll04/train.spacy ${vars.outputs}/conll04 --tokens 2000 28000"
-      - "python -m spacy partial sweep --task relation --initial ${vars.outputs}/conll04/initial.spacy --pool ${vars.outputs}/conll04/pool.spacy --test ${vars.outputs}/conll04/test.spacy --output ${vars.outputs}/conll04/espa --budgets 10,30,50,70,100 --repeats 10 --jobs ${vars.jobs}"
+      - "python -m spacy partial sweep --task relation --initial ${vars.outputs}/conll04/initial.spacy --pool ${vars.outputs}/conll04/pool.spacy --test ${vars.outputs}/conll04/test.spacy --output ${vars.outputs}/conll04/espa --budgets 10,30,50,70,100 --repeats 40 --jobs ${vars.jobs}"
 
   - name: relations-frozen-study
     help: "Train the frozen model on all of the relations"
