@@ -64,12 +64,13 @@ def with_frozen_encoder(config: Config, tasks: Sequence[Task], encoder: str | No
             "learn_rate": 0.1,
             "word_dropout": sparse["word_dropout"],
         }
+    steps = defaults.FROZEN_STEPS * max(task.defaults.frozen_length for task in tasks)
     config["training"].update(
-        frozen_training(), max_steps=_ALL_STEPS, eval_frequency=defaults.FROZEN_STEPS // 2
+        frozen_training(steps), max_steps=_ALL_STEPS, eval_frequency=steps // 2
     )
 
 
-def frozen_training() -> dict[str, Any]:
+def frozen_training(steps: int = defaults.FROZEN_STEPS) -> dict[str, Any]:
     """The batcher and the optimizer for a layer over a frozen encoder."""
     return {
         "batcher": {"@batchers": "spacy_partial.batch_by_count.v1", "batches": 100, "words": 300},
@@ -79,7 +80,7 @@ def frozen_training() -> dict[str, Any]:
             "L2": 0.1,
             "grad_clip": 0.0,
             "use_averages": False,
-            "learn_rate": _falling(0.0015, 10, defaults.FROZEN_STEPS),
+            "learn_rate": _falling(0.0015, 10, steps),
         },
     }
 

@@ -28,6 +28,7 @@ class Defaults(NamedTuple):
     objective: the registered loss.
     epochs: over a large corpus.
     batch_words: if set, a corpus too small for batches of this size gets more epochs.
+    frozen_length: how many times the usual steps a frozen model takes.
     """
 
     learn_rate: float = 0.25
@@ -36,6 +37,7 @@ class Defaults(NamedTuple):
     l2: float = 0.0
     epochs: int = 6
     batch_words: int = 0
+    frozen_length: int = 1
 
 
 class Effort(NamedTuple):

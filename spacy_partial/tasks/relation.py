@@ -95,7 +95,7 @@ class RelationTask(Task):
     assigns = ("doc._.relations",)
     score_weights: ClassVar = {"relation_f": 0.0, "relation_coverage": 0.0, "relation_merit": 1.0}
     extensions = ((Doc, "relations", _relations),)
-    defaults = Defaults(0.04, objective="spacy_partial.PositiveUnlabelled.v1")
+    defaults = Defaults(0.04, objective="spacy_partial.PositiveUnlabelled.v1", frozen_length=2)
     effort = Effort(
         label_seconds=5.0, n_labels=5, guess=f"One token in {_TOKENS_AN_ENTITY} is an entity"
     )

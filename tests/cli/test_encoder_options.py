@@ -30,6 +30,12 @@ def test_the_default_encoder_follows_the_language_and_a_segmenter_has_none(tmp_p
     assert "encoder" not in other["partial_segmenter"]["model"]
 
 
+@pytest.mark.parametrize(("task", "steps"), [("ner", 600), ("ner,relation", 1200)])
+def test_a_frozen_model_trains_as_long_as_its_slowest_task_needs(tmp_path, task, steps):
+    run("config", tmp_path / "config.cfg", f"--task={task}", "--model=frozen")
+    assert f"total_steps = {steps}\n" in (tmp_path / "config.cfg").read_text()
+
+
 def test_a_folder_is_found_from_anywhere(tmp_path, monkeypatch):
     (folder := tmp_path / "my 100% encoder").mkdir()
     monkeypatch.chdir(tmp_path)
