@@ -27,7 +27,9 @@ _POINT = """([within, part, last]) => {
 }"""
 # Playwright's own selectors would take most of these tests' time.
 _SETTLED = """(patience) => new Promise((resolve, reject) => {
-  const look = () => document.querySelector("body[data-busy=false], dialog[open]") && resolve();
+  const isIdle = () => document.querySelector("body[data-busy=false], dialog[open]");
+  // A key that waited for the page's own refresh makes it busy again straight afterwards.
+  const look = () => isIdle() && setTimeout(() => isIdle() && resolve());
   window.watcher?.disconnect();
   window.watcher = new MutationObserver(look);
   watcher.observe(document.body, { subtree: true, attributeFilter: ["data-busy", "open"] });

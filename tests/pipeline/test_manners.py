@@ -41,7 +41,9 @@ def test_debug_model(task, model, corpora, capsys):
 
 
 def test_marks_on_spans_only_give_no_flattering_f1(chunker, caplog):
-    nlp = pickle.loads(pickle.dumps(chunker))
+    # A component warns once, and the shared one may have done so already.
+    nlp = spacy.blank("en")
+    nlp.add_pipe("partial_chunker").from_bytes(chunker.get_pipe("partial_chunker").to_bytes())
     gold = nlp.make_doc(toy.TEXT)
     Annotation(gold, "chunk").span(gold[:1], "NP")
     for _ in range(2):
